@@ -1,0 +1,109 @@
+/** What every command shares: arguments, help, errors, exit codes and tables. */
+import process from "node:process";
+import { parseArgs } from "node:util";
+import { hasCode } from "./files.ts";
+import { didYouMean } from "./names.ts";
+import { oneLine, pastable } from "./quote.ts";
+import { VERSION } from "./version.ts";
+
+/** The command was called wrongly. Exits 2. */
+export class UsageError extends Error {}
+
+type Flags = Record<string, "boolean" | "string">;
+
+/** A parsed command line. `rest` is what follows `--`. */
+export interface Arguments<F extends Flags> {
+  flags: { [Name in keyof F]?: F[Name] extends "string" ? string : boolean };
+  words: string[];
+  rest: string[];
+}
+
+/** A script's name, help text and long flags. */
+export interface Command<F extends Flags> {
+  name: string;
+  help: string;
+  flags: F;
+}
+
+let scriptName = "claude-tmux-kit";
+
+/** Runs a script: answers `--help` and `--version`, turns an error into a line, and exits with what `main` returns. */
+export async function runScript<const F extends Flags>(
+  command: Command<F>,
+  main: (args: Arguments<F>) => Promise<number | void>,
+): Promise<void> {
+  scriptName = command.name;
+  try {
+    const args = parse(process.argv.slice(2), command.flags);
+    if (args.flags.help) console.log(command.help.trim());
+    else if (args.flags.version) console.log(`${command.name} ${VERSION}`);
+    else process.exitCode = await main(args) ?? 0;
+  } catch (error) {
+    if (hasCode(error, "EPIPE")) return;
+    const isUsage = error instanceof UsageError;
+    warn(messageOf(error) + (isUsage ? ` (see "${command.name} --help")` : ""));
+    process.exitCode = isUsage ? 2 : 1;
+  }
+}
+
+function parse<F extends Flags>(argv: string[], own: F): Arguments<F> {
+  const types: Flags = { ...own, help: "boolean", version: "boolean" };
+  const options = Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }]));
+  // Text with spaces that starts with a dash, such as "- first item", is no flag: parseArgs sees a stand-in.
+  const args = argv.map((word) => word === "-h" ? "--help" : /^-[^=]*\s/.test(word) ? "text" : word);
+  const flags: Record<string, string | boolean> = {};
+  const words: string[] = [];
+  let rest: string[] = [];
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    if (token.kind === "option-terminator") {
+      rest = argv.slice(token.index + 1);
+      break;
+    } else if (token.kind === "positional") words.push(argv[token.index]);
+    else if (!Object.hasOwn(types, token.name)) {
+      const known = Object.keys(types).map((name) => `--${name}`);
+      throw new UsageError(`Unknown option "${argv[token.index]}"${didYouMean(token.rawName, known)}`);
+    } else if (types[token.name] === "boolean") {
+      if (token.value !== undefined) throw new UsageError(`${token.rawName} takes no value`);
+      flags[token.name] = true;
+    } else if (token.inlineValue) flags[token.name] = token.value;
+    else if (token.value === undefined || token.value.startsWith("--")) {
+      throw new UsageError(`${token.rawName} needs a value`);
+    } else flags[token.name] = argv[token.index + 1];
+  }
+  return { flags, words, rest } as Arguments<F>;
+}
+
+/** The value of `--timeout`, given in seconds. */
+export function parseTimeoutMs(text: string | undefined, defaultSeconds: number): number {
+  if (text !== undefined && !/^\d+(\.\d+)?$/.test(text)) {
+    throw new UsageError(`--timeout takes a number of seconds, not "${text}"`);
+  }
+  return Number(text ?? defaultSeconds) * 1000;
+}
+
+/** The text of whatever was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Tells the user something on stderr. */
+export function warn(message: string): void {
+  console.error("%s", `${scriptName}: ${pastable(message)}`);
+}
+
+/** Whether there is a person to ask. */
+export function hasTerminal(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+/** Rows as aligned lines that are safe to print. */
+export function table(rows: string[][]): string[] {
+  const cells = rows.map((row) => row.map((cell) => oneLine(cell)));
+  const widths = cells[0]?.map((_, column) => Math.max(...cells.map((row) => row[column].length))) ?? [];
+  return cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join("  ").trimEnd());
+}
+
+/** Prints rows as aligned lines. */
+export function printTable(rows: string[][]): void {
+  if (rows.length) console.log("%s", table(rows).join("\n"));
+}

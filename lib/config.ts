@@ -1,0 +1,112 @@
+/** The optional settings file, checked once where it enters. */
+import { resolve } from "node:path";
+import { messageOf, warn } from "./cli.ts";
+import { readText } from "./files.ts";
+import { type Document, isObject, parseJsonc } from "./jsonc.ts";
+import { didYouMean } from "./names.ts";
+import { configFile, expandHome, home, tilde } from "./paths.ts";
+
+/** Settings that can be given for all projects and for one. */
+export interface LaunchSettings {
+  claudeOptions: string[];
+  acceptMessages: boolean;
+  warmUp: string[];
+}
+
+export interface ProjectSettings extends Partial<LaunchSettings> {
+  dir?: string;
+}
+
+export interface Config extends LaunchSettings {
+  roots: string[];
+  sessionPrefix: string;
+  messagesPerHour: number;
+  restoreWithinDays: number;
+  projects: Map<string, ProjectSettings>;
+}
+
+/** What a key accepts, in words and as a test. */
+type Rule = [string, (value: unknown) => boolean];
+
+const TEXT: Rule = ["a string", (value) => typeof value === "string"];
+const TEXTS: Rule = ['a list of strings, such as ["a", "b"]', (value) => Array.isArray(value) && value.every(TEXT[1])];
+const AMOUNT: Rule = ["a number, 0 or more", (value) => typeof value === "number" && value >= 0];
+const LAUNCH_RULES: Record<string, Rule> = {
+  claudeOptions: [
+    'a list with one word in each string, such as ["--model", "opus"]',
+    (value) => TEXTS[1](value) && !(value as string[]).some((word) => /^--[\w-]+\s/.test(word)),
+  ],
+  acceptMessages: ["true or false", (value) => typeof value === "boolean"],
+  warmUp: TEXTS,
+};
+const PROJECT_RULES: Record<string, Rule> = { ...LAUNCH_RULES, dir: TEXT };
+const RULES: Record<string, Rule> = {
+  ...LAUNCH_RULES,
+  $schema: TEXT,
+  roots: ["a list of one or more directories", (value) => TEXTS[1](value) && (value as string[]).length > 0],
+  sessionPrefix: TEXT,
+  messagesPerHour: AMOUNT,
+  restoreWithinDays: AMOUNT,
+  projects: ["an object with an object for each project", (value) => isObject(value) && Object.values(value).every(isObject)],
+};
+
+/** The settings in force when there is no file. */
+export function defaultConfig(): Config {
+  return {
+    roots: [home()],
+    sessionPrefix: "claude-",
+    claudeOptions: [],
+    acceptMessages: false,
+    warmUp: [],
+    messagesPerHour: 200,
+    restoreWithinDays: 7,
+    projects: new Map(),
+  };
+}
+
+/** The settings in force. A bad value is an error that names its line. */
+export async function readConfig(): Promise<Config> {
+  const text = readText(configFile());
+  if (text === undefined) return defaultConfig();
+  const document = await parseJsonc(tilde(configFile()), text);
+  if (!isObject(document.value)) throw new Error(`Cannot read ${tilde(configFile())}: it must hold one { … } object`);
+  const config = { ...defaultConfig(), ...check(document, [], document.value, RULES), projects: new Map() };
+  const absolute = (path: string): string => resolve(home(), expandHome(path));
+  config.roots = config.roots.map(absolute);
+  for (const [key, projects] of Object.entries(document.value)) {
+    if (normalise(key) !== "projects") continue;
+    for (const [name, given] of Object.entries(projects as Record<string, Record<string, unknown>>)) {
+      const settings: ProjectSettings = check(document, [key, name], given, PROJECT_RULES);
+      config.projects.set(name, { ...settings, dir: settings.dir && absolute(settings.dir) });
+    }
+  }
+  return config;
+}
+
+/** For commands that must work whatever state the file is in: a bad file is reported and the defaults apply. */
+export async function readConfigOrDefaults(): Promise<Config> {
+  try {
+    return await readConfig();
+  } catch (error) {
+    warn(`${messageOf(error)}; using the default settings`);
+    return defaultConfig();
+  }
+}
+
+function normalise(key: string): string {
+  return key.toLowerCase().replace(/[-_]/g, "");
+}
+
+function check(document: Document, path: string[], given: Record<string, unknown>, rules: Record<string, Rule>): object {
+  const checked: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(given)) {
+    const where = (): string => `${tilde(configFile())}, line ${document.lineOf([...path, key])}`;
+    const name = Object.keys(rules).find((known) => normalise(known) === normalise(key));
+    // Scripts of different ages share this file, so a key that this one does not know is no error.
+    if (!name) warn(`${where()}: ignoring the unknown key "${key}"${didYouMean(key, Object.keys(rules))}`);
+    else if (name in checked) throw new Error(`Cannot read ${where()}: "${name}" is given twice`);
+    else if (!rules[name][1](value)) throw new Error(`Cannot read ${where()}: "${key}" must be ${rules[name][0]}`);
+    else checked[name] = value;
+  }
+  return checked;
+}

@@ -1,0 +1,69 @@
+/**
+ * Locks that a killed holder does not jam.
+ *
+ * A lock is a directory with one entry, named for its holder. It is taken by renaming a prepared directory into
+ * place, which fails while the lock has an entry. A dead holder's entry is removed by its name, so two waiters that
+ * both find it dead cannot remove each other's.
+ */
+import { mkdirSync, renameSync, rmdirSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { hasCode, listDir } from "./files.ts";
+import { shortHash } from "./names.ts";
+import { statePath } from "./paths.ts";
+import { readProcesses } from "./processes.ts";
+import { waitFor } from "./wait.ts";
+
+/** The lock stayed with another process for the whole wait. */
+export class LockBusy extends Error {}
+
+let ownName: string | undefined;
+let serial = 0;
+
+/** Runs `work` while holding the named lock. */
+export async function withLock<T>(name: string, work: () => T | Promise<T>, timeoutMs = 10_000): Promise<T> {
+  const holder = `${ownName ??= holderName(process.pid)}-${serial++}`;
+  const lock = statePath("locks", name);
+  const prepared = statePath("locks", `.${holder}`);
+  mkdirSync(join(prepared, holder), { recursive: true, mode: 0o700 });
+  if (!await waitFor(() => take(prepared, lock) || (evictDead(lock) && take(prepared, lock)), timeoutMs)) {
+    remove(prepared, holder);
+    const pid = parseInt(listDir(lock)[0]);
+    throw new LockBusy(`Cannot take the lock "${name}": process ${pid} still holds it (try again when it has ended)`);
+  }
+  try {
+    return await work();
+  } finally {
+    remove(lock, holder);
+  }
+}
+
+function holderName(pid: number): string {
+  return `${pid}-${shortHash(JSON.stringify(readProcesses().get(pid)?.id ?? "gone"))}`;
+}
+
+function take(prepared: string, lock: string): boolean {
+  try {
+    renameSync(prepared, lock);
+    return true;
+  } catch (error) {
+    if (hasCode(error, "ENOTEMPTY", "EEXIST")) return false;
+    throw error;
+  }
+}
+
+function evictDead(lock: string): boolean {
+  const dead = listDir(lock).filter((holder) => !holder.startsWith(`${holderName(parseInt(holder))}-`));
+  for (const holder of dead) remove(lock, holder);
+  return dead.length > 0;
+}
+
+function remove(dir: string, holder: string): void {
+  try {
+    rmdirSync(join(dir, holder));
+    rmdirSync(dir);
+  } catch (error) {
+    // Another process got there first, or has already taken the emptied lock.
+    if (!hasCode(error, "ENOENT", "ENOTEMPTY", "EEXIST")) throw error;
+  }
+}

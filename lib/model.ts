@@ -1,0 +1,127 @@
+/** The plain data that every script shares. A conversation is what Claude resumes; a session is tmux's. */
+
+/** One run of a process. `start` tells it from a later process with the same pid, `boot` from one after a reboot. */
+export interface ProcessId {
+  pid: number;
+  start: string;
+  boot?: string;
+}
+
+/** Where a pane sits. tmux's ids (`$1`, `@2`, `%3`) mean something only on the same `server`. */
+export interface Place {
+  socket: string;
+  /** The server's pid and start time. */
+  server: string;
+  session: string;
+  sessionId: string;
+  window: number;
+  windowId: string;
+  /** Present if the user named the window. */
+  windowName?: string;
+  layout: string;
+  pane: number;
+  paneId: string;
+}
+
+/** A pane as tmux reports it now. */
+export interface Pane {
+  place: Place;
+  pid: number;
+  dead: boolean;
+  sessionDir: string;
+}
+
+/** How a conversation ended. Lost ones come back; closed ones do not. */
+export interface Ending {
+  how: "closed" | "lost";
+  reason: string;
+  at: number;
+  /** The pane closed, but it is not yet known whether its server lived on. */
+  unconfirmed?: boolean;
+}
+
+/** A setting, and the transcript's size when it was seen: what the transcript says past that offset is newer. */
+export interface Noted {
+  value: string;
+  offset: number;
+}
+
+/** Our durable record of one conversation. Times are milliseconds since the epoch. */
+export interface Conversation {
+  version: 1;
+  id: string;
+  /** The directory that Claude was started in. */
+  dir: string;
+  /** The name that it was launched under, if the kit launched it. */
+  project?: string;
+  /** `CLAUDE_CONFIG_DIR`, if it was set. */
+  account?: string;
+  /** `PATH` at its start, which a timer would not have. */
+  path?: string;
+  /** Launch options, without those that choose the conversation, its permission mode or its effort. */
+  options: string[];
+  permissionMode?: Noted;
+  effort?: Noted;
+  model?: string;
+  transcript?: string;
+  prompted?: boolean;
+  /** The hook has reported on it, so the record follows `/clear` and `/exit`. */
+  tracked?: boolean;
+  /** The id under which it went on when it was moved to the background. */
+  continuedIn?: string;
+  process?: ProcessId;
+  place?: Place;
+  activeAt: number;
+  /** When it was last known to be running, at `place`. */
+  seenAt: number;
+  ended?: Ending;
+}
+
+/** A Claude that is running now. */
+export interface Claude {
+  /** Absent if it cannot be known. */
+  id?: string;
+  /** What the id and status come from, most trusted first. */
+  source: "registry" | "record" | "arguments" | "transcript" | "unknown";
+  process: ProcessId;
+  args: string[];
+  dir: string;
+  account?: string;
+  path?: string;
+  /** Absent if it runs outside the observed tmux server. */
+  pane?: Pane;
+  /** Given by the user, or Claude's own title. */
+  name?: string;
+  status?: "idle" | "busy" | "waiting";
+  waitingFor?: string;
+  inbox?: string;
+  activeAt?: number;
+}
+
+/** Everything that a decision needs, as seen at one moment from one tmux server. */
+export interface World {
+  now: number;
+  panes: Pane[];
+  claudes: Claude[];
+  /** Every record, brought up to date: one without `ended` is running. */
+  conversations: Conversation[];
+  /** Those of `conversations` that differ from their files, each with the version that was read. */
+  changes: { before?: Conversation; after: Conversation }[];
+  /** Damaged files. */
+  problems: string[];
+}
+
+/** A place as tmux writes it: `api:2.0`. */
+export function addressOf(place: Place): string {
+  return `${place.session}:${place.window}.${place.pane}`;
+}
+
+/** Whether both name the same run of a process. */
+export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined): boolean {
+  return !!a && !!b && a.pid === b.pid && a.start === b.start && a.boot === b.boot;
+}
+
+/** Whether the text has the shape of a conversation id, which also makes it safe as a file name. */
+export function isConversationId(text: unknown): text is string {
+  return typeof text === "string" && /^\w[\w-]{0,127}$/.test(text);
+}

@@ -1,0 +1,44 @@
+/** Where the kit keeps its files. */
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import process from "node:process";
+
+/** The user's home directory, also where `HOME` is not set. */
+export function home(): string {
+  return process.env.HOME || homedir();
+}
+
+function xdg(variable: string, fallback: string): string {
+  const value = process.env[variable];
+  return join(value && isAbsolute(value) ? value : join(home(), fallback), "claude-tmux");
+}
+
+/** The optional settings file. */
+export function configFile(): string {
+  return join(xdg("XDG_CONFIG_HOME", ".config"), "config.jsonc");
+}
+
+/** A path in the kit's state directory. */
+export function statePath(...parts: string[]): string {
+  return join(xdg("XDG_STATE_HOME", ".local/state"), ...parts);
+}
+
+/** Where hooks log their failures. */
+export function hookLog(): string {
+  return join(home(), ".claude-tmux", "hook.log");
+}
+
+/** Expands a leading `~`. */
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, home);
+}
+
+/** A path as users write it, with `~` for their home. */
+export function tilde(path: string): string {
+  return isWithin(path, home()) ? `~${path.slice(home().length)}` : path;
+}
+
+/** Whether the path is the directory or lies below it. */
+export function isWithin(path: string, dir: string): boolean {
+  return path === dir || path.startsWith(`${dir}/`);
+}

@@ -1,0 +1,100 @@
+/** Finds and runs other programs, also from a timer's bare `PATH`. */
+import { accessSync, constants, statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import process from "node:process";
+import { readText, writeAtomic } from "./files.ts";
+import { home, statePath } from "./paths.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+/** What a finished program left. */
+export interface Output {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+const SYSTEM_DIRS = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
+const TIMEOUT_MS = 10_000;
+
+/** Joins `PATH` values, keeping each absolute directory once. */
+export function joinPaths(...paths: (string | undefined)[]): string {
+  return [...new Set(paths.flatMap((path) => path?.split(":") ?? []))].filter((dir) => isAbsolute(dir)).join(":");
+}
+
+/** This process's `PATH`, then the one at install time, then where installers usually put things. */
+export function searchPath(): string {
+  const usual = [".local/bin", ".claude/local", ".bun/bin", ".deno/bin", ".npm-global/bin", ".nix-profile/bin"];
+  return joinPaths(
+    process.env.PATH || SYSTEM_DIRS.join(":"),
+    readText(statePath("path"))?.trim(),
+    ...usual.map((dir) => join(home(), dir)),
+    "/opt/homebrew/bin:/usr/local/bin:/opt/local/bin:/home/linuxbrew/.linuxbrew/bin",
+  );
+}
+
+/** Keeps the part of this process's `PATH` that a timer would lack. */
+export function rememberPath(): void {
+  const dirs = joinPaths(process.env.PATH).split(":").filter((dir) => !SYSTEM_DIRS.includes(dir));
+  writeAtomic(statePath("path"), `${dirs.join(":")}\n`);
+}
+
+/** The first executable file of that name. */
+export function findProgram(name: string, path: string = searchPath()): string | undefined {
+  return path.split(":").map((dir) => join(dir, name)).find((file) => {
+    try {
+      if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+      accessSync(file, constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  });
+}
+
+/** The part of Bun's own API that we use. */
+interface BunSpawn {
+  spawnSync(argv: string[], options: object): { exitCode: number | null; stdout: object; stderr: object };
+}
+
+/** Runs a short command to its end. It throws if the command could not run or did not answer. */
+export function run(argv: string[], options: { input?: string; env?: Environment } = {}): Output {
+  const { input, env = process.env } = options;
+  const bun = (globalThis as { Bun?: BunSpawn }).Bun;
+  // On Bun, loading node:child_process would cost a hook as much CPU as all its other work.
+  const result = bun
+    ? bun.spawnSync(argv, { env, stdin: input ? new TextEncoder().encode(input) : "ignore", timeout: TIMEOUT_MS })
+    : childProcess().spawnSync(argv[0], argv.slice(1), { env, input, timeout: TIMEOUT_MS, maxBuffer: 1 << 26 });
+  const status = "exitCode" in result ? result.exitCode : result.status;
+  if (status === null || status === undefined) {
+    throw new Error(`Cannot run ${argv[0]}: it did not start, or did not answer in ${TIMEOUT_MS / 1000} s`);
+  }
+  return { ok: status === 0, stdout: String(result.stdout), stderr: String(result.stderr) };
+}
+
+/** Starts a command that outlives this process and its terminal. `output` is a file descriptor. */
+export function runDetached(argv: string[], options: { cwd?: string; env?: Environment; output?: number } = {}): void {
+  const { cwd, env, output = "ignore" } = options;
+  childProcess().spawn(argv[0], argv.slice(1), { cwd, env, detached: true, stdio: ["ignore", output, output] }).unref();
+}
+
+/** Whether the directory can be entered. A subprocess asks, because a hung mount never answers. */
+export function isReachable(dir: string, timeoutMs = 3000): Promise<boolean> {
+  return new Promise((resolve) => {
+    const child = childProcess().spawn("/bin/sh", ["-c", 'cd -- "$1"', "sh", dir], { stdio: "ignore" });
+    const timer = setTimeout(() => {
+      child.kill("SIGKILL");
+      child.unref();
+      resolve(false);
+    }, timeoutMs);
+    child.on("exit", (status) => {
+      clearTimeout(timer);
+      resolve(status === 0);
+    });
+  });
+}
+
+/** `node:child_process`, loaded at first use. */
+export function childProcess(): typeof import("node:child_process") {
+  return process.getBuiltinModule("node:child_process");
+}
