@@ -47,7 +47,10 @@ const RULES: Record<string, Rule> = {
   sessionPrefix: TEXT,
   messagesPerHour: AMOUNT,
   restoreWithinDays: AMOUNT,
-  projects: ["an object with an object for each project", (value) => isObject(value) && Object.values(value).every(isObject)],
+  projects: [
+    "an object with an object for each project",
+    (value) => isObject(value) && Object.values(value).every(isObject),
+  ],
 };
 
 /** The settings in force when there is no file. */
@@ -97,7 +100,12 @@ function normalise(key: string): string {
   return key.toLowerCase().replace(/[-_]/g, "");
 }
 
-function check(document: Document, path: string[], given: Record<string, unknown>, rules: Record<string, Rule>): object {
+function check(
+  document: Document,
+  path: string[],
+  given: Record<string, unknown>,
+  rules: Record<string, Rule>,
+): object {
   const checked: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(given)) {
     const where = (): string => `${tilde(configFile())}, line ${document.lineOf([...path, key])}`;

@@ -35,7 +35,8 @@ export async function setJsonValue(source: string, path: JSONPath, value: unknow
   const text = source.replace(/^\ufeff/, "");
   const indent = text.match(/^[ \t]+(?=")/m)?.[0] ?? "  ";
   const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
-  return source.slice(0, source.length - text.length) + applyEdits(text, modify(text, path, value, { formattingOptions }));
+  return source.slice(0, source.length - text.length) +
+    applyEdits(text, modify(text, path, value, { formattingOptions }));
 }
 
 /** Whether this is a JSON object. */

@@ -1,5 +1,7 @@
 /** The plain data that every script shares. A conversation is what Claude resumes; a session is tmux's. */
 
+export const DAY_MS = 86_400_000;
+
 /** One run of a process. `start` tells it from a later process with the same pid, `boot` from one after a reboot. */
 export interface ProcessId {
   pid: number;
@@ -42,7 +44,8 @@ export interface Ending {
 
 /** A setting, and the transcript's size when it was seen: what the transcript says past that offset is newer. */
 export interface Noted {
-  value: string;
+  /** Absent if it was left to Claude. */
+  value?: string;
   offset: number;
 }
 
@@ -62,13 +65,13 @@ export interface Conversation {
   options: string[];
   permissionMode?: Noted;
   effort?: Noted;
+  /** The model that its process started with. */
   model?: string;
   transcript?: string;
+  /** It has had a reply, so a missing transcript is a loss. */
   prompted?: boolean;
   /** The hook has reported on it, so the record follows `/clear` and `/exit`. */
   tracked?: boolean;
-  /** The id under which it went on when it was moved to the background. */
-  continuedIn?: string;
   process?: ProcessId;
   place?: Place;
   activeAt: number;
@@ -81,6 +84,10 @@ export interface Conversation {
 export interface Claude {
   /** Absent if it cannot be known. */
   id?: string;
+  /** Moving to the background gives a conversation a new id. Its pane, and our record, keep this one. */
+  formerId?: string;
+  /** It runs in Claude Code's daemon, with no pane showing it. */
+  background?: boolean;
   /** What the id and status come from, most trusted first. */
   source: "registry" | "record" | "arguments" | "transcript" | "unknown";
   process: ProcessId;
@@ -90,8 +97,10 @@ export interface Claude {
   path?: string;
   /** Absent if it runs outside the observed tmux server. */
   pane?: Pane;
-  /** Given by the user, or Claude's own title. */
+  /** Given by the user, or made up by Claude. */
   name?: string;
+  /** The name, unless it is only the directory's with a number. */
+  title?: string;
   status?: "idle" | "busy" | "waiting";
   waitingFor?: string;
   inbox?: string;
@@ -119,6 +128,16 @@ export function addressOf(place: Place): string {
 /** Whether both name the same run of a process. */
 export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined): boolean {
   return !!a && !!b && a.pid === b.pid && a.start === b.start && a.boot === b.boot;
+}
+
+/** The Claude that is running that conversation. */
+export function claudeOf(id: string, world: World): Claude | undefined {
+  return world.claudes.find((claude) => claude.id === id || claude.formerId === id);
+}
+
+/** Our record of what that Claude is running. */
+export function recordOf(claude: Claude, world: World): Conversation | undefined {
+  return world.conversations.find(({ id }) => id === (claude.formerId ?? claude.id));
 }
 
 /** Whether the text has the shape of a conversation id, which also makes it safe as a file name. */

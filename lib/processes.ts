@@ -1,6 +1,6 @@
 /** The process table: `/proc` on Linux, one run of `ps` elsewhere. */
 import { readFileSync, readlinkSync } from "node:fs";
-import { uptime } from "node:os";
+import { freemem, totalmem, uptime } from "node:os";
 import process from "node:process";
 import { listDir } from "./files.ts";
 import { isSameProcess, type ProcessId } from "./model.ts";
@@ -38,7 +38,9 @@ export function isRunning(id: ProcessId | undefined, processes: Processes = read
 /** The pids of a process, its parent, and so on upwards. */
 export function lineage(pid: number, processes: Processes): number[] {
   const pids: number[] = [];
-  for (let at = processes.get(pid); at && !pids.includes(at.id.pid); at = processes.get(at.parent)) pids.push(at.id.pid);
+  for (let at = processes.get(pid); at && !pids.includes(at.id.pid); at = processes.get(at.parent)) {
+    pids.push(at.id.pid);
+  }
   return pids;
 }
 
@@ -47,11 +49,26 @@ export function bootTime(): number {
   return Math.round(Date.now() - uptime() * 1000);
 }
 
+/** When a process of this boot started. Linux counts in hundredths of a second. */
+export function startTime(id: ProcessId): number {
+  return process.platform === "linux" ? bootTime() + Number(id.start) * 10 : Date.parse(`${id.start} UTC`);
+}
+
+/** The bytes that new programs can use. macOS counts its caches as used, so there it is at least a quarter of all. */
+export function availableMemory(): number {
+  if (process.platform !== "linux") return Math.max(freemem(), totalmem() / 4);
+  const read = (path: string): string => attempt(() => readFileSync(path, "utf8")) ?? "";
+  const machine = Number(read("/proc/meminfo").match(/MemAvailable: *(\d+)/)?.[1]) * 1024 || freemem();
+  // In a container, the machine's figure says little.
+  const held = Number(read("/sys/fs/cgroup/memory.stat").match(/^anon (\d+)/m)?.[1]);
+  return Math.min(machine, parseInt(read("/sys/fs/cgroup/memory.max")) - held || Infinity);
+}
+
 let boot: string | undefined;
 
 /** Whether the process was started before the last boot. */
 export function isFromEarlierBoot(id: ProcessId): boolean {
-  return process.platform === "linux" ? id.boot !== bootId() : Date.parse(`${id.start} UTC`) < bootTime();
+  return process.platform === "linux" ? id.boot !== bootId() : startTime(id) < bootTime();
 }
 
 function bootId(): string | undefined {

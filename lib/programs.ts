@@ -98,3 +98,10 @@ export function isReachable(dir: string, timeoutMs = 3000): Promise<boolean> {
 export function childProcess(): typeof import("node:child_process") {
   return process.getBuiltinModule("node:child_process");
 }
+
+/** The command that installs a package with this machine's package manager. */
+export function installCommand(name: string): string {
+  const managers = ["apt-get install", "dnf install", "pacman -S", "zypper install", "apk add"];
+  const manager = managers.find((command) => findProgram(command.split(" ")[0], joinPaths(...SYSTEM_DIRS)));
+  return manager ? `sudo ${manager} ${name}` : `brew install ${name}`;
+}

@@ -1,0 +1,45 @@
+#!/bin/sh
+// 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
+/** The hook that keeps each conversation's record up to date. It prints nothing and always exits 0. */
+import { readFileSync } from "node:fs";
+import process from "node:process";
+import { parseHookEvent } from "../lib/claude.ts";
+import { CONFIRM_AFTER_MS } from "../lib/conversation.ts";
+import { appendLog } from "../lib/files.ts";
+import { isConversationId } from "../lib/model.ts";
+import { hookLog } from "../lib/paths.ts";
+import { runDetached } from "../lib/programs.ts";
+import { oneLine } from "../lib/quote.ts";
+import { confirmEnding, track } from "../lib/track.ts";
+import { VERSION } from "../lib/version.ts";
+import { pause } from "../lib/wait.ts";
+
+const HELP = `Usage: session-track < event.json
+
+A Claude Code hook that records where each conversation runs and how it ends, for claude-restore.
+"claude-kit install" adds it to settings.json. Failures go to ~/.claude-tmux/hook.log.`;
+
+async function main([flag, id]: string[]): Promise<void> {
+  if (flag === "--help" || flag === "-h") return console.log(HELP);
+  if (flag === "--version") return console.log(`session-track ${VERSION}`);
+  if (flag === "--confirm" && isConversationId(id)) {
+    await pause(CONFIRM_AFTER_MS);
+    return await confirmEnding(id);
+  }
+  const event = parseHookEvent(readFileSync(0, "utf8"), process.env);
+  if (await track(event, log)) {
+    // Claude gives a SessionEnd hook too little time for the wait, so a copy of this one does it.
+    const env = { ...process.env, CLAUDE_TMUX_RUNTIME: process.execPath };
+    runDetached(["/bin/sh", process.argv[1], "--confirm", event.id], { cwd: "/", env });
+  }
+}
+
+function log(error: unknown): void {
+  try {
+    appendLog(hookLog(), `${new Date().toISOString()} session-track: ${oneLine(String(error))}`);
+  } catch {
+    // With a full disk there is nowhere left to say so, and Claude must not be disturbed.
+  }
+}
+
+if (import.meta.main) await main(process.argv.slice(2)).catch(log);

@@ -1,0 +1,62 @@
+/** Builds each script and hook of a checkout into one self-contained executable, `dist/<name>.js`. */
+import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { ifPresent, listDir, writeAtomic } from "../files.ts";
+import { childProcess } from "../programs.ts";
+import { COMMANDS, HOOKS, signature } from "./contents.ts";
+
+/** The part of Bun's own API that we use. */
+interface BunBuild {
+  build(options: object): Promise<{ outputs: { text(): Promise<string> }[] }>;
+}
+
+interface Resolver {
+  onResolve(which: { filter: RegExp }, resolve: () => { path: string }): void;
+}
+
+/** Builds everything, and returns the files. */
+export async function build(root: string): Promise<string[]> {
+  const launcher = readFileSync(join(root, "lib/run.sh"), "utf8").split("\n")
+    .filter((line) => line && !line.startsWith("#")).join("; ");
+  mkdirSync(join(root, "dist"), { recursive: true });
+  const files: string[] = [];
+  for (const name of [...COMMANDS, ...HOOKS]) {
+    const code = await bundle(root, join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`));
+    const header = [
+      "#!/bin/sh",
+      // An installed copy has no extension, and must not pick up the deno.json of whatever project it runs in.
+      `// 2>/dev/null; script=$0; deno_flags='--no-config --ext=js'; ${launcher}`,
+      signature(name),
+    ];
+    files.push(join(root, "dist", `${name}.js`));
+    writeAtomic(files.at(-1)!, `${header.join("\n")}\n${code.replace(/^#!.*\n/, "")}`, 0o755);
+  }
+  return files;
+}
+
+/** Whether `dist/` is complete, and newer than every source. */
+export function isBuilt(root: string): boolean {
+  const changedAt = (path: string): number => ifPresent(() => statSync(join(root, path)).mtimeMs) ?? 0;
+  const sources = ["lib", "lib/kit", "scripts", "hooks"]
+    .flatMap((dir) => listDir(join(root, dir)).map((name) => join(dir, name)));
+  const newest = Math.max(...[...sources, "package.json"].map(changedAt));
+  return [...COMMANDS, ...HOOKS].every((name) => changedAt(`dist/${name}.js`) > newest);
+}
+
+async function bundle(root: string, entry: string): Promise<string> {
+  const bun = (globalThis as { Bun?: BunBuild }).Bun;
+  const runtime = (...args: string[]): string => {
+    const { status, stdout, stderr } = childProcess()
+      .spawnSync(process.execPath, args, { cwd: root, encoding: "utf8", maxBuffer: 1 << 26 });
+    if (status !== 0) throw new Error(`Cannot build ${entry}: ${stderr}`);
+    return stdout;
+  };
+  if (!bun) return runtime("bundle", "--quiet", entry);
+  const parser = join(root, "node_modules/jsonc-parser/lib/esm/main.js");
+  if (!ifPresent(() => statSync(parser))) runtime("install", "--no-save");
+  // The package's default entry loads its parts in a way that a bundler cannot follow.
+  const setup = (builder: Resolver): void => builder.onResolve({ filter: /^jsonc-parser$/ }, () => ({ path: parser }));
+  const { outputs } = await bun.build({ entrypoints: [entry], target: "node", plugins: [{ name: "jsonc", setup }] });
+  return await outputs[0].text();
+}

@@ -1,0 +1,38 @@
+/** What the kit consists of. A new script or hook is added here, and the build and the installer follow. */
+
+/** In `scripts/`; installed in `~/.local/bin`. */
+export const COMMANDS = [
+  "claude-launch",
+  "ensure-session",
+  "notify-session",
+  "claude-restore",
+  "claude-tmux",
+  "claude-kit",
+];
+
+/** In `hooks/`; installed in `~/.claude/hooks`. */
+export const HOOKS = ["session-track"];
+
+/** One of our entries in `settings.json`. */
+export interface Wiring {
+  hook: string;
+  /** An event that Claude Code does not know stops its start-up, so only long-standing ones are used. */
+  event: string;
+  matcher?: string;
+  /** The turn does not wait for it. */
+  async?: boolean;
+}
+
+export const WIRINGS: Wiring[] = [
+  // These two must not overtake each other at /clear, and the second must see the pane before Claude has gone.
+  { hook: "session-track", event: "SessionStart" },
+  { hook: "session-track", event: "SessionEnd" },
+  { hook: "session-track", event: "UserPromptSubmit", async: true },
+  { hook: "session-track", event: "Stop", async: true },
+  { hook: "session-track", event: "PostToolUse", matcher: "EnterPlanMode|ExitPlanMode", async: true },
+];
+
+/** The line by which a built file is known as ours. */
+export function signature(name: string): string {
+  return `// claude-tmux-kit: ${name}`;
+}

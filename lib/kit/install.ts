@@ -1,0 +1,98 @@
+/** Plans and carries out an installation: commands, hooks and our entries in `settings.json`. */
+import { existsSync, lstatSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { confirm } from "../ask.ts";
+import { hasTerminal, warn } from "../cli.ts";
+import { ifPresent, readText, realPath, writeAtomic } from "../files.ts";
+import { scan } from "../observe.ts";
+import { home, tilde } from "../paths.ts";
+import { findProgram, joinPaths, rememberPath } from "../programs.ts";
+import { quoteShell } from "../quote.ts";
+import { build, isBuilt } from "./build.ts";
+import { COMMANDS, HOOKS, signature } from "./contents.ts";
+import { hooksDir, settingsFile, wire } from "./settings.ts";
+
+interface Change {
+  /** For the user to read. */
+  what: string;
+  make(): void | Promise<void>;
+}
+
+/** Where the commands are installed. */
+export function binDir(): string {
+  return join(home(), ".local/bin");
+}
+
+/** Installs the kit that `script` is part of, a checkout or a `dist/`. False means that the user said no. */
+export async function install(script: string, answer: "yes" | "ask" | "dry run"): Promise<boolean> {
+  const changes = [...planFiles(await findBuilt(script)), ...await planSettings()];
+  if (!changes.length) console.log("claude-tmux-kit is installed and up to date");
+  else console.log("%s", ["Installing claude-tmux-kit will:", ...changes.map(({ what }) => `  ${what}`)].join("\n"));
+  if (answer === "dry run") return true;
+  if (changes.length && answer === "ask") {
+    if (!hasTerminal()) throw new Error('Cannot ask without a terminal, so nothing was changed (add "--yes")');
+    if (!await confirm("Install?", true)) return false;
+  }
+  for (const change of changes) await change.make();
+  rememberPath();
+  // A Claude that is running now gets the hook too, but would be recorded only at its next event.
+  if (findProgram("tmux")) await scan();
+  if (changes.length) console.log("Installed");
+  if (!joinPaths(process.env.PATH).split(":").includes(binDir())) {
+    warn(`${tilde(binDir())} is not on your PATH; add to your shell's profile: export PATH="$HOME/.local/bin:$PATH"`);
+  }
+  return true;
+}
+
+async function findBuilt(script: string): Promise<string> {
+  const dir = dirname(realPath(script));
+  const root = dirname(dir);
+  if (realPath(script).endsWith(".ts")) {
+    if (!isBuilt(root)) await build(root);
+    return join(root, "dist");
+  }
+  const missing = [...COMMANDS, ...HOOKS].find((name) => !existsSync(join(dir, `${name}.js`)));
+  if (missing) {
+    throw new Error(`Cannot install: ${missing}.js is not beside this file (run it from the checkout or dist/)`);
+  }
+  return dir;
+}
+
+function planFiles(dist: string): Change[] {
+  return [...COMMANDS, ...HOOKS].flatMap((name) => {
+    const path = join(HOOKS.includes(name) ? hooksDir() : binDir(), name);
+    // Timers and hooks may not have the runtime on their PATH.
+    const text = readText(join(dist, `${name}.js`))!
+      .replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
+    const present = ifPresent(() => lstatSync(path));
+    const old = present && readText(path);
+    const isLinkToUs = present?.isSymbolicLink() && (old?.includes(signature(name)) || old?.includes("/../lib/run.sh"));
+    if (old === text || isLinkToUs) return [];
+    const make = (): void => writeAtomic(path, text, 0o755);
+    if (!present || old?.includes(signature(name))) {
+      return { what: `${present ? "update" : "add"} ${tilde(path)}`, make };
+    }
+    if (HOOKS.includes(name)) throw new Error(`Cannot install: ${tilde(path)} is not ours (move it away first)`);
+    warn(`Leaving ${tilde(path)} alone, since it is not ours (move it away and install again to get ours)`);
+    return [];
+  });
+}
+
+async function planSettings(): Promise<Change[]> {
+  const { added } = await wire(readText(settingsFile()));
+  if (!added.length) return [];
+  const make = async (): Promise<void> => {
+    // Read again: Claude may have changed it while we were asking. A link, as into dotfiles, stays a link.
+    const file = realPath(settingsFile());
+    const before = readText(file);
+    const { text } = await wire(before);
+    if (before === undefined) return writeAtomic(file, text);
+    const backup = `${settingsFile()}.backup-${new Date().toISOString().replace(/[-:]|\..*/g, "")}`;
+    writeAtomic(backup, before);
+    writeAtomic(file, text, statSync(file).mode & 0o777);
+    console.log("%s", `Your settings as they were: ${tilde(backup)}`);
+  };
+  const events = added.map(({ event }) => event).join(", ");
+  return [{ what: `add hook entries to ${tilde(settingsFile())}: ${events}`, make }];
+}

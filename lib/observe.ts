@@ -1,0 +1,91 @@
+/** Looks at tmux, the processes and our records, and writes down what has changed. */
+import { findClaudes } from "./census.ts";
+import { messageOf, warn } from "./cli.ts";
+import { bind, expired, settle } from "./conversation.ts";
+import { fileSize } from "./files.ts";
+import { type Claude, type Conversation, type Ending, isSameProcess, type World } from "./model.ts";
+import { bootTime, isFromEarlierBoot, type Processes, readProcesses, startTime } from "./processes.ts";
+import { readRecords, updateRecord } from "./store.ts";
+import { listPanes } from "./tmux.ts";
+import { findTranscript, summarise } from "./transcript.ts";
+
+/** For this long after an event, the hook's word counts for more than the registry's, which may lag. */
+const GRACE_MS = 5000;
+/** A record is not rewritten more often than this only to say that its Claude still runs. */
+const SEEN_EVERY_MS = 600_000;
+
+/** The state of everything, as seen from one tmux server. It runs tmux once, and changes nothing. */
+export function observe(socket?: string): World {
+  // Records first: one written after the look at the processes could name a Claude that the look missed.
+  const { records, problems } = readRecords();
+  const panes = listPanes(socket);
+  const processes = readProcesses();
+  const claudes = findClaudes(panes, records, processes);
+  const now = Date.now();
+  const stored = new Map(records.map((record) => [record.id, record]));
+  const ids = claudes.flatMap((claude) => claude.background ? [] : claude.formerId ?? claude.id ?? []);
+  const world: World = { now, panes, claudes, conversations: [], changes: [], problems };
+  for (const id of new Set([...stored.keys(), ...ids])) {
+    const before = stored.get(id);
+    const after = update(id, before, world, processes);
+    world.conversations.push(after);
+    const differs = JSON.stringify({ ...after, seenAt: 0 }) !== JSON.stringify({ ...before, seenAt: 0 });
+    if (differs || after.seenAt - before!.seenAt > SEEN_EVERY_MS) world.changes.push({ before, after });
+  }
+  return world;
+}
+
+function update(id: string, record: Conversation | undefined, world: World, processes: Processes): Conversation {
+  const { now, claudes } = world;
+  const isOwn = (claude: Claude): boolean => isSameProcess(claude.process, record?.process);
+  const running = claudes.filter((claude) => (claude.formerId ?? claude.id) === id && !claude.background);
+  const claude = running.find((claude) => isOwn(claude) !== !!record?.ended) ?? running[0];
+  if (!record) return sighted(id, record, claude, now);
+  const isFresh = record.tracked && now - record.seenAt < GRACE_MS;
+  const isEnding = claude && record.ended && isOwn(claude) && (isFresh || claude.source !== "registry");
+  if (claude && !isEnding) return sighted(id, record, claude, now);
+  if (record.ended?.unconfirmed) return { ...record, ended: settle(record.ended, serverLives(record, processes), now) };
+  if (record.ended) return record;
+  if (!claudes.some(isOwn)) return { ...record, ended: unannouncedEnd(record) };
+  return isFresh ? record : { ...record, ended: { how: "closed", reason: "replaced", at: now } };
+}
+
+function sighted(id: string, record: Conversation | undefined, claude: Claude, at: number): Conversation {
+  const { dir, account, path, process, args, pane } = claude;
+  const transcript = isSameProcess(record?.process, process) ? undefined : findTranscript({ id, dir, account });
+  // If this process has added to the transcript, the last settings in it are newer than the command line.
+  const offset = !transcript || summarise(transcript).activeAt! > startTime(process) ? 0 : fileSize(transcript);
+  const bound = bind(record, { id, at, dir, account, path, process, args, place: pane?.place, offset });
+  // The hook keeps the time of a tracked conversation.
+  return bound.tracked ? bound : { ...bound, activeAt: claude.activeAt ?? bound.activeAt };
+}
+
+function serverLives({ place, process }: Conversation, processes: Processes): boolean {
+  return !!place && !!process && !isFromEarlierBoot(process) && !!processes.get(parseInt(place.server));
+}
+
+/** A process that vanished without a word. Time with the machine off does not count towards its age. */
+function unannouncedEnd({ process, seenAt }: Conversation): Ending {
+  if (process && isFromEarlierBoot(process)) return { how: "lost", reason: "reboot", at: bootTime() };
+  return { how: "lost", reason: "killed", at: seenAt };
+}
+
+/** Stores what was observed, except where a record has changed since, and drops expired records. */
+export async function record(world: World): Promise<void> {
+  const old = expired(world.conversations, world.now, (conversation) => !!findTranscript(conversation));
+  for (const { before, after } of [...world.changes, ...old.map((before) => ({ before, after: null }))]) {
+    await updateRecord(
+      (after ?? before).id,
+      (now) => JSON.stringify(now) === JSON.stringify(before) ? after : undefined,
+    )
+      .catch((error) => warn(`Cannot record ${(after ?? before).id}: ${messageOf(error)}`));
+  }
+}
+
+/** Observes, reports damaged files and, unless it is a dry run, records. */
+export async function scan(dryRun = false): Promise<World> {
+  const world = observe();
+  for (const problem of world.problems) warn(problem);
+  if (!dryRun) await record(world);
+  return world;
+}

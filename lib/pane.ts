@@ -1,0 +1,81 @@
+/** Gets a command running in the right pane: a new one, a dead one, or an idle shell's. */
+import { basename } from "node:path";
+import { withLock } from "./lock.ts";
+import type { Pane, Place } from "./model.ts";
+import { type Destination, layoutPanes, planMove } from "./placement.ts";
+import { readProcesses } from "./processes.ts";
+import { quoteShell } from "./quote.ts";
+import { readShellPrompt } from "./screen.ts";
+import { listPanes, makePane, readScreen, respawnPane, setLayout, writeToPane } from "./tmux.ts";
+import { waitFor } from "./wait.ts";
+
+const SHELL = /^-?(sh|bash|dash|zsh|fish|ksh|mksh)$/;
+const PROMPT_WAIT_MS = 1000;
+
+/** Runs a script for `/bin/sh` at the destination, and says where. `reserved` are places that others will want. */
+export function runInPane(
+  socket: string,
+  to: Destination,
+  reserved: Place[],
+  dir: string,
+  script: string,
+): Promise<Place> {
+  return withLock("panes", async () => {
+    const busy = new Set<string>();
+    for (;;) {
+      const panes = listPanes(socket);
+      const isFree = (pane: Pane): boolean => pane.dead || (!busy.has(pane.place.paneId) && !!idleShell(pane));
+      const move = planMove(to, panes, isFree, reserved);
+      if (move.kind !== "reuse") {
+        const { place } = makePane(socket, move, dir, move.filler ? [] : ["/bin/sh", script]);
+        if (move.filler) continue;
+        const old = layoutPanes(to.place?.layout ?? "");
+        if (old.length > 1 && old.length === layoutPanes(place.layout).length) setLayout(place, to.place!.layout);
+        return place;
+      }
+      const { place, dead } = move.pane;
+      if (dead) respawnPane(place, ["/bin/sh", script]);
+      else if (await isAtPrompt(move.pane)) await type(place, script, () => !idleShell(move.pane));
+      else {
+        busy.add(place.paneId);
+        continue;
+      }
+      return place;
+    }
+  }, 60_000);
+}
+
+/** The name of the interactive shell that has the pane's keyboard, unless it is waiting for a command. */
+function idleShell(pane: Pane): string | undefined {
+  const processes = readProcesses();
+  const pid = processes.get(pane.pid)?.foregroundGroup ?? 0;
+  const [program = "", ...args] = processes.argv(pid);
+  const name = basename(program).match(SHELL)?.[1];
+  const isInteractive = args.every((arg) => /^(-[^c]+|--.*)$/.test(arg) && arg !== "--command");
+  const isWaiting = processes.children(pid).some((child) => child.group === pid);
+  return isInteractive && !isWaiting ? name : undefined;
+}
+
+/** Whether the shell shows a prompt with nothing typed. It may still be drawing one. */
+async function isAtPrompt(pane: Pane): Promise<boolean> {
+  let redrawn = false;
+  const check = (): boolean => {
+    const shell = idleShell(pane);
+    const screen = shell ? readScreen(pane.place) : undefined;
+    const prompt = screen && readShellPrompt(screen, shell!);
+    // A killed Claude leaves its last picture under the prompt. Ctrl-L redraws, and keeps anything typed.
+    if (screen?.alternate && !screen.inMode && prompt !== "empty" && !redrawn && /^(bash|zsh|fish)$/.test(shell!)) {
+      writeToPane(pane.place, "\f", "keys");
+      redrawn = true;
+    }
+    return prompt === "empty";
+  };
+  return !!await waitFor(check, PROMPT_WAIT_MS, 50);
+}
+
+async function type(place: Place, script: string, isTaken: () => boolean): Promise<void> {
+  // The space keeps it out of most shells' history.
+  writeToPane(place, ` /bin/sh ${quoteShell(script)}\r`, "keys");
+  // Until the shell has read the line, the next start would take it for free.
+  await waitFor(isTaken, PROMPT_WAIT_MS);
+}

@@ -1,0 +1,95 @@
+/** Projects: from a name or path to a directory, and back. */
+import { statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import type { Config, LaunchSettings } from "./config.ts";
+import { listDir, realPath } from "./files.ts";
+import { type Claude, type Conversation, recordOf, type World } from "./model.ts";
+import { expandHome } from "./paths.ts";
+import type { Named } from "./targets.ts";
+
+/** The overseer session's project, opened when none is named. */
+export const MAIN = "main";
+
+export interface Project {
+  name: string;
+  /** With links resolved, as Claude sees it. */
+  dir: string;
+  exists: boolean;
+}
+
+function isDirectory(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** The project that a name or path stands for. One that is missing gets the directory that it would have. */
+export function findProject(word: string, config: Config): Project {
+  const bare = word.replace(/(?<=.)\/+$/, "");
+  const isPath = /^(\/|(~|\.\.?)(\/|$))/.test(bare);
+  const configured = config.projects.get(bare)?.dir;
+  const inRoots = config.roots.map((root) => join(root, bare));
+  let candidates = inRoots;
+  if (configured) candidates = [configured];
+  else if (isPath) candidates = [resolve(expandHome(bare))];
+  // "myapp/" is what the shell's completion gives for a directory here.
+  else if (word.includes("/")) candidates = [resolve(bare), ...inRoots];
+  const found = candidates.find(isDirectory);
+  const path = found ?? candidates[0];
+  const dir = found ? realPath(found) : path;
+  return { name: configured ? bare : configuredName(dir, config) ?? (basename(path) || "root"), dir, exists: !!found };
+}
+
+function configuredName(dir: string, config: Config): string | undefined {
+  return [...config.projects].find(([, settings]) => settings.dir && realPath(settings.dir) === dir)?.[0];
+}
+
+/** The name of the project in that directory. */
+export function projectName({ dir, project }: Pick<Conversation, "dir" | "project">, config: Config): string {
+  return project ?? configuredName(dir, config) ?? (basename(dir) || "root");
+}
+
+/** The names of all projects: those in the config, and each directory in a root. */
+export function projectNames(config: Config): string[] {
+  const inRoot = (root: string): string[] =>
+    listDir(root).filter((name) => !name.startsWith(".") && isDirectory(join(root, name)));
+  return [...new Set([...config.projects.keys(), ...config.roots.flatMap(inRoot)])].sort();
+}
+
+/** The settings for all projects, with this one's added. */
+export function launchSettings({ name }: Project, config: Config): LaunchSettings {
+  const own = config.projects.get(name);
+  return {
+    claudeOptions: [...config.claudeOptions, ...own?.claudeOptions ?? []],
+    acceptMessages: own?.acceptMessages ?? config.acceptMessages,
+    warmUp: [...config.warmUp, ...own?.warmUp ?? []],
+  };
+}
+
+/** A running Claude, with the names that it goes by. */
+export interface NamedClaude extends Named {
+  claude: Claude;
+}
+
+/** The running Claudes, in the order of their panes. */
+export function namedClaudes(world: World, config: Config): NamedClaude[] {
+  const position = ({ pane }: Claude): number => pane ? world.panes.indexOf(pane) : world.panes.length;
+  return world.claudes.toSorted((a, b) => position(a) - position(b)).map((claude) => {
+    const { id, dir, name, pane } = claude;
+    return {
+      id,
+      dir,
+      name,
+      project: projectName(recordOf(claude, world) ?? claude, config),
+      place: pane?.place,
+      claude,
+    };
+  });
+}
+
+/** A recorded conversation, with the names that it goes by. */
+export function namedRecord(record: Conversation, config: Config): Named {
+  return { id: record.id, dir: record.dir, project: projectName(record, config), place: record.place };
+}

@@ -1,0 +1,101 @@
+/** Plans and carries out the return of a conversation. Every command that starts Claude comes through here. */
+import { withLock } from "./lock.ts";
+import { type Claude, claudeOf, type Conversation, type World } from "./model.ts";
+import { observe, record } from "./observe.ts";
+import { lostConversations, planRevival, type Start, startStep, type Step, type Wish } from "./plan.ts";
+import { isReachable } from "./programs.ts";
+import { startClaude, type Started } from "./start.ts";
+import { updateRecord } from "./store.ts";
+import { currentSocket } from "./tmux.ts";
+import { findTranscript, summarise, withLatestSettings } from "./transcript.ts";
+
+/** How long Claude gets to come up. */
+export const START_TIMEOUT_MS = 60_000;
+
+export type Outcome = Started | { state: "running"; claude: Claude } | { state: "closed" };
+
+/** The conversation with its latest settings, and what its transcript says about bringing it back. */
+export function readBack(
+  conversation: Conversation,
+): { latest: Conversation; id: string; name?: string; found: boolean } {
+  let latest = conversation;
+  const visited = new Set<string>();
+  for (let { id } = conversation;;) {
+    const transcript = findTranscript({ ...conversation, id });
+    const summary = summarise(transcript);
+    latest = withLatestSettings(latest, summary);
+    visited.add(id);
+    const next = summary.continuedIn;
+    if (!next || visited.has(next) || !findTranscript({ ...conversation, id: next })) {
+      return { latest, id, name: summary.name, found: !!transcript };
+    }
+    const restart = (value?: string): { value?: string; offset: number } => ({ value, offset: 0 });
+    latest = {
+      ...latest,
+      permissionMode: restart(latest.permissionMode?.value),
+      effort: restart(latest.effort?.value),
+    };
+    id = next;
+  }
+}
+
+/** Looks at the disk, and decides what to do about a wish. `adjust` can change the settings that it comes back with. */
+export async function plan(
+  wish: Wish,
+  world: World,
+  withinDays: number,
+  adjust = (latest: Conversation): Conversation => latest,
+): Promise<Step> {
+  const { latest, id, name, found } = readBack(wish.conversation);
+  const facts = { id, name, hasTranscript: found, reachable: await isReachable(latest.dir) };
+  return planRevival({ ...wish, conversation: adjust(latest) }, world, facts, withinDays);
+}
+
+/** Starts a conversation, holding its claim until Claude is up, so that nothing else starts it too. */
+export function carryOut(step: Start, timeoutMs = START_TIMEOUT_MS): Promise<Outcome> {
+  const { conversation, session, chosen } = step.wish;
+  const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
+  return withLock(`claim-${conversation.id}`, async () => {
+    const world = observe(socket);
+    const claude = claudeOf(conversation.id, world) ?? claudeOf(step.id, world);
+    if (claude) return { state: "running", claude };
+    const now = world.conversations.find(({ id }) => id === conversation.id);
+    if (!chosen && now?.ended?.how === "closed") return { state: "closed" };
+
+    const reserved = lostConversations(world).filter(({ id }) => id !== conversation.id).flatMap(({ place }) =>
+      place ?? []
+    );
+    const to = { session: session ?? conversation.place!.session, place: conversation.place };
+    const start = ({ args }: Start): Promise<Started> =>
+      startClaude({ conversation, args, socket, to, reserved, timeoutMs });
+    let used = step;
+    const started = await start(used).catch((error) => {
+      // A transcript with notices but no message can be neither resumed nor begun again under its id.
+      if (conversation.prompted || !step.id || !/No conversation found with/.test(String(error))) throw error;
+      if (summarise(findTranscript(conversation)).activeAt) throw error;
+      return start(used = startStep(step.wish, crypto.randomUUID(), true));
+    });
+    await recordStart(used, started, observe(socket));
+    return started;
+  }, 2 * START_TIMEOUT_MS);
+}
+
+/** Adds what only the starter knows, and closes a record whose conversation now runs under another id. */
+async function recordStart({ wish: { conversation } }: Start, { place }: Started, world: World): Promise<void> {
+  await record(world);
+  const id = world.claudes.find(({ pane }) => pane?.place.paneId === place.paneId)?.id;
+  if (!id) return;
+  await updateRecord(id, (now) => {
+    // Where `ps` shows the arguments, their quoting is lost.
+    const options = now?.options.join(" ") === conversation.options.join(" ") ? conversation.options : now?.options;
+    const project = conversation.project;
+    return now && (now.project !== project || options !== now.options)
+      ? { ...now, project, options: options! }
+      : undefined;
+  });
+  if (id === conversation.id) return;
+  await updateRecord(
+    conversation.id,
+    (old) => old && { ...old, ended: { how: "closed", reason: "replaced", at: world.now } },
+  );
+}

@@ -1,0 +1,33 @@
+/** Matches what a user typed to conversations. Every match is exact, but for the start of an id. */
+import { addressOf, type Place } from "./model.ts";
+
+/** A conversation under all the names that it goes by. */
+export interface Named {
+  id?: string;
+  project: string;
+  dir: string;
+  name?: string;
+  place?: Place;
+}
+
+const SHORT_ID = 8;
+
+/** All that the word could mean. `dir` is the directory that it stands for as a project's name or path. */
+export function matching<T extends Named>(word: string, dir: string | undefined, all: T[]): T[] {
+  return all.filter((item) =>
+    item.dir === dir ||
+    [item.project, item.name, item.id].includes(word) ||
+    (word.length >= SHORT_ID && item.id?.startsWith(word)) ||
+    (item.place && [item.place.session, item.place.paneId, addressOf(item.place)].includes(word))
+  );
+}
+
+/** Enough of an id to name a conversation. */
+export function shortId(id: string | undefined): string {
+  return id?.slice(0, SHORT_ID) || "unknown";
+}
+
+/** The cells that tell a person which conversation is meant. */
+export function describe({ project, place, id }: Named): string[] {
+  return [project, place ? addressOf(place) : "-", shortId(id)];
+}

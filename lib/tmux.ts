@@ -1,0 +1,162 @@
+/** tmux. Targets are always ids, because tmux takes a name for a prefix or a pattern. */
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { withoutSessionVariables } from "./claude.ts";
+import { makeDir, realPath } from "./files.ts";
+import type { Pane, Place } from "./model.ts";
+import type { Move } from "./placement.ts";
+import { childProcess, findProgram, installCommand, run, searchPath } from "./programs.ts";
+import { quoteTmuxArgument, quoteTmuxFormat } from "./quote.ts";
+import type { Screen } from "./screen.ts";
+
+/** tmux ran, and refused. */
+export class TmuxError extends Error {}
+
+const NO_SERVER =
+  /no server running|\((No such file or directory|Connection refused)\)|server exited|lost server|no current target/;
+// Printable, since some versions of tmux rewrite tabs and control characters; unguessable, since paths are free text.
+const SEPARATOR = `<${Math.random().toString(36).slice(2)}>`;
+const FIELDS = ("socket_path pid start_time session_name session_id window_index window_id automatic-rename " +
+  "window_name window_layout pane_index pane_id pane_pid pane_dead session_path").split(" ");
+const PANE_FORMAT = FIELDS.map((field) => `#{${field}}${SEPARATOR}`).join("");
+
+let program: string | undefined;
+
+/** The tmux executable. */
+export function findTmux(): string {
+  program ??= findProgram("tmux");
+  if (!program) throw new Error(`Cannot find tmux (install it with "${installCommand("tmux")}")`);
+  return program;
+}
+
+/** The socket of the server that a plain `tmux` command would talk to. */
+export function currentSocket(): string {
+  return process.env.TMUX?.replace(/(,-?\d+){2}$/, "") ||
+    join(realPath(process.env.TMUX_TMPDIR || "/tmp"), `tmux-${process.getuid!()}`, "default");
+}
+
+function commandLine(socket: string | undefined, commands: string[][]): string[] {
+  // "-u": with no locale, tmux would print "_" for every letter outside ASCII.
+  const server = socket && socket !== currentSocket() ? ["-S", socket] : [];
+  return [findTmux(), "-u", ...server, ...commands.flatMap((words) => [";", ...words.map(quoteTmuxArgument)]).slice(1)];
+}
+
+/** Runs tmux commands in one call, on that server or else the current one. */
+export function tmux(socket: string | undefined, commands: string[][], input?: string): string {
+  // A server that this call starts keeps this environment for good.
+  const env = withoutSessionVariables(process.env);
+  if (commands[0][0] === "new-session") env.PATH = searchPath();
+  const { ok, stdout, stderr } = run(commandLine(socket, commands), { env, input });
+  if (!ok || /^error creating/.test(stderr)) throw new TmuxError(`tmux ${commands[0][0]} failed: ${stderr.trim()}`);
+  return stdout;
+}
+
+function parsePanes(output: string): Pane[] {
+  return output.split(`${SEPARATOR}\n`).slice(0, -1).map((line) => {
+    const values = line.split(SEPARATOR);
+    const field = Object.fromEntries(FIELDS.map((name, index) => [name, values[index]]));
+    const place: Place = {
+      socket: field.socket_path,
+      server: `${field.pid}:${field.start_time}`,
+      session: unescapeName(field.session_name),
+      sessionId: field.session_id,
+      window: Number(field.window_index),
+      windowId: field.window_id,
+      windowName: /^(0|off)$/.test(field["automatic-rename"]) ? unescapeName(field.window_name) : undefined,
+      layout: field.window_layout,
+      pane: Number(field.pane_index),
+      paneId: field.pane_id,
+    };
+    return { place, pid: Number(field.pane_pid), dead: field.pane_dead === "1", sessionDir: field.session_path };
+  });
+}
+
+/** tmux puts a backslash before these when it stores a name, and would add another each time it was recreated. */
+function unescapeName(name: string): string {
+  return name.replace(/\\([\\$])/g, "$1");
+}
+
+/** Every pane of a server; none if it is not running. */
+export function listPanes(socket?: string): Pane[] {
+  try {
+    return parsePanes(tmux(socket, [["list-panes", "-a", "-F", PANE_FORMAT]]));
+  } catch (error) {
+    if (error instanceof TmuxError && NO_SERVER.test(error.message)) return [];
+    throw error;
+  }
+}
+
+/** Makes a pane, without moving anyone's view. With no command it gets the user's shell. */
+export function makePane(socket: string, move: Exclude<Move, { kind: "reuse" }>, dir: string, command: string[]): Pane {
+  const make = (...words: string[]): Pane =>
+    parsePanes(tmux(socket, [[...words, "-d", "-P", "-F", PANE_FORMAT, "-c", quoteTmuxFormat(dir), ...command]]))[0];
+  if (move.kind === "split") {
+    const split = (): Pane => make("split-window", "-t", move.pane.place.paneId, ...(move.before ? ["-b"] : []));
+    try {
+      return split();
+    } catch (error) {
+      if (!/no space/.test(String(error))) throw error;
+      setLayout(move.pane.place, "tiled");
+      return split();
+    }
+  }
+  const name = move.windowName ? ["-n", quoteTmuxFormat(move.windowName)] : [];
+  if (move.kind === "window") return make("new-window", "-t", `${move.sessionId}:${move.window}`, ...name);
+  makeDir(dirname(socket));
+  // With no client yet, tmux would give Claude 80 columns by 24.
+  const pane = make("new-session", "-s", quoteTmuxFormat(move.name), "-x", "160", "-y", "48", ...name);
+  if (move.window === undefined || move.window === pane.place.window) return pane;
+  tmux(socket, [["move-window", "-s", pane.place.windowId, "-t", `${pane.place.sessionId}:${move.window}`]]);
+  return { ...pane, place: { ...pane.place, window: move.window } };
+}
+
+/** Runs a command in a pane whose program has ended. tmux refuses if the pane is alive. */
+export function respawnPane(place: Place, command: string[]): void {
+  tmux(place.socket, [["respawn-pane", "-t", place.paneId, ...command]]);
+}
+
+/** Arranges the panes of a window. */
+export function setLayout(place: Place, layout: string): void {
+  tmux(place.socket, [["select-layout", "-t", place.windowId, layout]]);
+}
+
+function readPane(place: Place, commands: string[][]): string | undefined {
+  try {
+    return tmux(place.socket, commands);
+  } catch (error) {
+    if (!(error instanceof TmuxError)) throw error;
+  }
+}
+
+/** What a pane shows; `undefined` if it is gone. */
+export function readScreen(place: Place): Screen | undefined {
+  const output = readPane(place, [
+    ["display-message", "-p", "-t", place.paneId, "#{cursor_x} #{cursor_y} #{pane_in_mode} #{alternate_on}"],
+    ["capture-pane", "-p", "-e", "-t", place.paneId],
+  ]);
+  if (output === undefined) return undefined;
+  const [state, ...rows] = output.split("\n");
+  const [cursorX, cursorY, inMode, alternate] = state.split(" ").map(Number);
+  return { rows, cursorX, cursorY, inMode: inMode > 0, alternate: alternate > 0 };
+}
+
+/** The last lines that a pane's programs printed, unwrapped. */
+export function readLastLines(place: Place): string[] {
+  const output = readPane(place, [["capture-pane", "-p", "-J", "-S", "-50", "-t", place.paneId]]) ?? "";
+  return output.split("\n").map((line) => line.trim()).filter((line) => line && !line.startsWith("Pane is dead"));
+}
+
+/** Writes to one pane, as keys or as a bracketed paste. `send-keys` would also reach synchronized panes. */
+export function writeToPane(place: Place, text: string, as: "keys" | "paste"): void {
+  const buffer = `claude-tmux-${process.pid}`;
+  const paste = ["paste-buffer", "-d", "-r", "-b", buffer, "-t", place.paneId, ...(as === "paste" ? ["-p"] : [])];
+  tmux(place.socket, [["load-buffer", "-b", buffer, "-"], paste], text);
+}
+
+/** Shows a pane to the user: switches their client inside tmux, and attaches until they detach outside it. */
+export function goToPane({ socket, sessionId, windowId, paneId }: Place): number {
+  const select = [["select-window", "-t", `${sessionId}:${windowId}`], ["select-pane", "-t", paneId]];
+  const go = [process.env.TMUX ? "switch-client" : "attach-session", "-t", sessionId];
+  const [file, ...args] = commandLine(socket, [...select, go]);
+  return childProcess().spawnSync(file, args, { stdio: "inherit" }).status ?? 1;
+}

@@ -1,0 +1,150 @@
+/** Claude Code's transcripts. They can be huge, so only a bounded part of one is ever in memory. */
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { accountDir } from "./claude.ts";
+import { fileSize, ifPresent, listDir, readBytes, tryJson } from "./files.ts";
+import { type Conversation, isConversationId, type Noted } from "./model.ts";
+
+const CHUNK_BYTES = 256 * 1024;
+const MOST_TAIL_BYTES = 8 * 1024 * 1024;
+
+/** The fields that we read from a line of a transcript. */
+export interface Entry {
+  type?: string;
+  timestamp?: string;
+  content?: string;
+  message?: { content?: string | { text?: string }[] };
+  origin?: { verifiedPeerPid?: number };
+  operation?: string;
+  attachment?: { type?: string; prompt?: unknown; origin?: Entry["origin"] };
+  permissionMode?: string;
+  customTitle?: string;
+  aiTitle?: string;
+  lastPrompt?: string;
+  continuedInSessionId?: string;
+}
+
+/** What the end of a transcript says. A setting's offset is where its line starts. */
+export interface Summary {
+  /** The name that the user gave it. */
+  name?: string;
+  title?: string;
+  permissionMode?: Noted;
+  effort?: Noted;
+  /** The time of its last message. */
+  activeAt?: number;
+  /** The id under which it went on in the background. */
+  continuedIn?: string;
+}
+
+type Located = Pick<Conversation, "account" | "dir" | "transcript" | "id">;
+
+function projectFolder(account: string | undefined, dir: string): string {
+  let key = dir.replace(/[^a-zA-Z0-9]/g, "-");
+  if (key.length > 200) {
+    const hash = dir.split("").reduce((sum, unit) => (Math.imul(sum, 31) + unit.charCodeAt(0)) | 0, 0);
+    key = `${key.slice(0, 200)}-${Math.abs(hash).toString(36)}`;
+  }
+  return join(accountDir(account), "projects", key);
+}
+
+/** A conversation's transcript. It stays where the conversation began, which may not be where it runs. */
+export function findTranscript({ id, account, dir, transcript }: Located): string | undefined {
+  const file = `${id}.jsonl`;
+  const projects = join(accountDir(account), "projects");
+  return [transcript, join(projectFolder(account, dir), file)].find((path) =>
+    path?.endsWith(file) && existsSync(path)
+  ) ??
+    listDir(projects).map((folder) => join(projects, folder, file)).find((path) => existsSync(path));
+}
+
+/** The conversations that a person had in a directory, newest first; not those of `claude -p` or subagents. */
+export function* transcriptsIn(account: string | undefined, dir: string): Generator<{ id: string; changedAt: number }> {
+  const folder = projectFolder(account, dir);
+  const files = listDir(folder).filter((name) => name.endsWith(".jsonl")).map((name) => ({
+    id: name.slice(0, -".jsonl".length),
+    changedAt: ifPresent(() => statSync(join(folder, name)).mtimeMs) ?? 0,
+  }));
+  for (const file of files.sort((a, b) => b.changedAt - a.changedAt)) {
+    const head = decode(readBytes(join(folder, `${file.id}.jsonl`), 0, CHUNK_BYTES));
+    const field = (name: string): unknown => tryJson(head.match(`"${name}":("(?:[^"\\\\]|\\\\.)*"|true|false)`)?.[1]);
+    const typed = head.includes('"type":"user"') && (field("entrypoint") ?? "cli") === "cli" && !field("isSidechain");
+    // "my.site" and "my-site" share a folder.
+    const began = String(field("cwd") ?? dir);
+    const isOurs = began === dir || projectFolder(account, began) !== folder;
+    if (isConversationId(file.id) && typed && isOurs) yield file;
+  }
+}
+
+function decode(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+/** Whole lines, last first. Those too long for a chunk, which hold only tool output and the like, are passed over. */
+function* linesBackwards(path: string): Generator<{ entry: Entry; offset: number }> {
+  const size = fileSize(path);
+  for (let end = size; end > Math.max(0, size - MOST_TAIL_BYTES);) {
+    const start = Math.max(0, end - CHUNK_BYTES);
+    const bytes = readBytes(path, start, end - start);
+    let stop = bytes.length;
+    while (stop > 0) {
+      const from = stop > 1 ? bytes.lastIndexOf(10, stop - 2) + 1 : 0;
+      if (from === 0 && start > 0) break;
+      const entry = tryJson<Entry>(decode(bytes.subarray(from, stop)));
+      if (entry) yield { entry, offset: start + from };
+      stop = from;
+    }
+    end = stop === bytes.length ? start : start + stop;
+  }
+}
+
+/** The text of a message or notice. */
+export function textOf(entry: Entry): string {
+  const content = entry.message?.content ?? entry.attachment?.prompt ?? entry.content ?? "";
+  return Array.isArray(content) ? content.map((block) => block?.text ?? "").join("\n") : String(content);
+}
+
+/** Reads a transcript backwards, as far as its last reply and the titles and mode that go with it. */
+export function summarise(path: string | undefined): Summary {
+  const summary: Summary = {};
+  let generated: string | undefined;
+  let lastPrompt: string | undefined;
+  let replied = false;
+  for (const { entry, offset } of path ? linesBackwards(path) : []) {
+    summary.name ??= entry.customTitle;
+    generated ??= entry.aiTitle;
+    lastPrompt ??= entry.lastPrompt;
+    if (entry.type === "permission-mode") summary.permissionMode ??= { value: entry.permissionMode, offset };
+    if (entry.type === "user" || entry.type === "assistant") summary.activeAt ??= Date.parse(entry.timestamp ?? "");
+    if (!replied && isConversationId(entry.continuedInSessionId)) summary.continuedIn ??= entry.continuedInSessionId;
+    const effort = !replied && textOf(entry).match(/^<local-command-stdout>Set effort level to (\w+)/)?.[1];
+    if (effort) summary.effort ??= { value: effort === "auto" ? undefined : effort, offset };
+    replied ||= entry.type === "assistant";
+    if (replied && summary.permissionMode && (summary.name ?? generated)) break;
+  }
+  return { ...summary, title: summary.name ?? generated ?? lastPrompt };
+}
+
+/** The record with the mode and effort that its transcript has noted since. Neither change fires a hook. */
+export function withLatestSettings(record: Conversation, summary: Summary): Conversation {
+  const newer = (ours?: Noted, theirs?: Noted): Noted | undefined =>
+    theirs && theirs.offset >= (ours?.offset ?? 0) ? theirs : ours;
+  return {
+    ...record,
+    permissionMode: newer(record.permissionMode, summary.permissionMode),
+    effort: newer(record.effort, summary.effort),
+  };
+}
+
+/** Starts following a transcript, which need not exist yet. Each call of the result gives the lines added since. */
+export function follow(conversation: Located): () => Entry[] {
+  let path = findTranscript(conversation);
+  let offset = path ? fileSize(path) : 0;
+  return () => {
+    path ??= findTranscript(conversation);
+    const bytes = path ? readBytes(path, offset, MOST_TAIL_BYTES) : new Uint8Array();
+    const whole = bytes.lastIndexOf(10) + 1;
+    offset += whole || (bytes.length === MOST_TAIL_BYTES ? bytes.length : 0);
+    return decode(bytes.subarray(0, whole)).split("\n").flatMap((line) => tryJson<Entry>(line) ?? []);
+  };
+}

@@ -1,0 +1,102 @@
+#!/bin/sh
+// 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
+/** Opens a project's Claude in its own tmux session. */
+import { mkdirSync } from "node:fs";
+import process from "node:process";
+import { confirm, pickOne } from "../lib/ask.ts";
+import { forgetFailures } from "../lib/backoff.ts";
+import { type Arguments, hasTerminal, runScript, table, UsageError, warn } from "../lib/cli.ts";
+import { type Config, readConfig } from "../lib/config.ts";
+import { isHookWired } from "../lib/kit/settings.ts";
+import { describeLaunch, launch, type Launched, noSuchProject } from "../lib/launch.ts";
+import { addressOf, type Place } from "../lib/model.ts";
+import { scan } from "../lib/observe.ts";
+import { tilde } from "../lib/paths.ts";
+import { findProject, MAIN, namedClaudes, type Project, projectNames } from "../lib/projects.ts";
+import { oneLine } from "../lib/quote.ts";
+import { goToPane } from "../lib/tmux.ts";
+
+const help = `
+Usage: claude-launch [project] [options] [-- claude options]
+
+Opens a project in its own tmux session, and resumes its last conversation. The project is a name, such as
+myapp for ~/myapp, or a path. With none, it is "main". If its Claude is running, you are taken there.
+
+  --detach    return once Claude is up, without attaching
+  --new       begin a new conversation
+  --pick      choose among projects and running sessions
+  --dry-run   say what would be run
+
+Examples:
+  claude-launch myapp
+  claude-launch ~/work/api --detach
+  claude-launch myapp --new -- --model opus`;
+
+const flags = { detach: "boolean", new: "boolean", pick: "boolean", "dry-run": "boolean" } as const;
+
+/** Someone who is about to see the pane needs only to be told of an exit at once. */
+const ATTACH_WAIT_MS = 3000;
+
+async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number | void> {
+  if (words.length > (flags.pick ? 0 : 1)) throw new UsageError('Too many arguments; Claude\'s own go after "--"');
+  if (words[0] === "") throw new UsageError("The project's name is empty");
+  const config = await readConfig();
+  const attach = !flags.detach && !flags["dry-run"] && (hasTerminal() || "TMUX" in process.env);
+  const choice = flags.pick ? await pick(config) : words[0] ?? MAIN;
+  if (typeof choice !== "string") return attach ? goToPane(choice) : console.log("%s", addressOf(choice));
+
+  const project = await openDirectory(choice, config, !!flags["dry-run"]);
+  const request = { project, fresh: flags.new, args: rest, timeoutMs: attach ? ATTACH_WAIT_MS : undefined };
+  if (flags["dry-run"]) return console.log("%s", oneLine(await describeLaunch(request, config)));
+  const launched = await launch(request, config);
+  forgetFailures(project.dir);
+  if (launched.how === "found" && (flags.new || rest.length)) {
+    warn(
+      `"${project.name}" is already running, so ${flags.new ? "--new" : "the options"} did not apply (/exit it first)`,
+    );
+  }
+  if (launched.how !== "found" && !isHookWired()) {
+    warn('The session-track hook is not installed, so a restore may miss a /clear (run "claude-kit install")');
+  }
+  if (!attach || launched.state === "waiting") console.log("%s", oneLine(`${project.name}: ${outcome(launched)}`));
+  if (attach && (goToPane(launched.place) !== 0) && hasTerminal()) return 1;
+  return launched.state === "starting" && !attach ? 1 : 0;
+}
+
+function outcome({ how, state, dialog, place }: Launched): string {
+  if (state === "waiting") return `waiting at the ${dialog} in ${addressOf(place)}, for you to answer`;
+  if (state === "starting") return `started in ${addressOf(place)}, but not up yet`;
+  return `${how === "found" ? "already running" : how} in ${addressOf(place)}`;
+}
+
+/** The project, once its directory exists. Only the overseer's is made without asking. */
+async function openDirectory(word: string, config: Config, dryRun: boolean): Promise<Project> {
+  const project = findProject(word, config);
+  if (project.exists || (dryRun && word === MAIN)) return project;
+  const missing = noSuchProject(word, project, config);
+  if (word !== MAIN) {
+    if (dryRun || !hasTerminal()) throw missing;
+    warn(missing.message);
+    if (!await confirm(`Create ${tilde(project.dir)}?`, false)) throw new Error("Nothing was created");
+  }
+  mkdirSync(project.dir, { recursive: true });
+  return findProject(word, config);
+}
+
+async function pick(config: Config): Promise<Place | string> {
+  if (!hasTerminal()) throw new UsageError("--pick needs a terminal");
+  const live = namedClaudes(await scan(), config).filter(({ place }) => place);
+  const idle = [...new Set([MAIN, ...projectNames(config)])].filter((name) =>
+    !live.some(({ project }) => project === name)
+  );
+  const labels = table([
+    ...live.map((
+      { project, place, claude },
+    ) => [project, `running in ${addressOf(place!)}`, oneLine(claude.title ?? "", 40)]),
+    ...idle.map((name) => [name, "", ""]),
+  ]);
+  return await pickOne<Place | string>("Open which project?", [...live.map(({ place }) => place!), ...idle], labels);
+}
+
+const command = { name: "claude-launch", help, flags };
+if (import.meta.main) await runScript(command, main);
