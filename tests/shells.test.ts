@@ -1,0 +1,30 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { findProgram } from "../lib/programs.ts";
+import { sandbox } from "./support/sandbox.ts";
+
+for (const name of ["bash", "zsh", "fish"]) {
+  const shell = findProgram(name);
+  test(`scenario 7: with ${name}, Claude gets its exact arguments and directory`, { skip: !shell }, async () => {
+    await using box = await sandbox();
+    box.write(".zshrc", "");
+    box.write(".tmux.conf", `set -g default-shell ${shell}\nset -g base-index 1\nset -g pane-base-index 1\n`);
+    const dir = 'it\'s $5 "a" #{day} \\';
+    const pane = await box.shell("", "new-session", "-s", "a $b");
+    box.write("run", `cd "$HOME"/it*; exec claude --append-system-prompt 'a "b" $c \\ (d);'`);
+    const first = await box.byHand(box.mkdir(dir) && pane, "sh ~/run");
+    await box.say(first, "hello");
+    const check = async () => {
+      assert.match(await box.ok(["claude-restore"]), / restored\n$/);
+      const row = await box.row({ id: first.id });
+      assert.deepEqual([row.address, box.registered()[0].cwd], ["a $b:1.1", box.path(dir)]);
+      assert.deepEqual(box.argv(row.pid).slice(-2), ["--append-system-prompt", 'a "b" $c \\ (d);']);
+    };
+
+    // First typed into the shell that survived, then in a new server.
+    await box.kill(first.pid);
+    await check();
+    await box.killServer();
+    await check();
+  });
+}
