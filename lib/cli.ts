@@ -1,5 +1,6 @@
 /** What every command shares: arguments, help, errors, exit codes and tables. */
 import process from "node:process";
+import { isatty } from "node:tty";
 import { parseArgs } from "node:util";
 import { hasCode } from "./files.ts";
 import { didYouMean } from "./names.ts";
@@ -93,7 +94,7 @@ export function warn(message: string): void {
 
 /** Whether there is a person to ask. */
 export function hasTerminal(): boolean {
-  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+  return isatty(0) && isatty(2);
 }
 
 /** Rows as aligned lines that are safe to print. */

@@ -24,7 +24,7 @@ export function runInPane(
     const busy = new Set<string>();
     for (;;) {
       const panes = listPanes(socket);
-      const isFree = (pane: Pane): boolean => pane.dead || (!busy.has(pane.place.paneId) && !!idleShell(pane));
+      const isFree = (pane: Pane): boolean => pane.dead || (!busy.has(pane.place.paneId) && !!foregroundShell(pane));
       const move = planMove(to, panes, isFree, reserved);
       if (move.kind !== "reuse") {
         const { place } = makePane(socket, move, dir, move.filler ? [] : ["/bin/sh", script]);
@@ -35,7 +35,7 @@ export function runInPane(
       }
       const { place, dead } = move.pane;
       if (dead) respawnPane(place, ["/bin/sh", script]);
-      else if (await isAtPrompt(move.pane)) await type(place, script, () => !idleShell(move.pane));
+      else if (await isAtPrompt(move.pane)) await type(place, script, () => !foregroundShell(move.pane));
       else {
         busy.add(place.paneId);
         continue;
@@ -45,22 +45,21 @@ export function runInPane(
   }, 60_000);
 }
 
-/** The name of the interactive shell that has the pane's keyboard, unless it is waiting for a command. */
-function idleShell(pane: Pane): string | undefined {
+/** The name of the interactive shell that has the pane's keyboard, if one has it. */
+function foregroundShell(pane: Pane): string | undefined {
   const processes = readProcesses();
   const pid = processes.get(pane.pid)?.foregroundGroup ?? 0;
   const [program = "", ...args] = processes.argv(pid);
   const name = basename(program).match(SHELL)?.[1];
   const isInteractive = args.every((arg) => /^(-[^c]+|--.*)$/.test(arg) && arg !== "--command");
-  const isWaiting = processes.children(pid).some((child) => child.group === pid);
-  return isInteractive && !isWaiting ? name : undefined;
+  return isInteractive ? name : undefined;
 }
 
 /** Whether the shell shows a prompt with nothing typed. It may still be drawing one. */
 async function isAtPrompt(pane: Pane): Promise<boolean> {
   let redrawn = false;
   const check = (): boolean => {
-    const shell = idleShell(pane);
+    const shell = foregroundShell(pane);
     const screen = shell ? readScreen(pane.place) : undefined;
     const prompt = screen && readShellPrompt(screen, shell!);
     // A killed Claude leaves its last picture under the prompt. Ctrl-L redraws, and keeps anything typed.

@@ -121,7 +121,7 @@ function readProc(): Processes {
 /** The table as `ps` prints it, for systems without `/proc`. */
 export function readPs(): Processes {
   const columns = ["pid", "ppid", "pgid", "tpgid", "stat", "lstart", "args"].flatMap((name) => ["-o", `${name}=`]);
-  const env = { LC_TIME: "C", LC_CTYPE: process.platform === "darwin" ? "UTF-8" : "C.UTF-8", TZ: "UTC" };
+  const env = { LC_ALL: "", LC_TIME: "C", LC_CTYPE: process.platform === "darwin" ? "UTF-8" : "C.UTF-8", TZ: "UTC" };
   const { ok, stdout, stderr } = run(["/bin/ps", "-A", "-ww", ...columns], { env });
   if (!ok) throw new Error(`Cannot list processes: ${stderr}`);
   const rows = new Map<number, ProcessInfo & { command: string }>();

@@ -1,4 +1,5 @@
 /** Plans and carries out the return of a conversation. Every command that starts Claude comes through here. */
+import { readLatest } from "./latest.ts";
 import { withLock } from "./lock.ts";
 import { type Claude, claudeOf, type Conversation, type World } from "./model.ts";
 import { observe, record } from "./observe.ts";
@@ -7,37 +8,12 @@ import { isReachable } from "./programs.ts";
 import { startClaude, type Started } from "./start.ts";
 import { updateRecord } from "./store.ts";
 import { currentSocket } from "./tmux.ts";
-import { findTranscript, summarise, withLatestSettings } from "./transcript.ts";
+import { findTranscript, summarise } from "./transcript.ts";
 
 /** How long Claude gets to come up. */
 export const START_TIMEOUT_MS = 60_000;
 
 export type Outcome = Started | { state: "running"; claude: Claude } | { state: "closed" };
-
-/** The conversation with its latest settings, and what its transcript says about bringing it back. */
-export function readBack(
-  conversation: Conversation,
-): { latest: Conversation; id: string; name?: string; found: boolean } {
-  let latest = conversation;
-  const visited = new Set<string>();
-  for (let { id } = conversation;;) {
-    const transcript = findTranscript({ ...conversation, id });
-    const summary = summarise(transcript);
-    latest = withLatestSettings(latest, summary);
-    visited.add(id);
-    const next = summary.continuedIn;
-    if (!next || visited.has(next) || !findTranscript({ ...conversation, id: next })) {
-      return { latest, id, name: summary.name, found: !!transcript };
-    }
-    const restart = (value?: string): { value?: string; offset: number } => ({ value, offset: 0 });
-    latest = {
-      ...latest,
-      permissionMode: restart(latest.permissionMode?.value),
-      effort: restart(latest.effort?.value),
-    };
-    id = next;
-  }
-}
 
 /** Looks at the disk, and decides what to do about a wish. `adjust` can change the settings that it comes back with. */
 export async function plan(
@@ -46,9 +22,9 @@ export async function plan(
   withinDays: number,
   adjust = (latest: Conversation): Conversation => latest,
 ): Promise<Step> {
-  const { latest, id, name, found } = readBack(wish.conversation);
-  const facts = { id, name, hasTranscript: found, reachable: await isReachable(latest.dir) };
-  return planRevival({ ...wish, conversation: adjust(latest) }, world, facts, withinDays);
+  const { conversation, ...latest } = readLatest(wish.conversation);
+  const facts = { ...latest, reachable: await isReachable(conversation.dir) };
+  return planRevival({ ...wish, conversation: adjust(conversation) }, world, facts, withinDays);
 }
 
 /** Starts a conversation, holding its claim until Claude is up, so that nothing else starts it too. */

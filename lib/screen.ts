@@ -73,6 +73,20 @@ function isFaint(row: string): boolean {
   return letters.length > 2 && letters.slice(2).every(Boolean);
 }
 
+const MODES: Record<string, string> = {
+  "auto mode": "auto",
+  "manual mode": "default",
+  "plan mode": "plan",
+  "accept edits": "acceptEdits",
+  "don't ask": "dontAsk",
+  "bypass permissions": "bypassPermissions",
+};
+
+/** The permission mode that Claude shows under its input box. It stays on the screen when Claude is killed. */
+export function readMode(screen: Screen): string | undefined {
+  return MODES[screen.rows.map((row) => plain(row).match(/^ *[⏵⏸]+ (.*?) on\b/)?.[1]).findLast(Boolean) ?? ""];
+}
+
 /** In the dialog that offers a summary, how many rows down (or up) the full option is from the selected one. */
 export function stepsToFullResume(screen: Screen): number | undefined {
   const choice = /^[\s│]*(❯)?\s*(?:\d\.\s*)?(Resume from summary|Resume full session|Don.t ask me again)/;

@@ -1,7 +1,7 @@
 /** tmux. Targets are always ids, because tmux takes a name for a prefix or a pattern. */
 import { dirname, join } from "node:path";
 import process from "node:process";
-import { withoutSessionVariables } from "./claude.ts";
+import { SESSION_VARIABLES } from "./claude.ts";
 import { makeDir, realPath } from "./files.ts";
 import type { Pane, Place } from "./model.ts";
 import type { Move } from "./placement.ts";
@@ -43,10 +43,11 @@ function commandLine(socket: string | undefined, commands: string[][]): string[]
 
 /** Runs tmux commands in one call, on that server or else the current one. */
 export function tmux(socket: string | undefined, commands: string[][], input?: string): string {
-  // A server that this call starts keeps this environment for good.
-  const env = withoutSessionVariables(process.env);
-  if (commands[0][0] === "new-session") env.PATH = searchPath();
-  const { ok, stdout, stderr } = run(commandLine(socket, commands), { env, input });
+  // A server that this call starts keeps its environment for good. Deno cannot take a variable out of it; env can.
+  const clean = commands[0][0] === "new-session"
+    ? ["/usr/bin/env", ...SESSION_VARIABLES.flatMap((name) => ["-u", name]), `PATH=${searchPath()}`]
+    : [];
+  const { ok, stdout, stderr } = run([...clean, ...commandLine(socket, commands)], { input });
   if (!ok || /^error creating/.test(stderr)) throw new TmuxError(`tmux ${commands[0][0]} failed: ${stderr.trim()}`);
   return stdout;
 }

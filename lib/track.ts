@@ -3,12 +3,13 @@ import process from "node:process";
 import { accountOf, type HookEvent, runsInPane } from "./claude.ts";
 import { applyReport, bind, endingFor, inherit, settle } from "./conversation.ts";
 import { fileSize } from "./files.ts";
+import { readLatest } from "./latest.ts";
 import { type Conversation, isSameProcess, type Place } from "./model.ts";
 import { claudeArguments, parseCommandLine } from "./options.ts";
 import { lineage, type Processes, type ProcessInfo, readProcesses } from "./processes.ts";
 import { readRecords, updateRecord } from "./store.ts";
 import { listPanes } from "./tmux.ts";
-import { findTranscript, summarise, withLatestSettings } from "./transcript.ts";
+import { findTranscript } from "./transcript.ts";
 
 /** Records one event. True means that it left an ending for `confirmEnding` to decide. */
 export async function track(event: HookEvent, report: (error: unknown) => void): Promise<boolean> {
@@ -69,7 +70,7 @@ function predecessor(id: string, claude: ProcessInfo): Conversation | undefined 
   const [record] = readRecords().records
     .filter((other) => other.id !== id && isSameProcess(other.process, claude.id))
     .sort((a, b) => b.seenAt - a.seenAt);
-  return record && withLatestSettings(record, summarise(findTranscript(record)));
+  return record && readLatest(record).conversation;
 }
 
 async function recordEnd(event: HookEvent, pid: number | undefined, alive: boolean): Promise<boolean> {

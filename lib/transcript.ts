@@ -125,17 +125,6 @@ export function summarise(path: string | undefined): Summary {
   return { ...summary, title: summary.name ?? generated ?? lastPrompt };
 }
 
-/** The record with the mode and effort that its transcript has noted since. Neither change fires a hook. */
-export function withLatestSettings(record: Conversation, summary: Summary): Conversation {
-  const newer = (ours?: Noted, theirs?: Noted): Noted | undefined =>
-    theirs && theirs.offset >= (ours?.offset ?? 0) ? theirs : ours;
-  return {
-    ...record,
-    permissionMode: newer(record.permissionMode, summary.permissionMode),
-    effort: newer(record.effort, summary.effort),
-  };
-}
-
 /** Starts following a transcript, which need not exist yet. Each call of the result gives the lines added since. */
 export function follow(conversation: Located): () => Entry[] {
   let path = findTranscript(conversation);

@@ -3,12 +3,13 @@
 /** Opens a project's Claude in its own tmux session. */
 import { mkdirSync } from "node:fs";
 import process from "node:process";
-import { confirm, pickOne } from "../lib/ask.ts";
+import { confirm } from "../lib/ask.ts";
 import { forgetFailures } from "../lib/backoff.ts";
 import { type Arguments, hasTerminal, runScript, table, UsageError, warn } from "../lib/cli.ts";
 import { type Config, readConfig } from "../lib/config.ts";
 import { isHookWired } from "../lib/kit/settings.ts";
 import { describeLaunch, launch, type Launched, noSuchProject } from "../lib/launch.ts";
+import { pickOne } from "../lib/menu.ts";
 import { addressOf, type Place } from "../lib/model.ts";
 import { scan } from "../lib/observe.ts";
 import { tilde } from "../lib/paths.ts";
@@ -45,7 +46,7 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   const choice = flags.pick ? await pick(config) : words[0] ?? MAIN;
   if (typeof choice !== "string") return attach ? goToPane(choice) : console.log("%s", addressOf(choice));
 
-  const project = await openDirectory(choice, config, !!flags["dry-run"]);
+  const project = openDirectory(choice, config, !!flags["dry-run"]);
   const request = { project, fresh: flags.new, args: rest, timeoutMs: attach ? ATTACH_WAIT_MS : undefined };
   if (flags["dry-run"]) return console.log("%s", oneLine(await describeLaunch(request, config)));
   const launched = await launch(request, config);
@@ -70,14 +71,14 @@ function outcome({ how, state, dialog, place }: Launched): string {
 }
 
 /** The project, once its directory exists. Only the overseer's is made without asking. */
-async function openDirectory(word: string, config: Config, dryRun: boolean): Promise<Project> {
+function openDirectory(word: string, config: Config, dryRun: boolean): Project {
   const project = findProject(word, config);
   if (project.exists || (dryRun && word === MAIN)) return project;
   const missing = noSuchProject(word, project, config);
   if (word !== MAIN) {
     if (dryRun || !hasTerminal()) throw missing;
     warn(missing.message);
-    if (!await confirm(`Create ${tilde(project.dir)}?`, false)) throw new Error("Nothing was created");
+    if (!confirm(`Create ${tilde(project.dir)}?`, false)) throw new Error("Nothing was created");
   }
   mkdirSync(project.dir, { recursive: true });
   return findProject(word, config);

@@ -1,10 +1,10 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Brings back every conversation that was lost, and leaves closed ones closed. */
-import { pickMany } from "../lib/ask.ts";
 import { type Arguments, hasTerminal, messageOf, runScript, table, UsageError } from "../lib/cli.ts";
 import { type Config, readConfigOrDefaults } from "../lib/config.ts";
 import { withLock } from "../lib/lock.ts";
+import { pickMany } from "../lib/menu.ts";
 import { addressOf, type Conversation, type World } from "../lib/model.ts";
 import { didYouMean, sessionName } from "../lib/names.ts";
 import { scan } from "../lib/observe.ts";

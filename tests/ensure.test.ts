@@ -72,7 +72,7 @@ test("a slash command from a file runs with all its lines, and an unknown one is
 
 test("scenario 9: a prompt is never typed into a dialog, and the next run delivers it", async () => {
   await using box = await sandbox();
-  const command = ["ensure-session", box.mkdir("../untrusted"), "--prompt", "the task"];
+  const command = ["ensure-session", box.mkdir("../untrusted"), "--prompt", "my errand"];
   assert.match(await box.fails([...command, "--timeout", "0.5"]), /trust dialog; nothing was typed/);
   const { pane } = await box.row({ state: "waiting" });
   const waiting = box.ok(command);
@@ -80,7 +80,7 @@ test("scenario 9: a prompt is never typed into a dialog, and the next run delive
   await box.sees(pane, /❯ Yes, I trust/);
   await box.tmux("send-keys", "-t", pane, "Enter");
   assert.match(await waiting, /prompt delivered/);
-  await until("the model has it once", () => box.api.count("the task") === 1);
+  await until("the model has it once", () => box.api.count("my errand") === 1);
 });
 
 test("scenario 8: a timer backs off from a Claude that keeps failing, and claude-launch does not", async () => {

@@ -171,13 +171,15 @@ test("scenario 9: trust and bypass dialogs are reported and left alone", async (
   for (const { pane } of rows) assert.match(await box.screen(pane), /❯ No, exit/);
 });
 
-test("a tmux server started from inside a Claude does not inherit its identity", async () => {
+test("a tmux server or warm-up started from inside a Claude does not inherit its identity", async () => {
   await using box = await sandbox();
   box.mkdir("app");
+  box.configure({ warmUp: ["env > ~/env.tmp; mv ~/env.tmp ~/env"] });
   await box.ok(["claude-launch", "app"], {
     env: { CLAUDECODE: "1", CLAUDE_CODE_MESSAGING_TOKEN: "secret", CLAUDE_CODE_ENTRYPOINT: "sdk-cli" },
   });
   assert.doesNotMatch(await box.tmux("show-environment", "-g"), /secret|CLAUDECODE/);
+  assert.doesNotMatch(await until("the warm-up has run", () => box.read("env")), /secret|CLAUDECODE/);
   const { id } = await box.row({ project: "app" });
   await until("the hook records it", () => box.record(id).tracked);
 });

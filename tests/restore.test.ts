@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { copyFileSync, existsSync, renameSync, rmSync } from "node:fs";
+import process from "node:process";
 import { test } from "node:test";
+import { DAY_MS } from "../lib/model.ts";
+import { readProcesses } from "../lib/processes.ts";
 import { sandbox, until } from "./support/sandbox.ts";
 
-const DAY_MS = 86_400_000;
+const beforeBoot = process.platform === "linux" ? { boot: "earlier" } : { start: "Thu Jan  1 00:00:00 2015" };
 
 test("scenario 1: two in one directory return to their own panes, once, though two restores run", async () => {
   await using box = await sandbox();
@@ -35,7 +38,7 @@ test("it comes back with its account, options and effort, and not its prompt", a
   await using box = await sandbox();
   const account = { CLAUDE_CONFIG_DIR: box.path(".claude-work") };
   box.write(".claude-work/.claude.json", box.onboarded());
-  await box.ok(["sh", "-c", `"${import.meta.dirname}/../dist/claude-kit.js" install --yes`], { env: account });
+  await box.ok([`${import.meta.dirname}/../dist/claude-kit.js`, "install", "--yes"], { env: account });
   const options = ["--add-dir", box.mkdir("docs"), "--append-system-prompt", "Be 'brief' $HOME", "--model", "sonnet"];
   box.mkdir("app");
   await box.ok(["claude-launch", "app", "--", ...options, "--effort", "low", "first words"], { env: account });
@@ -58,17 +61,22 @@ test("bypass comes back only if it was still on, and a changed effort is kept", 
   await until("it is noted", () => box.transcript(on.id).includes("Set effort level"));
   const off = await box.converse("off", "--", "--dangerously-skip-permissions");
   const cleared = await box.converse("cleared", "--", "--dangerously-skip-permissions");
-  for (const { pane } of [off, cleared]) {
+  const killed = await box.converse("killed", "--", "--dangerously-skip-permissions");
+  for (const { pane } of [off, cleared, killed]) {
     await box.tmux("send-keys", "-t", pane, "BTab");
     await box.sees(pane, /auto mode on/);
   }
-  await box.kill((await box.replace(cleared, "/clear")).pid);
+  await box.kill(killed.pid);
+  await box.ok(["claude-restore"]);
+  const afterClear = await box.replace(cleared, "/clear");
+  await until("the hook has run", () => box.record(afterClear.id).tracked);
+  await box.kill(afterClear.pid);
   await box.killServer();
   await box.ok(["claude-restore"]);
   const restored = await box.row({ project: "on" });
   await box.sees(restored.pane, /bypass permissions on/);
   assert.deepEqual(box.argv(restored.pid).slice(2), ["--dangerously-skip-permissions", "--effort", "low"]);
-  for (const project of ["off", "cleared"]) await box.sees((await box.row({ project })).pane, /auto mode on/);
+  for (const project of ["off", "cleared", "killed"]) await box.sees((await box.row({ project })).pane, /auto mode on/);
 });
 
 test("scenario 4: it resumes where it started; an unreachable directory is skipped and stays due", async () => {
@@ -127,9 +135,12 @@ test("after a power cut, on its own tmux socket, a busy pane in its place is lef
   await until("the prompt is answered", () => box.record(id)?.prompted);
   await box.kill(pid);
   await box.killServer("-L", "work");
-  // Its pid now belongs to a live process of a later boot, and it was idle for a month before the cut.
+  // It was idle for a month before the cut, and a process of this boot has its pid and start time.
   const cat = Number(await work("new-session", "-d", "-s", "s", "-P", "-F", "#{pane_pid}", "cat", "-"));
-  box.editRecord(id, ({ process }) => ({ process: { ...process, pid: cat } }));
+  box.editRecord(
+    id,
+    ({ seenAt }) => ({ process: { ...readProcesses().get(cat).id, ...beforeBoot }, seenAt: seenAt - 30 * DAY_MS }),
+  );
   assert.match(await box.ok(["claude-restore"]), /s:0.0 .* restored in s:1.0\n$/);
   assert.equal(await work("capture-pane", "-p", "-t", "s:0"), "");
   assert.deepEqual(await box.panes(), []);

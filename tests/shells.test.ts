@@ -7,12 +7,15 @@ for (const name of ["bash", "zsh", "fish"]) {
   const shell = findProgram(name);
   test(`scenario 7: with ${name}, Claude gets its exact arguments and directory`, { skip: !shell }, async () => {
     await using box = await sandbox();
+    // Without these, a first start asks questions or begins a long job.
     box.write(".zshrc", "");
+    box.mkdir(".local/share/fish/generated_completions", ".cache/fish/generated_completions");
     box.write(".tmux.conf", `set -g default-shell ${shell}\nset -g base-index 1\nset -g pane-base-index 1\n`);
     const dir = 'it\'s $5 "a" #{day} \\';
     const pane = await box.shell("", "new-session", "-s", "a $b");
+    box.mkdir(dir);
     box.write("run", `cd "$HOME"/it*; exec claude --append-system-prompt 'a "b" $c \\ (d);'`);
-    const first = await box.byHand(box.mkdir(dir) && pane, "sh ~/run");
+    const first = await box.byHand(pane, "sh ~/run");
     await box.say(first, "hello");
     const check = async () => {
       assert.match(await box.ok(["claude-restore"]), / restored\n$/);

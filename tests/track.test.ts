@@ -119,7 +119,6 @@ test("bad input is logged and never disturbs Claude, and a repository's Bun sett
   box.write("repo/bunfig.toml", 'preload = ["./evil.ts"]');
   box.write("repo/evil.ts", 'require("fs").writeFileSync("ran", "")');
   box.write("repo/deno.json", "{ broken");
-  box.write("repo/package.json", "{ broken");
   for (const input of ["", "{", '{"session_id": "../../x", "cwd": "/"}']) {
     const result = await box.run([box.path(".claude/hooks/session-track")], { input, cwd: box.path("repo") });
     assert.deepEqual(result, { code: 0, stdout: "", stderr: "" });

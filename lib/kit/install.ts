@@ -32,7 +32,7 @@ export async function install(script: string, answer: "yes" | "ask" | "dry run")
   if (answer === "dry run") return true;
   if (changes.length && answer === "ask") {
     if (!hasTerminal()) throw new Error('Cannot ask without a terminal, so nothing was changed (add "--yes")');
-    if (!await confirm("Install?", true)) return false;
+    if (!confirm("Install?", true)) return false;
   }
   for (const change of changes) await change.make();
   rememberPath();

@@ -1,0 +1,55 @@
+// deno-lint-ignore-file no-control-regex
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { sessionName } from "../lib/names.ts";
+import { findProgram } from "../lib/programs.ts";
+import { oneLine, pastable, quoteShell, quoteTmuxArgument, quoteTmuxFormat } from "../lib/quote.ts";
+import { seeded } from "./support/random.ts";
+import { sandbox } from "./support/sandbox.ts";
+
+const random = seeded(20);
+const texts = Array.from({ length: 300 }, () => random.text());
+
+for (const name of ["sh", "bash", "zsh", "fish"]) {
+  const shell = findProgram(name);
+  test(`${name} reads every quoted word back as it was`, { skip: !shell }, async () => {
+    await using box = await sandbox({ install: false });
+    const output = await box.ok([shell, "-c", `printf '%s@' ${texts.map(quoteShell).join(" ")}`]);
+    assert.deepEqual(output.split("@").slice(0, -1), texts);
+  });
+}
+
+test("tmux reads back every quoted argument, format and session name", async () => {
+  await using box = await sandbox({ install: false });
+  await box.tmux("new-session", "-d", "cat");
+  const some = texts.slice(0, 100).map((text) => `x${text}`);
+  const each = (command) => some.flatMap((text) => [";", ...command(text).map(quoteTmuxArgument)]).slice(1);
+  const saved = await box.tmux(
+    ...each((text) => ["set-buffer", "-a", "-b", "b", `${text}@`]),
+    ";",
+    "show-buffer",
+    "-b",
+    "b",
+  );
+  assert.deepEqual(saved.split("@").slice(0, -1), some);
+
+  const formats = some.map((text) => text.replace(/[\n\t$\\]/g, ""));
+  const expanded = await box.tmux(
+    ...formats.flatMap((text) => ["set", "-gF", "@v", `${quoteTmuxFormat(text)}@`, ";", "show", "-gv", "@v", ";"]),
+  );
+  assert.deepEqual(expanded.split("\n"), formats.map((text) => `${text}@`));
+
+  const renamed = await box.tmux(
+    ...some.flatMap((text) => ["rename-session", sessionName("", text), ";", "display", "-p", "#S@", ";"]),
+  );
+  assert.deepEqual(renamed.split("\n"), some.map((text) => `${sessionName("", text)}@`));
+});
+
+test("no escape survives into a line or a paste", () => {
+  for (let round = 0; round < 300; round++) {
+    const text = random.text(["\x1b", "[201~", "\x9b", "\r", "\n", "\x07", "\u202e", "a", " "]);
+    assert.doesNotMatch(oneLine(text), /[\x00-\x1f\x9b\u202e]/);
+    assert.doesNotMatch(pastable(text), /[\x1b\x9b\r\x07]/);
+    for (const safe of [oneLine(text), pastable(text)]) assert.equal(safe.split("a").length, text.split("a").length);
+  }
+});

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { COMMANDS, HOOKS } from "../lib/kit/contents.ts";
+import { VERSION } from "../lib/version.ts";
+import { ROOT } from "./support/programs.ts";
+
+/** A module of lib/ may import from its own layer and those before it. */
+const LAYERS = [
+  "conversation model names options placement plan quote screen targets version",
+  "ask cli config files input jsonc lock menu paths processes programs wait",
+  "backoff claude messages projects store tmux transcript",
+  "census deliver latest launch observe overview pane paste revive start track",
+].map((names) => names.split(" "));
+
+const sources = (dir) =>
+  readdirSync(join(ROOT, dir)).filter((name) => name.endsWith(".ts")).map((name) => name.slice(0, -3)).sort();
+const imports = (file) =>
+  [...readFileSync(join(ROOT, file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map((match) => match[1]);
+
+test("imports in lib/ point one way, and pure rules import nothing outside their layer", () => {
+  assert.deepEqual(LAYERS.flat().sort(), sources("lib"));
+  for (const [layer, names] of LAYERS.entries()) {
+    const allowed = LAYERS.slice(0, layer + 1).flat().map((name) => `./${name}.ts`);
+    for (const name of names) {
+      const wrong = imports(`lib/${name}.ts`).filter((path) =>
+        (layer === 0 || path.startsWith(".")) && !allowed.includes(path)
+      );
+      assert.deepEqual(wrong, [], `lib/${name}.ts`);
+    }
+  }
+});
+
+test("every script is built, and none imports another", () => {
+  assert.deepEqual([sources("scripts"), sources("hooks")], [COMMANDS.toSorted(), HOOKS.toSorted()]);
+  for (const file of [...COMMANDS.map((name) => `scripts/${name}.ts`), ...HOOKS.map((name) => `hooks/${name}.ts`)]) {
+    assert.deepEqual(imports(file).filter((path) => !/^(node:|\.\.\/lib\/)/.test(path)), [], file);
+  }
+});
+
+test("the hook, notify-session and list do not carry dax", () => {
+  const hasDax = (name) => readFileSync(join(ROOT, `dist/${name}.js`), "utf8").includes("multiSelect");
+  assert.deepEqual(["session-track", "notify-session", "claude-tmux", "claude-restore"].map(hasDax), [
+    false,
+    false,
+    false,
+    true,
+  ]);
+});
+
+test("the version is the package's", () => {
+  assert.equal(VERSION, JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version);
+});
