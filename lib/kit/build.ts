@@ -23,10 +23,12 @@ export async function build(root: string): Promise<string[]> {
   const files: string[] = [];
   for (const name of [...COMMANDS, ...HOOKS]) {
     const code = await bundle(root, join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`));
+    // A hook has ended before Bun's compiler could pay for itself.
+    const tuning = HOOKS.includes(name) ? "export BUN_JSC_useJIT=0; " : "";
     const header = [
       "#!/bin/sh",
       // An installed copy has no extension, and must not pick up the deno.json of whatever project it runs in.
-      `// 2>/dev/null; script=$0; deno_flags='--no-config --ext=js'; ${launcher}`,
+      `// 2>/dev/null; script=$0; deno_flags='--no-config --ext=js'; ${tuning}${launcher}`,
       signature(name),
     ];
     files.push(join(root, "dist", `${name}.js`));
