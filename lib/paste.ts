@@ -53,7 +53,8 @@ function look(claude: Claude, place: Place): Focus {
   if (screen.inMode) return { kind: "other", name: "tmux's copy mode" };
   const focus = readFocus(screen);
   const entry = readRegistry(claude.account, processes).find(({ process }) => isSameProcess(process, claude.process));
-  if (entry?.status === "waiting" && focus.kind !== "dialog") {
+  // A dialog that opens over typed text leaves the keyboard with that text.
+  if (entry?.status === "waiting" && focus.kind !== "dialog" && focus.kind !== "draft") {
     return { kind: "dialog", name: entry.waitingFor ?? "dialog" };
   }
   if (entry && !entry.status && focus.kind === "empty") return { kind: "other", name: "its start-up screen" };

@@ -23,7 +23,7 @@ const FULL_RESUME = "Resume full session";
 const RULE = /^─{3}/;
 const PROMPT = /^[❯>]([\u00a0 ]|$)/;
 const HINT = /^(Press up to edit queued messages|Try ".*")$/;
-const MENU = /^\s*❯ \d\. |\b(enter to (confirm|select|continue)|esc to cancel)\b/im;
+const MENU = /^\s*❯ \d\. |\b(enter to (confirm|select|continue|resume)|esc to cancel)\b/im;
 const DIALOGS: [RegExp, string][] = [
   [/trust (this folder|the files in)/i, "trust dialog"],
   [/running in Bypass Permissions mode/, "bypass dialog"],

@@ -18,6 +18,7 @@ test("it resumes the last conversation, unless --new, and --dry-run starts nothi
   await using box = await sandbox();
   const first = await box.converse("app");
   await box.exit(first);
+  await until("its pane has closed", async () => !(await box.panes()).length);
   assert.match(await box.ok(["claude-launch", "app", "--dry-run"]), new RegExp(`would run .* --resume ${first.id}`));
   assert.deepEqual(await box.panes(), []);
   const again = await box.launch("app");

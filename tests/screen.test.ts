@@ -18,8 +18,8 @@ function captured(name) {
 test("only an empty input box counts as empty", () => {
   const expected = {
     empty: "idle idle-fresh busy queued interrupted api-error draft-stashed resume-twice",
-    draft: "draft draft-pasted peer-message",
-    dialog: "trust-dialog bypass-dialog settings-error permission permission-after-paste question model-picker " +
+    draft: "draft draft-pasted peer-message permission-after-paste",
+    dialog: "trust-dialog bypass-dialog settings-error permission question model-picker " +
       "held-message plan-approval worktree-exit resume-picker",
     other: "agents-view after-exit",
   };
