@@ -3,7 +3,7 @@ import { accountDir, accountOf, interactiveArguments, readRegistry, type Registe
 import { realPath } from "./files.ts";
 import { type Claude, type Conversation, isSameProcess, type Pane, type ProcessId } from "./model.ts";
 import { claudeArguments, parseCommandLine } from "./options.ts";
-import { isRunning, type Processes, startTime } from "./processes.ts";
+import { isRunning, lineage, type Processes, startTime } from "./processes.ts";
 import { transcriptsIn } from "./transcript.ts";
 
 /** Every Claude that a person could be talking to, in these panes or elsewhere. */
@@ -11,14 +11,20 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
   const livePanes = panes.filter((pane) => !pane.dead);
   const open = records.filter((record) => !record.ended && isRunning(record.process, processes));
   // An ended record counts too: a Claude that is exiting has left the registry, and its arguments may be stale.
+  const recordsByPid = Map.groupBy(records, (record) => record.process?.pid);
+  const panesByPid = Map.groupBy(livePanes, (pane) => pane.pid);
   const recordFor = (id: ProcessId): Conversation | undefined =>
-    records.filter((record) => isSameProcess(record.process, id)).sort((a, b) =>
+    recordsByPid.get(id.pid)?.filter((record) => isSameProcess(record.process, id)).sort((a, b) =>
       Number(!b.ended) - Number(!a.ended) || b.seenAt - a.seenAt
     )[0];
-  const inspect = (id: ProcessId): Claude => {
+  const inspected = new Map<number, Claude>();
+  const inspect = (id: ProcessId): Claude => inspected.get(id.pid) ?? inspected.set(id.pid, look(id)).get(id.pid)!;
+  const look = (id: ProcessId): Claude => {
     const env = processes.environment(id.pid);
     const record = recordFor(id);
-    const pane = livePanes.find(({ pid }) => runsInPane(processes.get(id.pid)!, pid, processes));
+    const pane = lineage(id.pid, processes).flatMap((pid) => panesByPid.get(pid) ?? []).find(({ pid }) =>
+      runsInPane(processes.get(id.pid)!, pid, processes)
+    );
     return {
       id: record?.id,
       source: record ? "record" : "unknown",
@@ -34,7 +40,7 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
   const inPanes = livePanes.flatMap((pane) => firstClaude(pane.pid, processes) ?? []).map(inspect);
   const accounts = [undefined, accountOf(), ...[...records, ...inPanes].map((item) => item.account)];
   const claudes: Claude[] = [];
-  for (const [dir, [account]] of Map.groupBy(accounts, (account) => realPath(accountDir(account)))) {
+  for (const [dir, [account]] of Map.groupBy(new Set(accounts), (account) => realPath(accountDir(account)))) {
     for (const entry of joinJobs(readRegistry(dir, processes))) {
       const seen = inspect(entry.process);
       const sameAccount = realPath(accountDir(seen.account)) === dir;
@@ -49,10 +55,11 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
       });
     }
   }
+  const known = new Set(claudes.flatMap(({ process, pane }) => [process.pid, pane]));
   for (const claude of [...open.map((record) => inspect(record.process!)), ...inPanes]) {
-    const isKnown = (other: Claude): boolean =>
-      isSameProcess(other.process, claude.process) || (!!claude.pane && other.pane === claude.pane);
-    if (!claudes.some(isKnown)) claudes.push(claude);
+    if (known.has(claude.process.pid) || (claude.pane && known.has(claude.pane))) continue;
+    known.add(claude.process.pid).add(claude.pane);
+    claudes.push(claude);
   }
   return claudes.map((claude) => claude.id ? claude : identify(claude, claudes, records));
 }

@@ -73,6 +73,7 @@ export interface Registered
   extends Pick<Claude, "process" | "dir" | "name" | "title" | "status" | "waitingFor" | "inbox" | "activeAt"> {
   id: string;
   background: boolean;
+  bridged: boolean;
   jobId?: string;
   /** The background job that its conversation was moved to. */
   parkedJobId?: string;
@@ -104,6 +105,7 @@ export function readRegistry(account: string | undefined, processes: Processes):
       inbox: text(entry.messagingSocketPath),
       activeAt: Number(entry.statusUpdatedAt ?? entry.updatedAt) || undefined,
       background,
+      bridged: !!entry.bridgeSessionId,
       jobId: text(entry.jobId),
       parkedJobId: text(entry.parkedJobId),
     }];

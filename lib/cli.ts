@@ -74,6 +74,20 @@ function parse<F extends Flags>(argv: string[], own: F): Arguments<F> {
   return { flags, words, rest } as Arguments<F>;
 }
 
+/** Checks a subcommand's name, and that it was given only its own flags. `known` has each one's flags, as words. */
+export function checkAction<Name extends string>(
+  action: string | undefined,
+  known: Record<Name, string>,
+  flags: object,
+): Name {
+  const names = Object.keys(known);
+  if (!action) throw new UsageError(`Give a command, such as "${names[0]}"`);
+  if (!names.includes(action)) throw new UsageError(`Unknown command "${action}"${didYouMean(action, names)}`);
+  const stray = Object.keys(flags).find((flag) => !known[action as Name].split(" ").includes(flag));
+  if (stray) throw new UsageError(`"${action}" does not take --${stray}`);
+  return action as Name;
+}
+
 /** The value of `--timeout`, given in seconds. */
 export function parseTimeoutMs(text: string | undefined, defaultSeconds: number): number {
   if (text !== undefined && !/^\d+(\.\d+)?$/.test(text)) {
@@ -87,9 +101,16 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+let writeWarning = (message: string): void => console.error("%s", `${scriptName}: ${message}`);
+
 /** Tells the user something on stderr. */
 export function warn(message: string): void {
-  console.error("%s", `${scriptName}: ${pastable(message)}`);
+  writeWarning(pastable(message));
+}
+
+/** Sends warnings elsewhere, for a program whose stderr nobody reads. */
+export function redirectWarnings(write: (message: string) => void): void {
+  writeWarning = write;
 }
 
 /** Whether there is a person to ask. */

@@ -44,6 +44,7 @@ export function bind(before: Conversation | undefined, seen: Sighting): Conversa
     id,
     dir,
     project: before?.dir === dir ? before.project : undefined,
+    projectDir: before?.dir === dir ? before.projectDir : undefined,
     account,
     path,
     // `ps` loses the quoting that an earlier record of the same words still has.
@@ -52,6 +53,7 @@ export function bind(before: Conversation | undefined, seen: Sighting): Conversa
     effort: { value: effort, offset },
     model: undefined,
     tracked: undefined,
+    atDialog: undefined,
     process,
     place,
     activeAt: before?.activeAt ?? at,
@@ -66,6 +68,7 @@ export function inherit(record: Conversation, earlier: Conversation, offset: num
     ...record,
     dir: earlier.dir,
     project: earlier.project,
+    projectDir: earlier.projectDir,
     options: earlier.options,
     model: earlier.model,
     permissionMode: { value: earlier.permissionMode?.value, offset },
@@ -89,6 +92,7 @@ export function applyReport(record: Conversation, report: Report): Conversation 
     transcript: report.transcript ?? record.transcript,
     prompted: record.prompted || report.replied,
     tracked: true,
+    atDialog: undefined,
     activeAt: Math.max(at, record.activeAt),
   };
 }
@@ -96,9 +100,25 @@ export function applyReport(record: Conversation, report: Report): Conversation 
 /** What a SessionEnd event's reason means. `paneClosed`: its pane is gone, and its server still answers. */
 export function endingFor(reason: string | undefined, paneClosed: boolean, at: number): Ending {
   if (reason === "prompt_input_exit" || reason === "logout") return { how: "closed", reason: "exited", at };
-  if (reason === "clear" || reason === "resume") return { how: "closed", reason: "replaced", at };
+  if (reason === "clear" || reason === "resume") return replaced(undefined, at);
   if (paneClosed) return { how: "closed", reason: "pane closed", at, unconfirmed: true };
   return { how: "lost", reason: "stopped", at };
+}
+
+/** The record of a Claude that ended at a start-up dialog. It never had the user's consent to bypass mode. */
+export function refused(record: Conversation, hasTranscript: boolean): Conversation {
+  const { permissionMode, ended } = record;
+  return {
+    ...record,
+    atDialog: undefined,
+    permissionMode: permissionMode?.value === "bypassPermissions" ? { offset: permissionMode.offset } : permissionMode,
+    ended: hasTranscript ? ended : { how: "closed", reason: "never started", at: record.seenAt },
+  };
+}
+
+/** The ending of a conversation whose process went on with another. */
+export function replaced(by: string | undefined, at: number): Ending {
+  return { how: "closed", reason: "replaced", at, by };
 }
 
 /** Decides an unconfirmed ending, if it can be decided yet. */

@@ -1,13 +1,12 @@
 /** Gets one message to one Claude, and finds out from its transcript what became of it. */
 import process from "node:process";
-import { writeToInbox } from "./claude.ts";
-import type { Claude } from "./model.ts";
+import { readRegistry, writeToInbox } from "./claude.ts";
+import { type Claude, isSameProcess } from "./model.ts";
 import { paste } from "./paste.ts";
+import { readProcesses } from "./processes.ts";
 import { type Entry, follow, textOf } from "./transcript.ts";
 import { waitFor } from "./wait.ts";
 
-/** The longest message. */
-export const MOST_MESSAGE_BYTES = 1_000_000;
 const RECEIPT_TIMEOUT_MS = 5000;
 /** Every message joins the queue first. An idle Claude takes it out again within this time. */
 const DEQUEUE_MS = 1500;
@@ -25,21 +24,24 @@ export async function deliver(claude: Claude, text: string, asUser: boolean, tim
   const watch = (): () => Entry[] => claude.id ? follow({ ...claude, id: claude.id }) : () => [];
   let added = watch();
   if (!asUser && claude.inbox && await writeToInbox(claude.inbox, text, Math.max(timeoutMs, RECEIPT_TIMEOUT_MS))) {
-    const status = await receipt(added, (entry) => judgeInbox(entry, text), claude.status === "idle");
+    const status = await receipt(() => added().map((entry) => judgeInbox(entry, text)), claude.status === "idle");
     return { status, via: "inbox" };
   }
   const { wasIdle } = await paste(claude, text, timeoutMs, () => added = watch());
-  return { status: await receipt(added, (entry) => judgePaste(entry, text), wasIdle), via: "paste" };
+  // A command such as /clear leaves no trace in this transcript, only a new id.
+  const hasMovedOn = (): boolean =>
+    text.startsWith("/") && readRegistry(claude.account, readProcesses())
+      .some((entry) => isSameProcess(entry.process, claude.process) && entry.id !== (claude.formerId ?? claude.id));
+  const signs = (): Signs => hasMovedOn() ? ["delivered"] : added().map((entry) => judgePaste(entry, text));
+  return { status: await receipt(signs, wasIdle), via: "paste" };
 }
 
-async function receipt(
-  added: () => Entry[],
-  judge: (entry: Entry) => Status | undefined,
-  wasIdle: boolean,
-): Promise<Status> {
+type Signs = (Status | undefined)[];
+
+async function receipt(newSigns: () => Signs, wasIdle: boolean): Promise<Status> {
   let queuedAt: number | undefined;
   const check = (): Status | undefined => {
-    const signs = added().map(judge);
+    const signs = newSigns();
     if (signs.includes("queued")) queuedAt ??= performance.now();
     const hasWaited = queuedAt !== undefined && (!wasIdle || performance.now() - queuedAt > DEQUEUE_MS);
     return signs.find((sign) => sign && sign !== "queued") ?? (hasWaited ? "queued" : undefined);

@@ -1,6 +1,6 @@
 /** Private files that are replaced whole, logs that stay small, and reads that stay bounded. */
 import * as fs from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import process from "node:process";
 
 /** Whether this is a system error with one of these codes. */
@@ -57,9 +57,9 @@ export function makeDir(dir: string): void {
 }
 
 /** Replaces a file so that a reader, even after a power cut, finds all of the old text or all of the new. */
-export function writeAtomic(path: string, text: string, mode = 0o600): void {
+export function writeAtomic(path: string, text: string | Uint8Array, mode = 0o600): void {
   makeDir(dirname(path));
-  const temporary = `${path}.${process.pid}.tmp`;
+  const temporary = temporaryFor(path);
   const fd = fs.openSync(temporary, "w", mode);
   try {
     fs.writeFileSync(fd, text);
@@ -73,19 +73,42 @@ export function writeAtomic(path: string, text: string, mode = 0o600): void {
   }
 }
 
+/** Points a link somewhere else, with no moment at which it is missing. */
+export function linkAtomic(path: string, target: string): void {
+  removeFile(temporaryFor(path));
+  fs.symlinkSync(target, temporaryFor(path));
+  fs.renameSync(temporaryFor(path), path);
+}
+
+/** Hidden, so that another program's pattern for its own files does not match it. */
+function temporaryFor(path: string): string {
+  return join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+}
+
+/** Deletes the half-written files that killed writers left in a directory over an hour ago. */
+export function sweep(dir: string, names: string[] = listDir(dir)): void {
+  for (const path of names.filter((name) => /^\..+\.\d+\.tmp$/.test(name)).map((name) => join(dir, name))) {
+    if (Date.now() - (ifPresent(() => fs.lstatSync(path).mtimeMs) ?? 0) > 3_600_000) removeFile(path);
+  }
+}
+
 /** Opens a log for appending, without following a link. One that has outgrown `mostBytes` first moves to `.1`. */
 export function openLog(path: string, mostBytes = 1_000_000): number {
   makeDir(dirname(path));
   if (fileSize(path) > mostBytes) ifPresent(() => fs.renameSync(path, `${path}.1`));
-  const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
-  return fs.openSync(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
+  const { O_RDWR, O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  return fs.openSync(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
 }
 
 /** Appends one line to a bounded log. */
 export function appendLog(path: string, line: string, mostBytes?: number): void {
   const fd = openLog(path, mostBytes);
   try {
-    fs.writeFileSync(fd, `${line}\n`);
+    // A full disk can cut a line short, and the next one must not be joined to it.
+    const { size } = fs.fstatSync(fd);
+    const last = Uint8Array.of(10);
+    if (size) fs.readSync(fd, last, 0, 1, size - 1);
+    fs.writeFileSync(fd, `${last[0] === 10 ? "" : "\n"}${line}\n`);
   } finally {
     fs.closeSync(fd);
   }

@@ -1,7 +1,13 @@
 /** Text that users hand over in a file or on stdin. */
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync } from "node:fs";
 import process from "node:process";
-import { messageOf } from "./cli.ts";
+import { messageOf, UsageError } from "./cli.ts";
+import { fileSize, ifPresent } from "./files.ts";
+import { tilde } from "./paths.ts";
+import { pastable } from "./quote.ts";
+
+/** The limit for a message or a prompt. */
+export const MOST_MESSAGE_BYTES = 1_000_000;
 
 /** Reads a file, or stdin for "-", as UTF-8. It stops as soon as there are more than `mostBytes`. */
 export async function readInput(source: string, mostBytes: number): Promise<string> {
@@ -15,7 +21,31 @@ export async function readInput(source: string, mostBytes: number): Promise<stri
     }
     return text + decoder.decode();
   } catch (error) {
-    const reason = error instanceof TypeError ? "it is not UTF-8 text (save it as UTF-8)" : messageOf(error);
-    throw new Error(`Cannot read ${source === "-" ? "standard input" : source}: ${reason}`);
+    throw unreadable(source === "-" ? "standard input" : source, error);
   }
+}
+
+/** The prompt given by `--prompt` or `--prompt-file`, if any. */
+export async function readPrompt(text: string | undefined, file: string | undefined): Promise<string | undefined> {
+  if (text !== undefined && file !== undefined) throw new UsageError("Give --prompt or --prompt-file, not both");
+  const given = file === undefined ? text : await readInput(file, MOST_MESSAGE_BYTES);
+  if (given?.includes("\0")) throw new Error(`Cannot read ${file}: it is not UTF-8 text (save it as UTF-8)`);
+  const prompt = given && pastable(given).trim();
+  if (prompt === "") throw new UsageError("The prompt is empty");
+  return prompt;
+}
+
+/** Reads a file that a person may have edited, as UTF-8; `undefined` if it is not there. */
+export function readUserFile(path: string, mostBytes: number): string | undefined {
+  try {
+    if (fileSize(path) > mostBytes) throw new Error(`it is over the limit of ${mostBytes / 1e6} MB`);
+    return ifPresent(() => new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+  } catch (error) {
+    throw unreadable(tilde(path), error);
+  }
+}
+
+function unreadable(name: string, error: unknown): Error {
+  const reason = error instanceof TypeError ? "it is not UTF-8 text (save it as UTF-8)" : messageOf(error);
+  return new Error(`Cannot read ${name}: ${reason}`);
 }

@@ -1,4 +1,5 @@
 /** What has changed about a conversation since its record was written. Shift+Tab and `/effort` fire no hook. */
+import { fileSize } from "./files.ts";
 import type { Conversation, Noted } from "./model.ts";
 import { readMode } from "./screen.ts";
 import { listPanes, readScreen } from "./tmux.ts";
@@ -15,7 +16,7 @@ export interface Latest {
 }
 
 /** Reads a conversation's transcripts and, if it was in bypass mode, its pane. */
-export function readLatest(record: Conversation): Latest {
+export function readLatest(record: Conversation, readPane = true): Latest {
   let { id, permissionMode, effort } = record;
   for (const visited = [id];; visited.push(id)) {
     const transcript = findTranscript({ ...record, id });
@@ -27,8 +28,8 @@ export function readLatest(record: Conversation): Latest {
     const next = summary.continuedIn;
     if (next && !visited.includes(next) && findTranscript({ ...record, id: next })) id = next;
     else {
-      const shown = permissionMode?.value === "bypassPermissions" && modeOnScreen(record);
-      if (shown) permissionMode = { value: shown, offset: 0 };
+      const shown = readPane && permissionMode?.value === "bypassPermissions" && modeOnScreen(record);
+      if (shown) permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
       return {
         conversation: { ...record, permissionMode, effort },
         id,
@@ -41,7 +42,7 @@ export function readLatest(record: Conversation): Latest {
 
 /** The transcript hears of a new mode only at the next prompt. The screen is believed only to leave bypass mode. */
 function modeOnScreen({ place }: Conversation): string | undefined {
-  const isOnSameServer = place && listPanes(place.socket)[0]?.place.server === place.server;
+  const isOnSameServer = place?.server && listPanes(place.socket)[0]?.place.server === place.server;
   const screen = isOnSameServer ? readScreen(place) : undefined;
   return screen && readMode(screen);
 }

@@ -1,23 +1,25 @@
 /** Opens a project: finds its Claude, or starts one in its tmux session. */
 import { closeSync } from "node:fs";
+import { basename } from "node:path";
 import process from "node:process";
-import { acceptingMessages, accountOf, findClaude, withoutSessionVariables } from "./claude.ts";
+import { acceptingMessages, accountDir, accountOf, findClaude, withoutSessionVariables } from "./claude.ts";
 import { messageOf, UsageError, warn } from "./cli.ts";
 import type { Config } from "./config.ts";
 import { openLog, realPath } from "./files.ts";
 import { withLock } from "./lock.ts";
-import { type Claude, claudeOf, type Conversation, type Place, type World } from "./model.ts";
-import { didYouMean, sessionName, shortHash } from "./names.ts";
-import { scan } from "./observe.ts";
-import { mergeOptions, parseCommandLine } from "./options.ts";
+import { type Claude, claudeOf, type Conversation, type Place, recordOf, type World } from "./model.ts";
+import { sessionName, shortHash } from "./names.ts";
+import { scanSettled } from "./observe.ts";
+import { mergeOptions, optionValue, parseCommandLine, withoutOptions, withoutWorktree } from "./options.ts";
 import { statePath, tilde } from "./paths.ts";
 import { type Start, startStep } from "./plan.ts";
 import { runDetached, searchPath } from "./programs.ts";
-import { launchSettings, type Project, projectName, projectNames } from "./projects.ts";
+import { launchSettings, type Project, projectName } from "./projects.ts";
 import { quoteShell } from "./quote.ts";
 import { carryOut, plan, START_TIMEOUT_MS } from "./revive.ts";
-import { readFocus } from "./screen.ts";
+import { isSuspended, readFocus } from "./screen.ts";
 import type { Started } from "./start.ts";
+import { isInProject } from "./targets.ts";
 import { readScreen } from "./tmux.ts";
 import { transcriptsIn } from "./transcript.ts";
 
@@ -37,17 +39,11 @@ export interface Launched extends Started {
   how: "found" | "resumed" | "started";
 }
 
-/** The error for a project whose directory is missing. */
-export function noSuchProject(word: string, project: Project, config: Config): Error {
-  const hint = didYouMean(project.name, projectNames(config));
-  return new Error(`Cannot open "${word}": there is no directory ${tilde(project.dir)}${hint}`);
-}
-
 /** Makes sure that the project has one Claude in tmux. */
 export function launch(request: LaunchRequest, config: Config): Promise<Launched> {
   const { project, around = (start) => start() } = request;
   return withLock(`launch-${shortHash(project.dir)}`, async () => {
-    const step = await planLaunch(request, await scan(), config);
+    const step = await planLaunch(request, await scanSettled(), config);
     if (step.kind === "found") return found(step.claude);
     return await around(async () => {
       findClaude();
@@ -65,17 +61,19 @@ export function launch(request: LaunchRequest, config: Config): Promise<Launched
 /** What `launch` would do, as a line. */
 export async function describeLaunch(request: LaunchRequest, config: Config): Promise<string> {
   const { name, dir } = request.project;
-  const step = await planLaunch(request, await scan(true), config);
+  const step = await planLaunch(request, await scanSettled(true), config);
   if (step.kind === "found") return `${name}: already running in ${step.claude.pane!.place.session}`;
   return `${name}: would run in ${step.wish.session}, from ${tilde(dir)}: claude ${
     step.args.map(quoteShell).join(" ")
   }`;
 }
 
-function found({ pane, status }: Claude): Launched {
+function found({ pane, status, process: { pid } }: Claude): Launched {
   const { place } = pane!;
-  const screen = status ? undefined : readScreen(place);
-  const focus = screen && readFocus(screen);
+  const screen = readScreen(place);
+  // Ctrl-Z tells the user to run "fg", but a pane of ours has no shell to run it in.
+  if (screen && pane!.pid === pid && isSuspended(screen)) process.kill(pid, "SIGCONT");
+  const focus = screen && !status ? readFocus(screen) : undefined;
   return focus?.kind === "dialog"
     ? { how: "found", state: "waiting", dialog: focus.name, place }
     : { how: "found", state: "up", place };
@@ -89,7 +87,9 @@ async function planLaunch(
   const { project, fresh, args = [] } = request;
   const { name, dir } = project;
   const session = chooseSession(project, world, config);
-  const live = world.claudes.filter((claude) => claude.pane && claude.dir === dir);
+  const live = world.claudes.filter((claude) =>
+    claude.pane && isInProject({ ...recordOf(claude, world), dir: claude.dir }, dir)
+  );
   const claude = live.find(({ pane }) => pane!.place.session === session) ?? live[0];
   if (claude) return { kind: "found", claude };
 
@@ -102,7 +102,7 @@ async function planLaunch(
   const adjust = (conversation: Conversation): Conversation => {
     // A lost conversation goes on as it was. One that the user closed starts from today's settings.
     const lost = conversation.ended?.how === "lost" ? conversation : undefined;
-    const options = mergeOptions(mergeOptions(lost?.options ?? [], configured.options), typed.options);
+    const options = mergeOptions(mergeOptions(configured.options, lost?.options ?? []), typed.options);
     const setting = (key: "permissionMode" | "effort"): Conversation["effort"] => ({
       value: typed[key] ?? lost?.[key]?.value ?? configured[key],
       offset: 0,
@@ -132,8 +132,9 @@ async function planLaunch(
     if (typed.id && claudeOf(typed.id, world)) throw new Error(`Cannot open ${typed.id}: it is already running`);
     return startStep({ ...wish, conversation: adjust(blank(typed.id ?? crypto.randomUUID())) }, "", false);
   }
-  for (const conversation of fresh ? [] : pastConversations(dir, world, blank)) {
-    const step = await plan({ ...wish, conversation }, world, Infinity, adjust);
+  const past = fresh ? [] : pastConversations(dir, world, blank).filter((one) => isInWorktree(one, wish.once));
+  for (const conversation of past) {
+    const step = await plan({ ...wish, conversation, once: withoutWorktree(wish.once) }, world, Infinity, adjust);
     if (step.kind === "running") {
       warn(`The last conversation of "${name}" is open outside this tmux server, so this is a new one`);
       break;
@@ -145,6 +146,13 @@ async function planLaunch(
   return startStep({ ...wish, conversation: adjust(blank(id)) }, id, true);
 }
 
+/** Whether the conversation is in the worktree that the words ask for, if they ask for one. */
+function isInWorktree({ dir, projectDir }: Conversation, args: string[]): boolean {
+  if (withoutOptions(args, "--worktree").length === withoutOptions(args).length) return true;
+  const name = optionValue(args, "--worktree");
+  return !!projectDir && (!name || dir.endsWith(`/${name}`) || basename(dir) === name.replaceAll("/", "+"));
+}
+
 function isIn(session: string, place: Place | undefined): boolean {
   return place?.session === session;
 }
@@ -152,8 +160,10 @@ function isIn(session: string, place: Place | undefined): boolean {
 /** A directory's conversations, latest first: those that we recorded, and any in Claude's own history. */
 function pastConversations(dir: string, world: World, blank: (id: string) => Conversation): Conversation[] {
   const account = accountOf();
+  // Only a lost conversation may take a launch into an account that the caller did not name.
   const recorded = world.conversations.filter((record) =>
-    record.dir === dir && (!account || record.account === account)
+    isInProject(record, dir) &&
+    (accountDir(record.account) === accountDir(account) || (!account && record.ended?.how === "lost"))
   );
   const all = recorded.map((record) => ({ record, at: record.activeAt }));
   for (const { id, changedAt } of transcriptsIn(account, dir)) {
@@ -172,7 +182,7 @@ function chooseSession({ name, dir }: Project, world: World, config: Config): st
   const usual = sessionName(config.sessionPrefix, name);
   const suffixed = `${usual}-${shortHash(dir).slice(0, 4)}`;
   const present = world.conversations.filter(({ ended }) => ended?.how !== "closed");
-  const owners = (session: string): Pick<Conversation, "dir" | "project">[] => [
+  const owners = (session: string): Pick<Conversation, "dir" | "project" | "projectDir">[] => [
     ...world.panes.filter(({ place }) => isIn(session, place)).map((pane) => ({ dir: realPath(pane.sessionDir) })),
     ...present.filter(({ place }) => isIn(session, place)),
   ];
@@ -180,7 +190,7 @@ function chooseSession({ name, dir }: Project, world: World, config: Config): st
   const namesakes = owners(usual).filter((owner) =>
     sessionName(config.sessionPrefix, projectName(owner, config)) === usual
   );
-  return namesakes.length && !namesakes.some((owner) => owner.dir === dir) ? suffixed : usual;
+  return namesakes.length && !namesakes.some((owner) => isInProject(owner, dir)) ? suffixed : usual;
 }
 
 /** Starts the configured warm-up commands, which outlive this process and are never waited for. */

@@ -53,9 +53,17 @@ function take(prepared: string, lock: string): boolean {
 }
 
 function evictDead(lock: string): boolean {
-  const dead = listDir(lock).filter((holder) => !holder.startsWith(`${holderName(parseInt(holder))}-`));
+  const dead = listDir(lock).filter(isDead);
   for (const holder of dead) remove(lock, holder);
+  // A process that is killed while it waits leaves its prepared directory.
+  for (const name of dead.length ? listDir(statePath("locks")) : []) {
+    if (name.startsWith(".") && isDead(name.slice(1))) remove(statePath("locks", name), name.slice(1));
+  }
   return dead.length > 0;
+}
+
+function isDead(holder: string): boolean {
+  return !holder.startsWith(`${holderName(parseInt(holder))}-`);
 }
 
 function remove(dir: string, holder: string): void {

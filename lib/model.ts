@@ -30,7 +30,15 @@ export interface Pane {
   place: Place;
   pid: number;
   dead: boolean;
+  /** An older session shows the same pane, as in a group of sessions. */
+  mirror: boolean;
   sessionDir: string;
+  /** The directory and the name of the program in its foreground. */
+  dir: string;
+  command: string;
+  /** It is the current pane of its window, and its window the current one of its session. */
+  active: boolean;
+  windowActive: boolean;
 }
 
 /** How a conversation ended. Lost ones come back; closed ones do not. */
@@ -40,6 +48,8 @@ export interface Ending {
   at: number;
   /** The pane closed, but it is not yet known whether its server lived on. */
   unconfirmed?: boolean;
+  /** The conversation that replaced it. */
+  by?: string;
 }
 
 /** A setting, and the transcript's size when it was seen: what the transcript says past that offset is newer. */
@@ -57,6 +67,8 @@ export interface Conversation {
   dir: string;
   /** The name that it was launched under, if the kit launched it. */
   project?: string;
+  /** The directory that it was launched for, if `--worktree` took it elsewhere. */
+  projectDir?: string;
   /** `CLAUDE_CONFIG_DIR`, if it was set. */
   account?: string;
   /** `PATH` at its start, which a timer would not have. */
@@ -72,6 +84,8 @@ export interface Conversation {
   prompted?: boolean;
   /** The hook has reported on it, so the record follows `/clear` and `/exit`. */
   tracked?: boolean;
+  /** It was last seen at a start-up dialog, which the user may refuse. */
+  atDialog?: boolean;
   process?: ProcessId;
   place?: Place;
   activeAt: number;
@@ -88,6 +102,8 @@ export interface Claude {
   formerId?: string;
   /** It runs in Claude Code's daemon, with no pane showing it. */
   background?: boolean;
+  /** What `claude attach` takes, once it has moved to the background. */
+  jobId?: string;
   /** What the id and status come from, most trusted first. */
   source: "registry" | "record" | "arguments" | "transcript" | "unknown";
   process: ProcessId;
@@ -104,6 +120,8 @@ export interface Claude {
   status?: "idle" | "busy" | "waiting";
   waitingFor?: string;
   inbox?: string;
+  /** Remote Control has given it a session. */
+  bridged?: boolean;
   activeAt?: number;
 }
 
@@ -123,6 +141,22 @@ export interface World {
 /** A place as tmux writes it: `api:2.0`. */
 export function addressOf(place: Place): string {
   return `${place.session}:${place.window}.${place.pane}`;
+}
+
+/** A place that is known only by its address; `undefined` if the text is none. */
+export function placeAt(address: string, socket: string): Place | undefined {
+  const [, session, window, pane] = address.match(/^([^:]+):(\d{1,6})\.(\d{1,2})$/) ?? [];
+  const unknown = { server: "", sessionId: "", windowId: "", paneId: "", layout: "" };
+  return session ? { ...unknown, socket, session, window: Number(window), pane: Number(pane) } : undefined;
+}
+
+/** The id that a conversation has become through `/clear`, `/resume` and forks; its own if it was not replaced. */
+export function successorOf(id: string, world: World): string {
+  for (const seen = new Set([id]);; seen.add(id)) {
+    const next = world.conversations.find((record) => record.id === id)?.ended?.by;
+    if (!isConversationId(next) || seen.has(next)) return id;
+    id = next;
+  }
 }
 
 /** Whether both name the same run of a process. */

@@ -5,6 +5,11 @@ export function sessionName(prefix: string, project: string): string {
   return (prefix + project).replace(/[^\p{L}\p{N}\p{M}_ +,-]/gu, "_");
 }
 
+/** "1 pane", "2 panes". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** Eight hex digits that stand for the text (FNV-1a). */
 export function shortHash(text: string): string {
   let hash = 0x811c9dc5;

@@ -1,18 +1,22 @@
 /** Looks at tmux, the processes and our records, and writes down what has changed. */
 import { findClaudes } from "./census.ts";
 import { messageOf, warn } from "./cli.ts";
-import { bind, expired, settle } from "./conversation.ts";
+import { bind, expired, refused, replaced, settle } from "./conversation.ts";
 import { fileSize } from "./files.ts";
-import { type Claude, type Conversation, type Ending, isSameProcess, type World } from "./model.ts";
+import { readLatest } from "./latest.ts";
+import { type Claude, type Conversation, type Ending, isSameProcess, recordOf, type World } from "./model.ts";
 import { bootTime, isFromEarlierBoot, type Processes, readProcesses, startTime } from "./processes.ts";
 import { readRecords, updateRecord } from "./store.ts";
 import { listPanes } from "./tmux.ts";
 import { findTranscript, summarise } from "./transcript.ts";
+import { waitFor } from "./wait.ts";
 
 /** For this long after an event, the hook's word counts for more than the registry's, which may lag. */
 const GRACE_MS = 5000;
 /** A record is not rewritten more often than this only to say that its Claude still runs. */
 const SEEN_EVERY_MS = 600_000;
+/** How long a Claude that is on its way out gets to go. */
+const EXIT_WAIT_MS = 10_000;
 
 /** The state of everything, as seen from one tmux server. It runs tmux once, and changes nothing. */
 export function observe(socket?: string): World {
@@ -27,7 +31,8 @@ export function observe(socket?: string): World {
   const world: World = { now, panes, claudes, conversations: [], changes: [], problems };
   for (const id of new Set([...stored.keys(), ...ids])) {
     const before = stored.get(id);
-    const after = update(id, before, world, processes);
+    const updated = update(id, before, world, processes);
+    const after = updated.atDialog && updated.ended ? refused(updated, !!findTranscript(updated)) : updated;
     world.conversations.push(after);
     const differs = JSON.stringify({ ...after, seenAt: 0 }) !== JSON.stringify({ ...before, seenAt: 0 });
     if (differs || after.seenAt - before!.seenAt > SEEN_EVERY_MS) world.changes.push({ before, after });
@@ -46,8 +51,9 @@ function update(id: string, record: Conversation | undefined, world: World, proc
   if (claude && !isEnding) return sighted(id, record, claude, now);
   if (record.ended?.unconfirmed) return { ...record, ended: settle(record.ended, serverLives(record, processes), now) };
   if (record.ended) return record;
-  if (!claudes.some(isOwn)) return { ...record, ended: unannouncedEnd(record) };
-  return isFresh ? record : { ...record, ended: { how: "closed", reason: "replaced", at: now } };
+  const own = claudes.find(isOwn);
+  if (!own) return vanished(record, world);
+  return isFresh ? record : { ...record, ended: replaced(own.id, now) };
 }
 
 function sighted(id: string, record: Conversation | undefined, claude: Claude, at: number): Conversation {
@@ -56,6 +62,7 @@ function sighted(id: string, record: Conversation | undefined, claude: Claude, a
   // If this process has added to the transcript, the last settings in it are newer than the command line.
   const offset = !transcript || summarise(transcript).activeAt! > startTime(process) ? 0 : fileSize(transcript);
   const bound = bind(record, { id, at, dir, account, path, process, args, place: pane?.place, offset });
+  if (claude.source === "registry") bound.atDialog = undefined;
   // The hook keeps the time of a tracked conversation.
   return bound.tracked ? bound : { ...bound, activeAt: claude.activeAt ?? bound.activeAt };
 }
@@ -64,7 +71,15 @@ function serverLives({ place, process }: Conversation, processes: Processes): bo
   return !!place && !!process && !isFromEarlierBoot(process) && !!processes.get(parseInt(place.server));
 }
 
-/** A process that vanished without a word. Time with the machine off does not count towards its age. */
+/** The record of a process that ended without a word. */
+function vanished(record: Conversation, world: World): Conversation {
+  const lost = { ...record, ended: unannouncedEnd(record) };
+  // Its last screen may show a change of mode that nothing else knows of, and will not be there for long.
+  const hasScreen = world.panes[0] && world.panes[0].place.server === record.place?.server;
+  return hasScreen ? readLatest(lost).conversation : lost;
+}
+
+/** Time with the machine off does not count towards its age. */
 function unannouncedEnd({ process, seenAt }: Conversation): Ending {
   if (process && isFromEarlierBoot(process)) return { how: "lost", reason: "reboot", at: bootTime() };
   return { how: "lost", reason: "killed", at: seenAt };
@@ -83,9 +98,25 @@ export async function record(world: World): Promise<void> {
 }
 
 /** Observes, reports damaged files and, unless it is a dry run, records. */
-export async function scan(dryRun = false): Promise<World> {
-  const world = observe();
+export async function scan(dryRun = false, world: World = observe()): Promise<World> {
   for (const problem of world.problems) warn(problem);
   if (!dryRun) await record(world);
   return world;
+}
+
+/** A scan on which to base a start. Just after `kill-server` or `/exit`, Claudes still run, but will not for long. */
+export async function scanSettled(dryRun = false): Promise<World> {
+  const settled = (): World | undefined => {
+    const world = observe();
+    const processes = readProcesses();
+    return world.claudes.some((claude) => isLeaving(claude, world, processes)) ? undefined : world;
+  };
+  return await scan(dryRun, await waitFor(settled, EXIT_WAIT_MS, 50));
+}
+
+function isLeaving(claude: Claude, world: World, processes: Processes): boolean {
+  const record = recordOf(claude, world);
+  if (claude.background || !record?.place) return false;
+  const hasTerminal = (processes.get(claude.process.pid)?.foregroundGroup ?? 0) > 0;
+  return !hasTerminal || (!!record.ended && isSameProcess(record.process, claude.process));
 }

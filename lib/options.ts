@@ -28,6 +28,7 @@ const LONG_NAMES: Record<string, string> = {
   "-w": "--worktree",
 };
 const CHOOSES_CONVERSATION = words("--resume --continue --session-id --from-pr --teleport --cloud");
+const FORBIDS = words("--disallowedTools --disallowed-tools");
 const ONE_OFF = words("--fork-session --worktree --tmux --file --init");
 const NOT_A_CONVERSATION = words("--print --help --version --bg --background --desktop");
 const SUBCOMMANDS = words(`
@@ -79,6 +80,19 @@ export function parseCommandLine(args: string[]): CommandLine {
   return line;
 }
 
+/** The efforts that Claude takes. */
+export const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
+
+/** Whether a word from an outside file is an effort. */
+export function isEffort(word: string | undefined): boolean {
+  return EFFORTS.includes(word ?? "");
+}
+
+/** Whether a word from an outside file is a permission mode. */
+export function isPermissionMode(word: string | undefined): boolean {
+  return ["default", "manual", "auto", "plan", "acceptEdits", "dontAsk", "bypassPermissions"].includes(word ?? "");
+}
+
 /** The flags that set a permission mode and an effort. */
 export function settingFlags(permissionMode?: string, effort?: string): string[] {
   const flags = effort ? ["--effort", effort] : [];
@@ -96,9 +110,18 @@ export function withoutOptions(args: string[], ...names: string[]): string[] {
   return split(args).options.filter((option) => !names.includes(option.name)).flatMap((option) => option.words);
 }
 
-/** Both lists of options; one that is in both comes from `later` alone. */
+/** Both lists of options. One that is in both comes from `later` alone, but what either forbids stays forbidden. */
 export function mergeOptions(earlier: string[], later: string[]): string[] {
-  return [...withoutOptions(earlier, ...split(later).options.map((option) => option.name)), ...later];
+  const newer = split(later).options;
+  const isReplaced = ({ name, values }: Option): boolean =>
+    newer.some((other) => other.name === name && (!FORBIDS.has(name) || values.every((v) => other.values.includes(v))));
+  return [...split(earlier).options.filter((option) => !isReplaced(option)).flatMap(({ words }) => words), ...later];
+}
+
+/** The words without those that ask for a worktree. */
+export function withoutWorktree(args: string[]): string[] {
+  const { positionals } = split(args);
+  return [...withoutOptions(args, "--worktree", "--tmux"), ...positionals.length ? ["--", ...positionals] : []];
 }
 
 function split(args: string[]): { options: Option[]; positionals: string[] } {

@@ -2,25 +2,27 @@
 import { basename } from "node:path";
 import { withLock } from "./lock.ts";
 import type { Pane, Place } from "./model.ts";
-import { type Destination, layoutPanes, planMove } from "./placement.ts";
+import { type Destination, layoutPanes, type NewShells, planMove } from "./placement.ts";
 import { readProcesses } from "./processes.ts";
 import { quoteShell } from "./quote.ts";
-import { readShellPrompt } from "./screen.ts";
-import { listPanes, makePane, readScreen, respawnPane, setLayout, writeToPane } from "./tmux.ts";
+import { mayBePrompt, readShellPrompt } from "./screen.ts";
+import { lastKeyAt, listPanes, makePane, readScreen, respawnPane, setLayout, TmuxError, writeToPane } from "./tmux.ts";
 import { waitFor } from "./wait.ts";
 
 const SHELL = /^-?(sh|bash|dash|zsh|fish|ksh|mksh)$/;
+const CHANGED_MEANWHILE = /can't find|no server|server exited|lost server|duplicate session|index.* in use/;
 const PROMPT_WAIT_MS = 1000;
 
 /** Runs a script for `/bin/sh` at the destination, and says where. `reserved` are places that others will want. */
-export function runInPane(
+export async function runInPane(
   socket: string,
   to: Destination,
   reserved: Place[],
   dir: string,
   script: string,
 ): Promise<Place> {
-  return withLock("panes", async () => {
+  if (to.newShells) await waitForNewShell(socket, to, to.newShells);
+  const attempt = async (): Promise<Place> => {
     const busy = new Set<string>();
     for (;;) {
       const panes = listPanes(socket);
@@ -35,14 +37,40 @@ export function runInPane(
       }
       const { place, dead } = move.pane;
       if (dead) respawnPane(place, ["/bin/sh", script]);
-      else if (await isAtPrompt(move.pane)) await type(place, script, () => !foregroundShell(move.pane));
-      else {
+      else if (isUntouched(move.pane, to.newShells) || await isAtPrompt(move.pane)) {
+        await type(place, script, () => !foregroundShell(move.pane));
+      } else {
         busy.add(place.paneId);
         continue;
       }
       return place;
     }
-  }, 60_000);
+  };
+  // A session whose Claude has just exited can close, and its server with it, between our look and our move.
+  const retry = (error: unknown): Promise<Place> => {
+    if (!(error instanceof TmuxError) || !CHANGED_MEANWHILE.test(error.message)) throw error;
+    return attempt();
+  };
+  return await withLock("panes", () => attempt().catch(retry).catch(retry), 60_000);
+}
+
+/** Waits until the destination shows a prompt, if it is one of the new panes. */
+async function waitForNewShell(socket: string, to: Destination, { paneIds, readyBy }: NewShells): Promise<void> {
+  const move = planMove(to, listPanes(socket), ({ place }) => paneIds.includes(place.paneId), []);
+  if (move.kind !== "reuse") return;
+  const isReady = (): boolean => {
+    const shell = foregroundShell(move.pane);
+    const screen = shell ? readScreen(move.pane.place) : undefined;
+    return !!screen && readShellPrompt(screen, shell!) === "empty";
+  };
+  await waitFor(isReady, readyBy - Date.now(), 100);
+}
+
+/** Once the wait is over, a new shell that nobody has typed in will do, whatever the shape of its prompt. */
+function isUntouched({ place }: Pane, shells: NewShells | undefined): boolean {
+  if (!shells?.paneIds.includes(place.paneId) || Date.now() < shells.readyBy) return false;
+  const screen = readScreen(place);
+  return !!screen && mayBePrompt(screen) && lastKeyAt(place) <= shells.madeAt;
 }
 
 /** The name of the interactive shell that has the pane's keyboard, if one has it. */

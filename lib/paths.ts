@@ -8,19 +8,20 @@ export function home(): string {
   return process.env.HOME || homedir();
 }
 
-function xdg(variable: string, fallback: string): string {
+/** The directory that an XDG variable names, or its default below the home. */
+export function xdg(variable: string, fallback: string): string {
   const value = process.env[variable];
-  return join(value && isAbsolute(value) ? value : join(home(), fallback), "claude-tmux");
+  return value && isAbsolute(value) ? value : join(home(), fallback);
 }
 
 /** The optional settings file. */
 export function configFile(): string {
-  return join(xdg("XDG_CONFIG_HOME", ".config"), "config.jsonc");
+  return join(xdg("XDG_CONFIG_HOME", ".config"), "claude-tmux", "config.jsonc");
 }
 
 /** A path in the kit's state directory. */
 export function statePath(...parts: string[]): string {
-  return join(xdg("XDG_STATE_HOME", ".local/state"), ...parts);
+  return join(xdg("XDG_STATE_HOME", ".local/state"), "claude-tmux", ...parts);
 }
 
 /** Where hooks log their failures. */

@@ -5,6 +5,15 @@ import type { Pane, Place } from "./model.ts";
 export interface Destination {
   session: string;
   place?: Place;
+  newShells?: NewShells;
+}
+
+/** Panes that a restore of the layout has just made, whose shells may still be starting. */
+export interface NewShells {
+  paneIds: string[];
+  madeAt: number;
+  /** The end of the wait for their prompts. */
+  readyBy: number;
 }
 
 /** The next thing to do in tmux. A pane made with `filler` gets a shell, so that later panes keep their numbers. */
@@ -26,11 +35,16 @@ export function planMove(to: Destination, panes: Pane[], isFree: (pane: Pane) =>
     panes.find((pane) => pane.place.server === place?.server && pane.place[key] === place[key]);
   const sharing = (key: "windowId" | "sessionId", other: Pane): Pane[] =>
     panes.filter((pane) => pane.place.sessionId === other.place.sessionId && pane.place[key] === other.place[key]);
-  const position = place ? Math.max(0, layoutPanes(place.layout).indexOf(place.paneId)) : 0;
-  const newWindow = { window: place?.window, windowName: place?.windowName, filler: position > 0 };
-
   const anchor = byId("paneId") ?? byId("windowId") ?? byId("sessionId") ??
     panes.find((pane) => pane.place.session === to.session);
+  // Without its layout, a pane's position is its number, less the user's pane-base-index where that shows.
+  const base = panes[0]?.place.pane ?? 0;
+  const position = Math.max(
+    0,
+    place?.layout ? layoutPanes(place.layout).indexOf(place.paneId) : (place?.pane ?? 0) - base,
+  );
+  const newWindow = { window: place?.window, windowName: place?.windowName, filler: position > 0 };
+
   if (!anchor) return { kind: "session", name: to.session, ...newWindow };
   const session = sharing("sessionId", anchor);
   const { sessionId } = anchor.place;

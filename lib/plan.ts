@@ -1,6 +1,7 @@
 /** The one decision behind every way of bringing a conversation back. */
 import { type Claude, claudeOf, type Conversation, DAY_MS, type World } from "./model.ts";
 import { settingFlags, withoutOptions } from "./options.ts";
+import type { NewShells } from "./placement.ts";
 
 /** A conversation that someone wants running. */
 export interface Wish {
@@ -11,6 +12,9 @@ export interface Wish {
   session?: string;
   /** The user chose this one, so neither its age nor its having been closed holds it back. */
   chosen?: boolean;
+  /** The Claude Code executable, in place of the one on its `PATH`. */
+  program?: string;
+  newShells?: NewShells;
 }
 
 /** What the disk says about a wish. */

@@ -44,9 +44,11 @@ export function lineage(pid: number, processes: Processes): number[] {
   return pids;
 }
 
+let bootedAt: number | undefined;
+
 /** When this machine started. */
 export function bootTime(): number {
-  return Math.round(Date.now() - uptime() * 1000);
+  return bootedAt ??= Math.round(Date.now() - uptime() * 1000);
 }
 
 /** When a process of this boot started. Linux counts in hundredths of a second. */

@@ -72,16 +72,28 @@ export function run(argv: string[], options: { input?: string; env?: Environment
   return { ok: status === 0, stdout: String(result.stdout), stderr: String(result.stderr) };
 }
 
+/** Finds a program, runs it and returns its output. It throws unless the program succeeds. */
+export function runChecked(name: string, ...args: string[]): string {
+  const program = findProgram(name);
+  if (!program) throw new Error(`Cannot find ${name}`);
+  const { ok, stdout, stderr } = run([program, ...args]);
+  if (!ok) throw new Error(`"${[name, ...args].join(" ")}" failed: ${(stderr || stdout).trim()}`);
+  return stdout;
+}
+
 /** Starts a command that outlives this process and its terminal. `output` is a file descriptor. */
 export function runDetached(argv: string[], options: { cwd?: string; env?: Environment; output?: number } = {}): void {
   const { cwd, env, output = "ignore" } = options;
   childProcess().spawn(argv[0], argv.slice(1), { cwd, env, detached: true, stdio: ["ignore", output, output] }).unref();
 }
 
-/** Whether the directory can be entered. A subprocess asks, because a hung mount never answers. */
+/** Whether the directory can be read. A subprocess asks, because a hung mount never answers. */
 export function isReachable(dir: string, timeoutMs = 3000): Promise<boolean> {
   return new Promise((resolve) => {
-    const child = childProcess().spawn("/bin/sh", ["-c", 'cd -- "$1"', "sh", dir], { stdio: "ignore" });
+    const child = childProcess().spawn("/bin/sh", ["-c", 'cd -- "$1" && exec ls -f', "sh", dir], {
+      stdio: "ignore",
+      env: { PATH: joinPaths(process.env.PATH, ...SYSTEM_DIRS) },
+    });
     const timer = setTimeout(() => {
       child.kill("SIGKILL");
       child.unref();

@@ -4,7 +4,9 @@ import { basename, join, resolve } from "node:path";
 import type { Config, LaunchSettings } from "./config.ts";
 import { listDir, realPath } from "./files.ts";
 import { type Claude, type Conversation, recordOf, type World } from "./model.ts";
-import { expandHome } from "./paths.ts";
+import { didYouMean } from "./names.ts";
+import { parseCommandLine } from "./options.ts";
+import { expandHome, tilde } from "./paths.ts";
 import type { Named } from "./targets.ts";
 
 /** The overseer session's project, opened when none is named. */
@@ -58,11 +60,29 @@ export function projectNames(config: Config): string[] {
   return [...new Set([...config.projects.keys(), ...config.roots.flatMap(inRoot)])].sort();
 }
 
+/** The error for a project whose directory is missing. */
+export function noSuchProject(word: string, project: Project, config: Config): Error {
+  const hint = didYouMean(project.name, projectNames(config));
+  return new Error(`Cannot open "${word}": there is no directory ${tilde(project.dir)}${hint}`);
+}
+
+/** A word for the project that means the same in any directory, as a job needs. The project must exist. */
+export function projectWord(word: string, config: Config): string {
+  const project = findProject(word, config);
+  if (!word || (!project.exists && word !== MAIN)) throw noSuchProject(word, project, config);
+  return findProject(project.name, config).dir === project.dir && !project.name.startsWith("-")
+    ? project.name
+    : project.dir;
+}
+
 /** The settings for all projects, with this one's added. */
-export function launchSettings({ name }: Project, config: Config): LaunchSettings {
-  const own = config.projects.get(name);
+export function launchSettings({ name, dir }: Project, config: Config): LaunchSettings {
+  // Another directory of the same name is another project, and must not get this one's permissions.
+  const own = findProject(name, config).dir === dir ? config.projects.get(name) : undefined;
+  const setsMode = parseCommandLine(own?.claudeOptions ?? []).permissionMode;
+  const shared = config.claudeOptions.filter((word) => !setsMode || word !== "--dangerously-skip-permissions");
   return {
-    claudeOptions: [...config.claudeOptions, ...own?.claudeOptions ?? []],
+    claudeOptions: [...shared, ...own?.claudeOptions ?? []],
     acceptMessages: own?.acceptMessages ?? config.acceptMessages,
     warmUp: [...config.warmUp, ...own?.warmUp ?? []],
   };
@@ -78,11 +98,13 @@ export function namedClaudes(world: World, config: Config): NamedClaude[] {
   const position = ({ pane }: Claude): number => pane ? world.panes.indexOf(pane) : world.panes.length;
   return world.claudes.toSorted((a, b) => position(a) - position(b)).map((claude) => {
     const { id, dir, name, pane } = claude;
+    const record = recordOf(claude, world);
     return {
       id,
       dir,
       name,
-      project: projectName(recordOf(claude, world) ?? claude, config),
+      project: projectName(record ?? claude, config),
+      projectDir: record?.projectDir,
       place: pane?.place,
       claude,
     };
@@ -91,5 +113,6 @@ export function namedClaudes(world: World, config: Config): NamedClaude[] {
 
 /** A recorded conversation, with the names that it goes by. */
 export function namedRecord(record: Conversation, config: Config): Named {
-  return { id: record.id, dir: record.dir, project: projectName(record, config), place: record.place };
+  const { id, dir, projectDir, place } = record;
+  return { id, dir, projectDir, place, project: projectName(record, config) };
 }

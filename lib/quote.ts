@@ -7,6 +7,29 @@ export function quoteShell(text: string): string {
   return `'${text.replace(/['\\]/g, (mark) => `'\\${mark}'`)}'`;
 }
 
+/** The words of a command line, with their quotes removed. Nothing is expanded, and nothing is run. */
+export function splitShell(line: string): string[] {
+  const words = line.match(/(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^ \t\n;&|])+/gs) ?? [];
+  return words.map((word) =>
+    word.replace(
+      /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs,
+      (_, single, double, escaped) => single ?? escaped ?? double.replace(/\\([$`"\\])/g, "$1"),
+    )
+  );
+}
+
+/** One word of a systemd unit's `Environment=` or, with `$` doubled first, of its `ExecStart=`. */
+export function quoteUnit(text: string): string {
+  if (/^[\w/.,:=+-]+$/.test(text)) return text;
+  const hex = (mark: string): string => `\\x${mark.charCodeAt(0).toString(16).padStart(2, "0")}`;
+  return `"${text.replace(/["\\]/g, "\\$&").replace(/[\x00-\x1f\x7f]|^;$/g, hex).replaceAll("%", "%%")}"`;
+}
+
+/** The text of an XML element. */
+export function quoteXml(text: string): string {
+  return text.replace(/[&<>\r]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+}
+
 /** One tmux argument. A final ";" would end the command. */
 export function quoteTmuxArgument(text: string): string {
   return text.replace(/;$/, "\\;");

@@ -1,4 +1,5 @@
 /** Plans and carries out the return of a conversation. Every command that starts Claude comes through here. */
+import { replaced } from "./conversation.ts";
 import { readLatest } from "./latest.ts";
 import { withLock } from "./lock.ts";
 import { type Claude, claudeOf, type Conversation, type World } from "./model.ts";
@@ -29,7 +30,7 @@ export async function plan(
 
 /** Starts a conversation, holding its claim until Claude is up, so that nothing else starts it too. */
 export function carryOut(step: Start, timeoutMs = START_TIMEOUT_MS): Promise<Outcome> {
-  const { conversation, session, chosen } = step.wish;
+  const { conversation, session, chosen, program, newShells } = step.wish;
   const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
   return withLock(`claim-${conversation.id}`, async () => {
     const world = observe(socket);
@@ -41,9 +42,9 @@ export function carryOut(step: Start, timeoutMs = START_TIMEOUT_MS): Promise<Out
     const reserved = lostConversations(world).filter(({ id }) => id !== conversation.id).flatMap(({ place }) =>
       place ?? []
     );
-    const to = { session: session ?? conversation.place!.session, place: conversation.place };
+    const to = { session: session ?? conversation.place!.session, place: conversation.place, newShells };
     const start = ({ args }: Start): Promise<Started> =>
-      startClaude({ conversation, args, socket, to, reserved, timeoutMs });
+      startClaude({ conversation, program, args, socket, to, reserved, timeoutMs });
     let used = step;
     const started = await start(used).catch((error) => {
       // A transcript with notices but no message can be neither resumed nor begun again under its id.
@@ -57,21 +58,21 @@ export function carryOut(step: Start, timeoutMs = START_TIMEOUT_MS): Promise<Out
 }
 
 /** Adds what only the starter knows, and closes a record whose conversation now runs under another id. */
-async function recordStart({ wish: { conversation } }: Start, { place }: Started, world: World): Promise<void> {
+async function recordStart({ wish: { conversation } }: Start, { place, state }: Started, world: World): Promise<void> {
   await record(world);
-  const id = world.claudes.find(({ pane }) => pane?.place.paneId === place.paneId)?.id;
+  const { id, source } = world.claudes.find(({ pane }) => pane?.place.paneId === place.paneId) ?? {};
   if (!id) return;
   await updateRecord(id, (now) => {
-    // Where `ps` shows the arguments, their quoting is lost.
-    const options = now?.options.join(" ") === conversation.options.join(" ") ? conversation.options : now?.options;
-    const project = conversation.project;
-    return now && (now.project !== project || options !== now.options)
-      ? { ...now, project, options: options! }
-      : undefined;
+    const { project, projectDir, dir, options } = conversation;
+    return now && {
+      ...now,
+      project,
+      projectDir: projectDir ?? (project && now.dir !== dir ? dir : undefined),
+      // Where `ps` shows the arguments, their quoting is lost.
+      options: now.options.join(" ") === options.join(" ") ? options : now.options,
+      atDialog: state === "waiting" && source !== "registry" && !now.tracked || undefined,
+    };
   });
   if (id === conversation.id) return;
-  await updateRecord(
-    conversation.id,
-    (old) => old && { ...old, ended: { how: "closed", reason: "replaced", at: world.now } },
-  );
+  await updateRecord(conversation.id, (old) => old && { ...old, ended: replaced(id, world.now) });
 }

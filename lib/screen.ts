@@ -73,6 +73,7 @@ function isFaint(row: string): boolean {
   return letters.length > 2 && letters.slice(2).every(Boolean);
 }
 
+const MODE = /^ *[⏵⏸]+ (.*?) on\b/;
 const MODES: Record<string, string> = {
   "auto mode": "auto",
   "manual mode": "default",
@@ -83,8 +84,19 @@ const MODES: Record<string, string> = {
 };
 
 /** The permission mode that Claude shows under its input box. It stays on the screen when Claude is killed. */
-export function readMode(screen: Screen): string | undefined {
-  return MODES[screen.rows.map((row) => plain(row).match(/^ *[⏵⏸]+ (.*?) on\b/)?.[1]).findLast(Boolean) ?? ""];
+export function readMode({ rows }: Pick<Screen, "rows">): string | undefined {
+  return MODES[plain(rows.findLast((row) => /[⏵⏸]/.test(row) && MODE.test(plain(row))) ?? "").match(MODE)?.[1] ?? ""];
+}
+
+/** The mode of a running Claude. Only what is under its input box counts, since the conversation can show any text. */
+export function readLiveMode(rows: string[]): string | undefined {
+  const bottom = rows.findLastIndex((row) => RULE.test(row));
+  return bottom < 0 ? undefined : readMode({ rows: rows.slice(bottom + 1) });
+}
+
+/** Whether Claude has been suspended with Ctrl-Z. */
+export function isSuspended(screen: Screen): boolean {
+  return screen.rows.some((row) => /^Claude Code (is|has been) suspended/.test(plain(row)));
 }
 
 /** In the dialog that offers a summary, how many rows down (or up) the full option is from the selected one. */
@@ -110,4 +122,11 @@ export function readShellPrompt(screen: Screen, shell: string): "empty" | "clutt
   if (screen.inMode || !isPrompt) return "other";
   // A right-hand prompt stands well away from the cursor.
   return /^( {8}|\s*$)/.test(cells.slice(screen.cursorX).join("")) ? "empty" : "cluttered";
+}
+
+/** Whether the cursor could be at a prompt of any shape: not at a question, after typed text or on a blank screen. */
+export function mayBePrompt(screen: Screen): boolean {
+  const before = [...plain(screen.rows[screen.cursorY] ?? "")].slice(0, screen.cursorX).join("");
+  return !screen.inMode && !screen.alternate && !!before.trim() &&
+    !/[$#%❯] +\S|\?\s*$|y(es)?\/no?\b|pass(word|phrase)/i.test(before);
 }

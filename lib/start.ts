@@ -28,6 +28,7 @@ export interface Started {
 
 export interface StartRequest {
   conversation: Pick<Conversation, "dir" | "account" | "path">;
+  program?: string;
   args: string[];
   socket: string;
   to: Destination;
@@ -52,7 +53,7 @@ export async function startClaude(request: StartRequest): Promise<Started> {
 }
 
 /** A file for `/bin/sh`, so that no login shell parses the arguments and no key shows in a list of processes. */
-function startScript({ conversation: { dir, account, path }, args }: StartRequest): string {
+function startScript({ conversation: { dir, account, path }, program, args }: StartRequest): string {
   const PATH = joinPaths(path, searchPath());
   const forwarded = Object.entries(withoutSessionVariables(process.env))
     .filter(([name]) => /^(ANTHROPIC|CLAUDE_CODE|XDG)_\w+$/.test(name));
@@ -65,7 +66,7 @@ function startScript({ conversation: { dir, account, path }, args }: StartReques
     `cd ${quoteShell(dir)} || exit`,
     `unset ${SESSION_VARIABLES.join(" ")} CLAUDE_CONFIG_DIR`,
     ...variables.flatMap(([name, value]) => value === undefined ? [] : `export ${name}=${quoteShell(value)}`),
-    `exec ${[findClaude(PATH), ...args].map(quoteShell).join(" ")}\n`,
+    `exec ${[program ?? findClaude(PATH), ...args].map(quoteShell).join(" ")}\n`,
   ].join("\n");
 }
 
@@ -107,7 +108,7 @@ async function exitMessage(place: Place): Promise<string> {
 }
 
 /** Answers the one dialog that we may. Its default would replace the conversation with a summary. */
-async function chooseFullResume(place: Place): Promise<boolean> {
+export async function chooseFullResume(place: Place): Promise<boolean> {
   const steps = (): number | undefined => {
     const screen = readScreen(place);
     return screen && !screen.inMode ? stepsToFullResume(screen) : undefined;

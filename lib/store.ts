@@ -1,7 +1,7 @@
 /** Our records: one file for each conversation. */
 import { renameSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { listDir, readText, removeFile, tryJson, writeAtomic } from "./files.ts";
+import { listDir, readText, removeFile, sweep, tryJson, writeAtomic } from "./files.ts";
 import { withLock } from "./lock.ts";
 import { type Conversation, isConversationId } from "./model.ts";
 import { statePath, tilde } from "./paths.ts";
@@ -12,7 +12,8 @@ function fileOf(id: string): string {
   return statePath("conversations", `${id}.json`);
 }
 
-function isWhole(record: Conversation, id: string): boolean {
+/** Whether data from outside is a record of that conversation. */
+export function isWhole(record: Conversation, id: string): boolean {
   const { dir, options, place, ended, process } = record;
   const areText = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
   return record.version === 1 && record.id === id && areText(dir) && isAbsolute(dir) &&
@@ -66,5 +67,6 @@ export function updateRecord(
     if (after && damaged) renameSync(fileOf(id), `${fileOf(id)}.damaged`);
     if (after) writeAtomic(fileOf(id), `${JSON.stringify(after, null, 2)}\n`);
     else if (after === null) removeFile(fileOf(id));
+    if (after && !before) sweep(statePath("conversations"));
   });
 }

@@ -6,16 +6,22 @@ export interface Named {
   id?: string;
   project: string;
   dir: string;
+  projectDir?: string;
   name?: string;
   place?: Place;
 }
 
 const SHORT_ID = 8;
 
+/** Whether it runs in that directory, or was launched for it. */
+export function isInProject(item: { dir: string; projectDir?: string }, dir: string | undefined): boolean {
+  return !!dir && (item.dir === dir || item.projectDir === dir);
+}
+
 /** All that the word could mean. `dir` is the directory that it stands for as a project's name or path. */
 export function matching<T extends Named>(word: string, dir: string | undefined, all: T[]): T[] {
   return all.filter((item) =>
-    item.dir === dir ||
+    isInProject(item, dir) ||
     [item.project, item.name, item.id].includes(word) ||
     (word.length >= SHORT_ID && item.id?.startsWith(word)) ||
     (item.place && [item.place.session, item.place.paneId, addressOf(item.place)].includes(word))

@@ -7,6 +7,7 @@ import type { Pane, Place } from "./model.ts";
 import type { Move } from "./placement.ts";
 import { childProcess, findProgram, installCommand, run, searchPath } from "./programs.ts";
 import { quoteTmuxArgument, quoteTmuxFormat } from "./quote.ts";
+import { isInUnit, ownScope } from "./scope.ts";
 import type { Screen } from "./screen.ts";
 
 /** tmux ran, and refused. */
@@ -17,7 +18,8 @@ const NO_SERVER =
 // Printable, since some versions of tmux rewrite tabs and control characters; unguessable, since paths are free text.
 const SEPARATOR = `<${Math.random().toString(36).slice(2)}>`;
 const FIELDS = ("socket_path pid start_time session_name session_id window_index window_id automatic-rename " +
-  "window_name window_layout pane_index pane_id pane_pid pane_dead session_path").split(" ");
+  "window_name window_layout pane_index pane_id pane_pid pane_dead session_path " +
+  "pane_current_path pane_current_command pane_active window_active").split(" ");
 const PANE_FORMAT = FIELDS.map((field) => `#{${field}}${SEPARATOR}`).join("");
 
 let program: string | undefined;
@@ -43,13 +45,17 @@ function commandLine(socket: string | undefined, commands: string[][]): string[]
 
 /** Runs tmux commands in one call, on that server or else the current one. */
 export function tmux(socket: string | undefined, commands: string[][], input?: string): string {
-  // A server that this call starts keeps its environment for good. Deno cannot take a variable out of it; env can.
-  const clean = commands[0][0] === "new-session"
-    ? ["/usr/bin/env", ...SESSION_VARIABLES.flatMap((name) => ["-u", name]), `PATH=${searchPath()}`]
-    : [];
-  const { ok, stdout, stderr } = run([...clean, ...commandLine(socket, commands)], { input });
+  const before = commands[0][0] === "new-session" ? forNewServer(socket) : [];
+  const { ok, stdout, stderr } = run([...before, ...commandLine(socket, commands)], { input });
   if (!ok || /^error creating/.test(stderr)) throw new TmuxError(`tmux ${commands[0][0]} failed: ${stderr.trim()}`);
   return stdout;
+}
+
+/** A server keeps its environment and its control group for good. Deno cannot take a variable out; env can. */
+function forNewServer(socket: string | undefined): string[] {
+  const scope = isInUnit() && !listPanes(socket).length ? ownScope() : [];
+  const unset = [...SESSION_VARIABLES, "INVOCATION_ID"].flatMap((name) => ["-u", name]);
+  return [...scope, "/usr/bin/env", ...unset, `PATH=${searchPath()}`];
 }
 
 function parsePanes(output: string): Pane[] {
@@ -68,7 +74,17 @@ function parsePanes(output: string): Pane[] {
       pane: Number(field.pane_index),
       paneId: field.pane_id,
     };
-    return { place, pid: Number(field.pane_pid), dead: field.pane_dead === "1", sessionDir: field.session_path };
+    return {
+      place,
+      pid: Number(field.pane_pid),
+      dead: field.pane_dead === "1",
+      mirror: false,
+      sessionDir: field.session_path,
+      dir: field.pane_current_path,
+      command: field.pane_current_command,
+      active: field.pane_active === "1",
+      windowActive: field.window_active === "1",
+    };
   });
 }
 
@@ -77,10 +93,23 @@ function unescapeName(name: string): string {
   return name.replace(/\\([\\$])/g, "$1");
 }
 
+/** tmux lists a pane once for each session that shows it. Its first listing is made the oldest session's. */
+function mirrorsLast(panes: Pane[]): Pane[] {
+  const age = (pane: Pane): number => Number(pane.place.sessionId.slice(1));
+  for (const listings of Map.groupBy(panes, (pane) => pane.place.paneId).values()) {
+    for (const pane of listings.sort((a, b) => age(a) - age(b)).slice(1)) pane.mirror = true;
+  }
+  return panes.sort((a, b) => Number(a.mirror) - Number(b.mirror));
+}
+
 /** Every pane of a server; none if it is not running. */
 export function listPanes(socket?: string): Pane[] {
+  return unlessNoServer(() => mirrorsLast(parsePanes(tmux(socket, [["list-panes", "-a", "-F", PANE_FORMAT]]))));
+}
+
+function unlessNoServer<T>(read: () => T[]): T[] {
   try {
-    return parsePanes(tmux(socket, [["list-panes", "-a", "-F", PANE_FORMAT]]));
+    return read();
   } catch (error) {
     if (error instanceof TmuxError && NO_SERVER.test(error.message)) return [];
     throw error;
@@ -139,6 +168,33 @@ export function readScreen(place: Place): Screen | undefined {
   const [state, ...rows] = output.split("\n");
   const [cursorX, cursorY, inMode, alternate] = state.split(" ").map(Number);
   return { rows, cursorX, cursorY, inMode: inMode > 0, alternate: alternate > 0 };
+}
+
+/** The plain rows of many panes, in one call for each hundred. A pane that has just closed leaves its batch out. */
+export function readRows(places: Place[]): Map<string, string[]> {
+  const rows = new Map<string, string[]>();
+  for (let from = 0; from < places.length; from += 100) {
+    const batch = places.slice(from, from + 100);
+    const commands = batch.flatMap((
+      { paneId },
+    ) => [["capture-pane", "-p", "-t", paneId], ["display", "-p", SEPARATOR]]);
+    const screens = readPane(batch[0], commands)?.split(`${SEPARATOR}\n`).slice(0, -1) ?? [];
+    for (const [index, screen] of screens.entries()) rows.set(batch[index].paneId, screen.split("\n"));
+  }
+  return rows;
+}
+
+/** When a key was last pressed in any client, to the second; 0 with no client. */
+export function lastKeyAt(place: Place): number {
+  const times = readPane(place, [["list-clients", "-F", "#{client_activity}"]]) ?? "";
+  return Math.max(...times.split("\n").map(Number)) * 1000;
+}
+
+/** The values of global options, empty where not set; all empty if there is no server. */
+export function readOptions(...names: string[]): string[] {
+  const commands = names.flatMap((name) => [["show-options", "-gqv", name], ["display", "-p", SEPARATOR]]);
+  const values = unlessNoServer(() => tmux(undefined, commands).split(`${SEPARATOR}\n`));
+  return names.map((_, index) => values[index]?.replace(/\n$/, "") ?? "");
 }
 
 /** The last lines that a pane's programs printed, unwrapped. */

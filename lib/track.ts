@@ -1,7 +1,7 @@
 /** Turns a hook event into a change of its conversation's record. */
 import process from "node:process";
 import { accountOf, type HookEvent, runsInPane } from "./claude.ts";
-import { applyReport, bind, endingFor, inherit, settle } from "./conversation.ts";
+import { applyReport, bind, endingFor, inherit, replaced, settle } from "./conversation.ts";
 import { fileSize } from "./files.ts";
 import { readLatest } from "./latest.ts";
 import { type Conversation, isSameProcess, type Place } from "./model.ts";
@@ -39,7 +39,7 @@ function ownPlace(claude: ProcessInfo | undefined, processes: Processes): Place 
   return pane && (!claude || runsInPane(claude, pane.pid, processes)) ? pane.place : undefined;
 }
 
-function recordActivity(
+async function recordActivity(
   event: HookEvent,
   claude: ProcessInfo | undefined,
   args: string[],
@@ -53,7 +53,7 @@ function recordActivity(
   // All that the transcript of a cleared conversation holds is from this process.
   const offset = transcript && event.cause !== "clear" ? fileSize(transcript) : 0;
   const earlier = starting && event.cause !== "startup" && claude ? predecessor(id, claude) : undefined;
-  return updateRecord(id, (before) => {
+  await updateRecord(id, (before) => {
     // Hooks that run in the background can finish after their conversation has.
     const late = claude ? before?.ended && isSameProcess(before.process, claude.id) : !before || before.ended;
     if (late && !starting) return undefined;
@@ -63,6 +63,11 @@ function recordActivity(
     if (earlier) record = inherit(record, earlier, offset);
     return applyReport(record, { ...event, at, offset, transcript, replied: event.name === "Stop" && !!transcript });
   });
+  if (!earlier) return;
+  await updateRecord(
+    earlier.id,
+    (old) => old && isSameProcess(old.process, claude?.id) ? { ...old, ended: replaced(id, at) } : undefined,
+  );
 }
 
 /** The conversation that this process had before. */

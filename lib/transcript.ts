@@ -12,6 +12,7 @@ const MOST_TAIL_BYTES = 8 * 1024 * 1024;
 export interface Entry {
   type?: string;
   timestamp?: string;
+  cwd?: string;
   content?: string;
   message?: { content?: string | { text?: string }[] };
   origin?: { verifiedPeerPid?: number };
@@ -39,7 +40,8 @@ export interface Summary {
 
 type Located = Pick<Conversation, "account" | "dir" | "transcript" | "id">;
 
-function projectFolder(account: string | undefined, dir: string): string {
+/** Where the transcripts of conversations that began in a directory are. */
+export function projectFolder(account: string | undefined, dir: string): string {
   let key = dir.replace(/[^a-zA-Z0-9]/g, "-");
   if (key.length > 200) {
     const hash = dir.split("").reduce((sum, unit) => (Math.imul(sum, 31) + unit.charCodeAt(0)) | 0, 0);
@@ -66,14 +68,33 @@ export function* transcriptsIn(account: string | undefined, dir: string): Genera
     changedAt: ifPresent(() => statSync(join(folder, name)).mtimeMs) ?? 0,
   }));
   for (const file of files.sort((a, b) => b.changedAt - a.changedAt)) {
-    const head = decode(readBytes(join(folder, `${file.id}.jsonl`), 0, CHUNK_BYTES));
-    const field = (name: string): unknown => tryJson(head.match(`"${name}":("(?:[^"\\\\]|\\\\.)*"|true|false)`)?.[1]);
+    const head = readHead(join(folder, `${file.id}.jsonl`));
+    const field = (name: string): unknown => firstField(head, name);
     const typed = head.includes('"type":"user"') && (field("entrypoint") ?? "cli") === "cli" && !field("isSidechain");
     // "my.site" and "my-site" share a folder.
     const began = String(field("cwd") ?? dir);
     const isOurs = began === dir || projectFolder(account, began) !== folder;
     if (isConversationId(file.id) && typed && isOurs) yield file;
   }
+}
+
+function readHead(path: string): string {
+  return decode(readBytes(path, 0, CHUNK_BYTES));
+}
+
+function firstField(head: string, name: string): unknown {
+  return tryJson(head.match(`"${name}":("(?:[^"\\\\]|\\\\.)*"|true|false)`)?.[1]);
+}
+
+/** The directory that a transcript began in. */
+export function firstDirectory(path: string): string | undefined {
+  const dir = firstField(readHead(path), "cwd");
+  return typeof dir === "string" ? dir : undefined;
+}
+
+/** The directory that a transcript last names. */
+export function lastDirectory(path: string): string | undefined {
+  for (const { entry } of linesBackwards(path)) if (typeof entry.cwd === "string") return entry.cwd;
 }
 
 function decode(bytes: Uint8Array): string {

@@ -8,12 +8,12 @@ import { forgetFailures } from "../lib/backoff.ts";
 import { type Arguments, hasTerminal, runScript, table, UsageError, warn } from "../lib/cli.ts";
 import { type Config, readConfig } from "../lib/config.ts";
 import { isHookWired } from "../lib/kit/settings.ts";
-import { describeLaunch, launch, type Launched, noSuchProject } from "../lib/launch.ts";
+import { describeLaunch, launch, type Launched } from "../lib/launch.ts";
 import { pickOne } from "../lib/menu.ts";
 import { addressOf, type Place } from "../lib/model.ts";
 import { scan } from "../lib/observe.ts";
 import { tilde } from "../lib/paths.ts";
-import { findProject, MAIN, namedClaudes, type Project, projectNames } from "../lib/projects.ts";
+import { findProject, MAIN, namedClaudes, noSuchProject, type Project, projectNames } from "../lib/projects.ts";
 import { oneLine } from "../lib/quote.ts";
 import { goToPane } from "../lib/tmux.ts";
 
@@ -42,12 +42,19 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   if (words.length > (flags.pick ? 0 : 1)) throw new UsageError('Too many arguments; Claude\'s own go after "--"');
   if (words[0] === "") throw new UsageError("The project's name is empty");
   const config = await readConfig();
-  const attach = !flags.detach && !flags["dry-run"] && (hasTerminal() || "TMUX" in process.env);
+  // A tmux key binding has no terminal either, but unlike Claude's Bash tool it acts for the person at the keyboard.
+  const isWanted = hasTerminal() || ("TMUX" in process.env && !process.env.CLAUDECODE);
+  const attach = isWanted && !flags.detach && !flags["dry-run"];
   const choice = flags.pick ? await pick(config) : words[0] ?? MAIN;
   if (typeof choice !== "string") return attach ? goToPane(choice) : console.log("%s", addressOf(choice));
 
   const project = openDirectory(choice, config, !!flags["dry-run"]);
-  const request = { project, fresh: flags.new, args: rest, timeoutMs: attach ? ATTACH_WAIT_MS : undefined };
+  const request = {
+    project,
+    fresh: flags.new,
+    args: rest,
+    timeoutMs: attach && hasTerminal() ? ATTACH_WAIT_MS : undefined,
+  };
   if (flags["dry-run"]) return console.log("%s", oneLine(await describeLaunch(request, config)));
   const launched = await launch(request, config);
   forgetFailures(project.dir);
@@ -59,9 +66,11 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   if (launched.how !== "found" && !isHookWired()) {
     warn('The session-track hook is not installed, so a restore may miss a /clear (run "claude-kit install")');
   }
-  if (!attach || launched.state === "waiting") console.log("%s", oneLine(`${project.name}: ${outcome(launched)}`));
-  if (attach && (goToPane(launched.place) !== 0) && hasTerminal()) return 1;
-  return launched.state === "starting" && !attach ? 1 : 0;
+  const report = (): void => console.log("%s", oneLine(`${project.name}: ${outcome(launched)}`));
+  if (launched.state === "waiting") report();
+  if (attach && goToPane(launched.place) === 0) return 0;
+  if (launched.state !== "waiting") report();
+  return Number(launched.state === "starting" || (attach && hasTerminal()));
 }
 
 function outcome({ how, state, dialog, place }: Launched): string {

@@ -1,19 +1,18 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Brings back every conversation that was lost, and leaves closed ones closed. */
-import { type Arguments, hasTerminal, messageOf, runScript, table, UsageError } from "../lib/cli.ts";
+import { type Arguments, hasTerminal, printTable, runScript, table, UsageError } from "../lib/cli.ts";
 import { type Config, readConfigOrDefaults } from "../lib/config.ts";
-import { withLock } from "../lib/lock.ts";
 import { pickMany } from "../lib/menu.ts";
-import { addressOf, type Conversation, type World } from "../lib/model.ts";
-import { didYouMean, sessionName } from "../lib/names.ts";
-import { scan } from "../lib/observe.ts";
-import { lostConversations, parallelStarts, type Step } from "../lib/plan.ts";
-import { availableMemory } from "../lib/processes.ts";
-import { findProject, namedRecord, projectName } from "../lib/projects.ts";
-import { oneLine, pastable, quoteShell } from "../lib/quote.ts";
-import { carryOut, plan } from "../lib/revive.ts";
-import { describe, matching, shortId } from "../lib/targets.ts";
+import type { Conversation, World } from "../lib/model.ts";
+import { didYouMean } from "../lib/names.ts";
+import { scanSettled } from "../lib/observe.ts";
+import { lostConversations, type Step } from "../lib/plan.ts";
+import { findProject, namedRecord } from "../lib/projects.ts";
+import { oneLine } from "../lib/quote.ts";
+import { performAll, planAll } from "../lib/restore.ts";
+import { updateRecord } from "../lib/store.ts";
+import { describe, matching } from "../lib/targets.ts";
 import { findTranscript, summarise } from "../lib/transcript.ts";
 
 const help = `
@@ -25,44 +24,32 @@ outside tmux, is only offered: start it by its id, or with --pick. It exits 1 if
 
   --dry-run   say what would be run
   --pick      choose which to bring back
+  --forget    close the named conversations, so that they are no longer due; their transcripts stay
 
 Examples:
   claude-restore
   claude-restore myapp api
   claude-restore 3f2a9c1e`;
 
-const flags = { "dry-run": "boolean", pick: "boolean" } as const;
+const flags = { "dry-run": "boolean", pick: "boolean", forget: "boolean" } as const;
 
-const LOCK_TIMEOUT_MS = 600_000;
-
-async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number> {
+async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number | void> {
   if (rest.length) throw new UsageError("A conversation comes back with the options that it had");
   if (flags.pick && !hasTerminal()) throw new UsageError("--pick needs a terminal");
+  if (flags.forget && (flags.pick || !words.length)) throw new UsageError("--forget takes projects or ids");
   const dryRun = !!flags["dry-run"];
   const config = await readConfigOrDefaults();
-  const world = await scan(dryRun);
+  const world = await scanSettled(dryRun);
   const lost = select(words, world, config);
+  if (flags.forget) return await forget(lost, dryRun, config);
   const isNamed = ({ id }: Conversation): boolean => words.some((word) => word.length >= 8 && id.startsWith(word));
-  let steps = await planAll(lost, isNamed, world, config);
-  if (flags.pick && steps.length) steps = await planAll(await pick(steps, config), () => true, world, config);
+  let steps = await planAll(lost.map((one) => ({ conversation: one, chosen: isNamed(one) })), world, config);
+  if (flags.pick && steps.length) {
+    const picked = await pick(steps, config);
+    steps = await planAll(picked.map((conversation) => ({ conversation, chosen: true })), world, config);
+  }
   if (!steps.length) console.log("Nothing to restore");
-
-  const labels = table(steps.map(({ wish }) => describe(namedRecord(wish.conversation, config)).concat("|")));
-  let failed = world.problems.length > 0;
-  const queue = steps.entries();
-  const work = async (): Promise<void> => {
-    for (const [index, step] of queue) {
-      const outcome = await perform(step, dryRun).catch((error) => {
-        failed = true;
-        return `failed: ${messageOf(error)}`;
-      });
-      console.log("%s", labels[index].slice(0, -1) + pastable(outcome).replaceAll("\n", " | "));
-    }
-  };
-  const workAll = (): Promise<void[]> => Promise.all(Array.from({ length: parallelStarts(availableMemory()) }, work));
-  // One restore at a time, or two would each spend the same free memory.
-  await (dryRun ? work() : withLock("restore", workAll, LOCK_TIMEOUT_MS));
-  return Number(failed);
+  return Number(!await performAll(steps, config, { dryRun }) || world.problems.length > 0);
 }
 
 /** The lost conversations that the words name; all of them if there are no words. */
@@ -80,20 +67,6 @@ function select(words: string[], world: World, config: Config): Conversation[] {
   return lost.filter(({ id }) => ids.includes(id));
 }
 
-function planAll(
-  conversations: Conversation[],
-  isChosen: (conversation: Conversation) => boolean,
-  world: World,
-  config: Config,
-): Promise<Step[]> {
-  return Promise.all(conversations.map((conversation) => {
-    const session = conversation.place
-      ? undefined
-      : sessionName(config.sessionPrefix, projectName(conversation, config));
-    return plan({ conversation, session, chosen: isChosen(conversation) }, world, config.restoreWithinDays);
-  }));
-}
-
 function pick(steps: Step[], config: Config): Promise<Conversation[]> {
   const conversations = steps.map(({ wish }) => wish.conversation);
   const labels = table(steps.map((step, index) => [
@@ -105,22 +78,11 @@ function pick(steps: Step[], config: Config): Promise<Conversation[]> {
   return pickMany("Restore which? (space ticks, enter starts)", conversations, labels, ticked);
 }
 
-async function perform(step: Step, dryRun: boolean): Promise<string> {
-  const { id, place } = step.wish.conversation;
-  if (step.kind === "skip") return `skipped: ${step.reason}`;
-  if (step.kind === "offer") return `not started: ${step.reason} ("claude-restore ${shortId(id)}" starts it)`;
-  if (step.kind !== "start") {
-    return `already running${"claude" in step && step.claude.background ? " in the background" : ""}`;
-  }
-  if (dryRun) return `would run: claude ${step.args.map(quoteShell).join(" ")}`;
-  const outcome = await carryOut(step);
-  if (outcome.state === "running") return "already running";
-  if (outcome.state === "closed") return "skipped: it was closed";
-  const address = addressOf(outcome.place);
-  const moved = place && address === addressOf(place) ? "" : ` in ${address}`;
-  if (outcome.state === "starting") throw new Error(`Claude was started${moved}, but is not up yet`);
-  if (outcome.state === "waiting") return `waiting at the ${outcome.dialog}${moved}, for you to answer`;
-  return step.fresh ? `started fresh${moved}: it never had a prompt` : `restored${moved}`;
+async function forget(lost: Conversation[], dryRun: boolean, config: Config): Promise<void> {
+  const ended = { how: "closed", reason: "forgotten", at: Date.now() } as const;
+  for (const { id } of dryRun ? [] : lost) await updateRecord(id, (now) => now?.ended && { ...now, ended });
+  if (!lost.length) console.log("Nothing to forget");
+  printTable(lost.map((one) => [...describe(namedRecord(one, config)), dryRun ? "would be forgotten" : "forgotten"]));
 }
 
 const command = { name: "claude-restore", help, flags };

@@ -1,9 +1,8 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Shows every conversation that is running or can be restored. */
-import { type Arguments, printTable, runScript, UsageError } from "../lib/cli.ts";
+import { type Arguments, checkAction, printTable, runScript, UsageError } from "../lib/cli.ts";
 import { readConfigOrDefaults } from "../lib/config.ts";
-import { didYouMean } from "../lib/names.ts";
 import { scan } from "../lib/observe.ts";
 import { overview, type Row } from "../lib/overview.ts";
 import { oneLine } from "../lib/quote.ts";
@@ -25,8 +24,7 @@ const flags = { json: "boolean" } as const;
 const MARKS: Record<Row["state"], string> = { running: "▶", waiting: "⏸", finished: "✓", dead: "✗" };
 
 async function main({ flags, words: [action, ...more] }: Arguments<typeof command.flags>): Promise<void> {
-  if (!action) throw new UsageError('Give a command, such as "list"');
-  if (action !== "list") throw new UsageError(`Unknown command "${action}"${didYouMean(action, ["list"])}`);
+  checkAction(action, { list: "json" }, flags);
   if (more.length) throw new UsageError('"list" takes no arguments');
   const rows = overview(await scan(), await readConfigOrDefaults());
   if (flags.json) return console.log("%s", JSON.stringify(rows, null, 2));

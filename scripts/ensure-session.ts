@@ -5,17 +5,17 @@ import { mkdirSync } from "node:fs";
 import { withBackoff } from "../lib/backoff.ts";
 import { type Arguments, messageOf, parseTimeoutMs, runScript, UsageError, warn } from "../lib/cli.ts";
 import { type Config, readConfig } from "../lib/config.ts";
-import { deliver, MOST_MESSAGE_BYTES } from "../lib/deliver.ts";
+import { deliver } from "../lib/deliver.ts";
 import { readText, removeFile, writeAtomic } from "../lib/files.ts";
-import { readInput } from "../lib/input.ts";
-import { describeLaunch, launch, type Launched, noSuchProject } from "../lib/launch.ts";
+import { readPrompt } from "../lib/input.ts";
+import { describeLaunch, launch, type Launched } from "../lib/launch.ts";
 import { withLock } from "../lib/lock.ts";
 import { addressOf, type Claude, type Place } from "../lib/model.ts";
 import { shortHash } from "../lib/names.ts";
 import { observe } from "../lib/observe.ts";
 import { statePath } from "../lib/paths.ts";
-import { findProject, MAIN, type Project } from "../lib/projects.ts";
-import { oneLine, pastable } from "../lib/quote.ts";
+import { findProject, MAIN, noSuchProject, type Project } from "../lib/projects.ts";
+import { oneLine } from "../lib/quote.ts";
 import { waitFor } from "../lib/wait.ts";
 
 const help = `
@@ -26,6 +26,7 @@ is "main". After two failed starts in a row, it waits a minute before the next, 
 
   --prompt TEXT     submit this as your own prompt; a running Claude gets the same prompt only once
   --prompt-file F   the same, from a file, or "-" for standard input
+  --again           submit it even if this Claude has had it, as a timetable needs
   --timeout N       seconds to wait until Claude can take the prompt (default 60)
   --dry-run         say what would be run
 
@@ -34,7 +35,13 @@ Examples:
   ensure-session main myapp
   ensure-session myapp --prompt "/backlog ~/myapp/backlog.md"`;
 
-const flags = { prompt: "string", "prompt-file": "string", timeout: "string", "dry-run": "boolean" } as const;
+const flags = {
+  prompt: "string",
+  "prompt-file": "string",
+  again: "boolean",
+  timeout: "string",
+  "dry-run": "boolean",
+} as const;
 
 async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number> {
   if (words.includes("")) throw new UsageError("A project's name is empty");
@@ -48,7 +55,7 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
       if (flags["dry-run"]) console.log("%s", oneLine(await describeLaunch({ project, args: rest }, config)));
       else {
         const place = await ensure(project, rest, config);
-        if (prompt) await promptOnce(project, place, prompt, timeoutMs);
+        if (prompt) await promptOnce(project, place, prompt, timeoutMs, !!flags.again);
       }
     } catch (error) {
       warn(messageOf(error));
@@ -56,15 +63,6 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
     }
   }
   return Number(failed);
-}
-
-async function readPrompt(text: string | undefined, file: string | undefined): Promise<string | undefined> {
-  if (text !== undefined && file !== undefined) throw new UsageError("Give --prompt or --prompt-file, not both");
-  const given = file === undefined ? text : await readInput(file, MOST_MESSAGE_BYTES);
-  if (given?.includes("\0")) throw new Error(`Cannot read ${file}: it is not UTF-8 text (save it as UTF-8)`);
-  const prompt = given && pastable(given).trim();
-  if (prompt === "") throw new UsageError("The prompt is empty");
-  return prompt;
 }
 
 function openDirectory(word: string, config: Config, dryRun: boolean): Project {
@@ -86,7 +84,13 @@ async function ensure(project: Project, args: string[], config: Config): Promise
 }
 
 /** Submits the prompt, unless this run of Claude has had it. A timer can then call us as often as it likes. */
-async function promptOnce(project: Project, place: Place, prompt: string, timeoutMs: number): Promise<void> {
+async function promptOnce(
+  project: Project,
+  place: Place,
+  prompt: string,
+  timeoutMs: number,
+  again: boolean,
+): Promise<void> {
   const key = `${shortHash(project.dir)}-${shortHash(prompt)}`;
   const marker = statePath("prompted", key);
   const inPane = (): Claude | undefined => observe().claudes.find(({ pane }) => pane?.place.paneId === place.paneId);
@@ -94,7 +98,7 @@ async function promptOnce(project: Project, place: Place, prompt: string, timeou
     const claude = await waitFor(inPane, 1000);
     if (!claude) throw new Error("Claude has exited");
     const run = JSON.stringify(claude.process);
-    if (readText(marker) === run) return;
+    if (!again && readText(marker) === run) return;
     writeAtomic(marker, run);
     const { status } = await deliver(claude, prompt, true, timeoutMs).catch((error) => {
       removeFile(marker);

@@ -14,18 +14,18 @@ import {
   warn,
 } from "../lib/cli.ts";
 import { type Config, readConfigOrDefaults } from "../lib/config.ts";
-import { deliver, MOST_MESSAGE_BYTES, type Receipt, type Status } from "../lib/deliver.ts";
+import { deliver, type Receipt, type Status } from "../lib/deliver.ts";
 import { realPath } from "../lib/files.ts";
-import { readInput } from "../lib/input.ts";
+import { MOST_MESSAGE_BYTES, readInput } from "../lib/input.ts";
 import { logMessage, readMessages, withinLimit } from "../lib/messages.ts";
 import { addressOf, type World } from "../lib/model.ts";
 import { didYouMean } from "../lib/names.ts";
 import { observe } from "../lib/observe.ts";
-import { isWithin } from "../lib/paths.ts";
+import { isWithin, tilde } from "../lib/paths.ts";
 import { lineage, readProcesses } from "../lib/processes.ts";
 import { findProject, type NamedClaude, namedClaudes, projectName } from "../lib/projects.ts";
 import { oneLine, quoteShell } from "../lib/quote.ts";
-import { describe, matching } from "../lib/targets.ts";
+import { describe, isInProject, matching } from "../lib/targets.ts";
 
 const help = `
 Usage: notify-session <target> <message | -> [options]
@@ -131,11 +131,14 @@ function senderHere(all: NamedClaude[], world: World, config: Config): string {
 function findTarget(word: string, all: NamedClaude[], config: Config): NamedClaude {
   const project = word ? findProject(word, config) : undefined;
   const found = matching(word, project?.dir, all);
-  if (found.length === 1) return found[0];
-  if (found.length > 1) {
+  // The word names a project, and what runs is only in another directory of that name.
+  const isNamesake = project?.exists && found[0]?.project === word && !isInProject(found[0], project.dir);
+  if (found.length === 1 && !isNamesake) return found[0];
+  if (found.length) {
+    const why = found.length > 1 ? "it is ambiguous" : `no Claude is running in ${tilde(project!.dir)}`;
     const lines = table(found.map((one) => [one.place?.paneId ?? "-", ...describe(one), oneLine(one.name ?? "", 40)]));
     throw new Error(
-      `Cannot notify "${word}": it is ambiguous; give the pane id or the id of one of these\n  ${lines.join("\n  ")}`,
+      `Cannot notify "${word}": ${why}; give the pane id or the id of one of these\n  ${lines.join("\n  ")}`,
     );
   }
   const hint = project?.exists

@@ -105,3 +105,10 @@ test("one missing project does not stop the others, and a bad prompt starts noth
   assert.match(await box.fails(["ensure-session", "gone", "app"]), /no directory ~\/gone/);
   assert.deepEqual(await box.panes(), ["claude-app:0.0"]);
 });
+
+test("a prompt that begins another conversation counts as delivered", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  assert.equal(await box.ok(["ensure-session", "app", "--prompt", "/clear"]), "app: prompt delivered\n");
+  assert.ok(!box.liveIds().includes(id));
+});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { sandbox, until } from "./support/sandbox.ts";
 
@@ -183,4 +183,79 @@ test("a tmux server or warm-up started from inside a Claude does not inherit its
   assert.doesNotMatch(await until("the warm-up has run", () => box.read("env")), /secret|CLAUDECODE/);
   const { id } = await box.row({ project: "app" });
   await until("the hook records it", () => box.record(id).tracked);
+});
+
+test("a project's settings are its directory's alone, and its mode beats the shared one", async () => {
+  await using box = await sandbox();
+  box.mkdir("api", "clients/api", "docs");
+  const command = (word) => box.ok(["claude-launch", word, "--dry-run"]);
+  box.configure({ projects: { api: { claudeOptions: ["--dangerously-skip-permissions"] } } });
+  assert.match(await command("api"), /--dangerously/);
+  assert.doesNotMatch(await command("~/clients/api"), /--dangerously/);
+  const projects = { docs: { claudeOptions: ["--permission-mode", "plan"] } };
+  box.configure({ claudeOptions: ["--dangerously-skip-permissions"], projects });
+  assert.match(await command("docs"), /claude --session-id \S+ --permission-mode plan\n/);
+
+  box.configure({});
+  await box.ok(["claude-launch", "~/clients/api"]);
+  assert.match(await box.fails(["notify-session", "api", "hello"]), /no Claude is running in ~\/api.*\n.*%0 +api/);
+});
+
+test("a lost conversation keeps its own options, and what it or the config forbids stays forbidden", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app", "--", "--model", "haiku", "--disallowedTools", "Bash");
+  box.configure({ claudeOptions: ["--model", "opus", "--disallowedTools", "Edit"] });
+  for (let twice = 0; twice < 2; twice++) {
+    // With no wait: the old Claude is still shutting down.
+    await box.ok(["sh", "-c", "tmux kill-server; claude-launch app"]);
+    const args = box.argv((await box.row({ id })).pid).join(" ");
+    assert.match(args, /auto( --effort \w+)? --disallowedTools Edit --model haiku --disallowedTools Bash$/);
+  }
+});
+
+test("with --worktree, a project still has one Claude, and comes back to that worktree", async () => {
+  await using box = await sandbox();
+  const dir = box.mkdir("app");
+  await box.ok(["sh", "-c", "git init -q && git -c user.name=a -c user.email=a@b commit -qm a --allow-empty"], {
+    cwd: dir,
+  });
+  const trusted = box.onboarded();
+  box.write(".claude.json", { ...trusted, projects: { [dir]: { hasTrustDialogAccepted: true } } });
+  box.configure({ projects: { app: { claudeOptions: ["-w", "feat"] } } });
+  await box.ok(["claude-launch", "app"]);
+  const row = await box.row({ project: "app", state: "finished" });
+  await box.say(row, "hello there");
+  assert.equal(await box.ok(["ensure-session", "app"]), "");
+  await box.killServer();
+  assert.equal(await box.ok(["claude-launch", "app"]), "app: resumed in claude-app:0.0\n");
+  const entries = box.registered().map(({ sessionId, cwd }) => [sessionId, cwd]);
+  assert.deepEqual(entries, [[row.id, `${dir}/.claude/worktrees/feat`]]);
+  assert.match(await box.ok(["notify-session", "app", "hello"]), /^delivered/);
+});
+
+test("a launch wakes a Claude that Ctrl-Z suspended, and from Claude's own tools moves no client", async () => {
+  await using box = await sandbox();
+  const row = await box.launch("app");
+  await box.tmux("send-keys", "-t", row.pane, "C-z");
+  await box.sees(row.pane, /is suspended/);
+  await box.shell("work", "new-session", "-s", "work");
+  await (await box.terminal("tmux attach -t work")).sees(/\[work\]/);
+  const TMUX = await box.tmux("display", "-p", "#{socket_path},#{pid},0");
+  assert.match(await box.ok(["claude-launch", "app"], { env: { TMUX, CLAUDECODE: "1" } }), /already running/);
+  assert.equal(await box.tmux("list-clients", "-F", "#S"), "work");
+  await box.sees(row.pane, /^❯/m);
+  await box.say(row, "awake again");
+  assert.equal(await box.ok(["claude-launch", "app"], { env: { TMUX } }), "");
+  assert.equal(await box.tmux("list-clients", "-F", "#S"), "claude-app");
+});
+
+test("a closed conversation of another account is not resumed", async () => {
+  await using box = await sandbox();
+  const row = await box.converse("app");
+  await box.exit(row);
+  renameSync(box.path(".claude/projects"), `${box.mkdir(".claude-work")}/projects`);
+  box.editRecord(row.id, () => ({ account: box.path(".claude-work") }));
+  assert.match(await box.ok(["claude-launch", "app", "--dry-run"]), /--session-id/);
+  const env = { CLAUDE_CONFIG_DIR: box.path(".claude-work") };
+  assert.match(await box.ok(["claude-launch", "app", "--dry-run"], { env }), new RegExp(`--resume ${row.id}`));
 });

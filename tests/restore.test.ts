@@ -4,7 +4,7 @@ import process from "node:process";
 import { test } from "node:test";
 import { DAY_MS } from "../lib/model.ts";
 import { readProcesses } from "../lib/processes.ts";
-import { sandbox, until } from "./support/sandbox.ts";
+import { isAlive, sandbox, until } from "./support/sandbox.ts";
 
 const beforeBoot = process.platform === "linux" ? { boot: "earlier" } : { start: "Thu Jan  1 00:00:00 2015" };
 
@@ -201,4 +201,50 @@ test("scenario 9: the resume dialog is answered with the full option, wherever i
     assert.match(await box.ok(["claude-restore"]), /restored\n$/);
     assert.deepEqual(chosen(), [full]);
   }
+});
+
+test("a restore on the heels of kill-server waits for the old Claudes, and uses a group's first session", async () => {
+  await using box = await sandbox();
+  const rows = [await box.converse("a"), await box.converse("b")];
+  await box.tmux("new-session", "-d", "-s", "a view", "-t", "claude-a");
+  await box.say(rows[0], "seen from two sessions");
+  const output = await box.ok(["sh", "-c", "tmux kill-server; claude-restore"]);
+  assert.equal(output.match(/restored/g)?.length, 2, output);
+  assert.deepEqual(await box.panes(), ["claude-a:0.0", "claude-b:0.0"]);
+});
+
+test("bypass mode does not return once refused, or once a dead pane has shown it off", async () => {
+  await using box = await sandbox();
+  const old = await box.converse("old");
+  await box.kill(old.pid);
+  box.mkdir("new");
+  for (const project of ["old", "new"]) {
+    await box.ok(["claude-launch", project, "--", "--dangerously-skip-permissions"]);
+    const { pane, pid } = await box.row({ project, waitingFor: "bypass dialog" });
+    await until("it is refused", async () => {
+      await box.run(["tmux", "send-keys", "-t", pane, "Enter"]);
+      return !isAlive(pid);
+    }, 300);
+  }
+  box.addSettings({ skipDangerousModePermissionPrompt: true });
+  const off = await box.converse("off", "--", "--dangerously-skip-permissions");
+  await box.tmux("send-keys", "-t", off.pane, "BTab");
+  await box.sees(off.pane, /auto mode on/);
+  await box.kill(off.pid);
+  await box.list();
+  await box.killServer();
+  const planned = await box.ok(["claude-restore", "--dry-run"]);
+  assert.deepEqual(planned.match(/^\w+/gm), ["off", "old"]);
+  assert.doesNotMatch(planned, /dangerously/);
+});
+
+test("--forget closes a lost conversation and keeps its transcript", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  await box.killServer();
+  await box.fails(["claude-restore", "--forget"], { code: 2 });
+  assert.match(await box.ok(["claude-restore", "--forget", "app", "--dry-run"]), /would be forgotten/);
+  assert.match(await box.ok(["claude-restore", "--forget", "app"]), /^app .* forgotten\n$/);
+  assert.equal(await box.ok(["claude-restore"]), "Nothing to restore\n");
+  assert.equal((await box.launch("app")).id, id);
 });

@@ -10,8 +10,8 @@ import { ROOT } from "./support/programs.ts";
 const LAYERS = [
   "conversation model names options placement plan quote screen targets version",
   "ask cli config files input jsonc lock menu paths processes programs wait",
-  "backoff claude messages projects store tmux transcript",
-  "census deliver latest launch observe overview pane paste revive start track",
+  "backoff claude messages projects scope store tmux transcript",
+  "census current deliver latest launch observe overview pane paste recall restore revive start track",
 ].map((names) => names.split(" "));
 
 const sources = (dir) =>

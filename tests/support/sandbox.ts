@@ -118,6 +118,17 @@ export class Sandbox {
     this.write(".claude/settings.json", { ...tryJson<object>(this.read(".claude/settings.json")), ...settings });
   }
 
+  /** Deletes all that the kit has recorded, as for someone who has only another tool's files. */
+  forgetRecords() {
+    fs.rmSync(this.path(".local/state/claude-tmux/conversations"), { recursive: true });
+  }
+
+  /** Puts a shell script on the PATH under that name. The result gives its calls so far, a line each. */
+  fake(name: string, script = "") {
+    this.write(`../bin/${name}`, `#!/bin/sh\necho "$*" >> ${this.path(`${name}.calls`)}\n${script}\n`, 0o755);
+    return () => (this.read(`${name}.calls`) ?? "").split("\n").filter(Boolean);
+  }
+
   /** Puts a shell script in the place of Claude Code. */
   replaceClaude(script: string) {
     fs.unlinkSync(this.path("../bin/claude"));

@@ -1,0 +1,47 @@
+/** The running conversations as they are at this moment, for whatever is about to save them. */
+import { fileSize } from "./files.ts";
+import { readLatest } from "./latest.ts";
+import type { Claude, Conversation, World } from "./model.ts";
+import { observe, scan } from "./observe.ts";
+import { readLiveMode } from "./screen.ts";
+import { readRows } from "./tmux.ts";
+import { findTranscript } from "./transcript.ts";
+
+export interface Current {
+  world: World;
+  /** Those in this server's panes, in the panes' order. */
+  conversations: Conversation[];
+  /** Claudes in panes whose conversation cannot be known. */
+  unknown: Claude[];
+}
+
+/** Scans, and also records a mode that so far shows only on the screen. */
+export async function scanCurrent(dryRun = false): Promise<Current> {
+  const world = observe();
+  const byPane = new Map(world.claudes.map((claude) => [claude.pane, claude]));
+  const claudes = world.panes.flatMap((pane) => byPane.get(pane) ?? []);
+  const records = new Map(world.conversations.map((record) => [record.id, record]));
+  // A dialog hides the real mode, and can show any text in its place.
+  const screens = readRows(claudes.flatMap(({ pane, status }) => status && status !== "waiting" ? pane!.place : []));
+  const changed = new Set(world.changes.map(({ after }) => after));
+  const current: Current = { world, conversations: [], unknown: [] };
+  for (const claude of claudes) {
+    const { place } = claude.pane!;
+    const record = records.get(claude.formerId ?? claude.id ?? "");
+    if (!record) {
+      current.unknown.push(claude);
+      continue;
+    }
+    const transcript = record.transcript ?? findTranscript(record);
+    const shown = readLiveMode(screens.get(place.paneId) ?? []);
+    if (shown && shown !== "bypassPermissions" && shown !== record.permissionMode?.value) {
+      if (!changed.has(record)) world.changes.push({ before: { ...record }, after: record });
+      record.permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
+    }
+    // With no hook, only the transcript knows of a change.
+    const latest = record.tracked || !transcript ? record : readLatest(record, false).conversation;
+    current.conversations.push({ ...latest, transcript, place });
+  }
+  await scan(dryRun, world);
+  return current;
+}
