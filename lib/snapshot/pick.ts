@@ -1,0 +1,78 @@
+/** Shows snapshots to a person, and lets them choose one. */
+import { basename } from "node:path";
+import process from "node:process";
+import { ask, confirm } from "../ask.ts";
+import { table } from "../cli.ts";
+import { counted } from "../names.ts";
+import { childProcess, findProgram } from "../programs.ts";
+import { quoteShell } from "../quote.ts";
+import { restoreSnapshot } from "./restore.ts";
+import type { Shelved } from "./shelf.ts";
+
+const PAGE = 15;
+
+/** How many conversations each tmux session had. */
+export function breakdown({ conversations }: Shelved): [string, number][] {
+  return [...Map.groupBy(conversations, ({ place }) => place?.session ?? "-")].map(([name, all]) => [name, all.length]);
+}
+
+/** The time, the count and the breakdown. */
+export function describeSnapshot(snapshot: Shelved): string[] {
+  return [
+    new Date(snapshot.at).toLocaleString("sv"),
+    counted(snapshot.conversations.length, "conversation"),
+    breakdown(snapshot).map(([name, count]) => `${name} (${count})`).join(", "),
+  ];
+}
+
+/** The chosen snapshot, or none if the user backs out. */
+export async function pickSnapshot(all: Shelved[]): Promise<Shelved | undefined> {
+  const labels = table(all.map(describeSnapshot));
+  const fzf = findProgram("fzf");
+  return fzf ? withFzf(fzf, all, labels) : await withMenu(all, labels);
+}
+
+function withFzf(fzf: string, all: Shelved[], labels: string[]): Shelved | undefined {
+  const preview = `/bin/sh ${quoteShell(process.argv[1])} restore --dry-run {1} 2>&1`;
+  const options = [
+    "--delimiter=\t",
+    "--with-nth=2",
+    "--no-sort",
+    "--no-multi",
+    "--reverse",
+    "--prompt=Restore which? ",
+  ];
+  const { status, stdout } = childProcess().spawnSync(fzf, [
+    ...options,
+    `--preview=${preview}`,
+    "--preview-window=down,50%,wrap",
+  ], {
+    input: all.map(({ path }, index) => `${basename(path)}\t${labels[index]}\n`).join(""),
+    stdio: ["pipe", "pipe", "inherit"],
+    // The user's own defaults could accept a line unasked, or change what is printed.
+    env: {
+      ...process.env,
+      SHELL: "/bin/sh",
+      FZF_DEFAULT_OPTS: "",
+      FZF_DEFAULT_OPTS_FILE: "",
+      CLAUDE_TMUX_RUNTIME: process.execPath,
+    },
+    encoding: "utf8",
+  });
+  if (status === 2) throw new Error("Cannot show the list: fzf failed");
+  return all.find(({ path }) => stdout.startsWith(`${basename(path)}\t`));
+}
+
+async function withMenu(all: Shelved[], labels: string[]): Promise<Shelved | undefined> {
+  for (let from = 0;;) {
+    const page = labels.map((label, index) => `${String(index + 1).padStart(3)}  ${label}`).slice(from, from + PAGE);
+    console.error("%s", page.join("\n"));
+    const answer = ask(`Restore which? (its number${all.length > PAGE ? ", m for more" : ""}, or Enter for none)`);
+    if (!answer || /^q/i.test(answer)) return undefined;
+    if (/^m/i.test(answer)) from = from + PAGE < all.length ? from + PAGE : 0;
+    const snapshot = all[Number(answer) - 1];
+    if (!snapshot) continue;
+    await restoreSnapshot(snapshot, { follow: false, dryRun: true });
+    if (confirm("Restore these?", true)) return snapshot;
+  }
+}
