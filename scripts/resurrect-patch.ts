@@ -1,0 +1,38 @@
+#!/bin/sh
+// 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
+/** Makes the Claude panes of a tmux-resurrect save resume their conversations. */
+import { type Arguments, printTable, runScript, UsageError, warn } from "../lib/cli.ts";
+import { withClaude } from "../lib/resurrect/lines.ts";
+import { lastSave, patchSave } from "../lib/resurrect/patch.ts";
+import { shortId } from "../lib/targets.ts";
+import { readOptions } from "../lib/tmux.ts";
+
+const help = `
+Usage: resurrect-patch [save file] [--dry-run]
+
+Rewrites the Claude panes of a tmux-resurrect save, by default its "last", so that each resumes its current
+conversation. No other line changes. The claude.tmux plugin does this at every save.
+
+  --dry-run   only say what would change
+
+Examples:
+  resurrect-patch
+  tmux set -g @resurrect-hook-post-save-layout 'resurrect-patch >/dev/null'`;
+
+const flags = { "dry-run": "boolean" } as const;
+
+async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<void> {
+  const [file, ...more] = [...words, ...rest];
+  if (more.length) throw new UsageError("Give at most one save file");
+  const patched = await patchSave(file ?? lastSave(), flags["dry-run"]);
+  if (!patched.length) console.log("No Claude panes to patch");
+  const done = flags["dry-run"] ? "would be patched" : "patched";
+  printTable(patched.map(({ address, id, changed }) => [address, shortId(id), changed ? done : "unchanged"]));
+  const [processes, isLoaded] = readOptions("@resurrect-processes", "@resurrect-save-script-path");
+  if (patched.length && isLoaded && !processes.includes("claude") && withClaude(processes) !== processes) {
+    warn('tmux-resurrect will not start them until "claude" is in @resurrect-processes (claude.tmux adds it)');
+  }
+}
+
+const command = { name: "resurrect-patch", help, flags };
+if (import.meta.main) await runScript(command, main);
