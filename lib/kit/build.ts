@@ -1,8 +1,8 @@
 /** Builds each script and hook of a checkout into one self-contained executable, `dist/<name>.js`. */
-import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { ifPresent, listDir, writeAtomic } from "../files.ts";
+import { ifPresent, writeAtomic } from "../files.ts";
 import { childProcess } from "../programs.ts";
 import { COMMANDS, HOOKS, signature } from "./contents.ts";
 
@@ -40,8 +40,10 @@ export async function build(root: string): Promise<string[]> {
 /** Whether `dist/` is complete, and newer than every source. */
 export function isBuilt(root: string): boolean {
   const changedAt = (path: string): number => ifPresent(() => statSync(join(root, path)).mtimeMs) ?? 0;
-  const sources = ["lib", "lib/kit", "scripts", "hooks"]
-    .flatMap((dir) => listDir(join(root, dir)).map((name) => join(dir, name)));
+  const sources = ["lib", "scripts", "hooks", "launchd", "systemd", "skills"]
+    .flatMap((dir) =>
+      readdirSync(join(root, dir), { recursive: true, encoding: "utf8" }).map((name) => join(dir, name))
+    );
   const newest = Math.max(...[...sources, "package.json"].map(changedAt));
   return [...COMMANDS, ...HOOKS].every((name) => changedAt(`dist/${name}.js`) > newest);
 }

@@ -1,4 +1,6 @@
 /** What the kit consists of. A new script or hook is added here, and the build and the installer follow. */
+import { join } from "node:path";
+import { home } from "../paths.ts";
 
 /** In `scripts/`; installed in `~/.local/bin`. */
 export const COMMANDS = [
@@ -6,9 +8,17 @@ export const COMMANDS = [
   "ensure-session",
   "notify-session",
   "claude-restore",
+  "claude-snapshot",
+  "resurrect-patch",
+  "claude-keep",
   "claude-tmux",
   "claude-kit",
 ];
+
+/** Where the commands are installed. */
+export function binDir(): string {
+  return join(home(), ".local/bin");
+}
 
 /** In `hooks/`; installed in `~/.claude/hooks`. */
 export const HOOKS = ["session-track"];

@@ -1,16 +1,17 @@
-/** Plans and carries out an installation: commands, hooks and our entries in `settings.json`. */
+/** Plans and carries out an installation: commands, hooks, skills and our entries in `settings.json`. */
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
+import keepSkill from "../../skills/claude-keep/SKILL.md" with { type: "text" };
 import { confirm } from "../ask.ts";
 import { hasTerminal, warn } from "../cli.ts";
 import { ifPresent, readText, realPath, writeAtomic } from "../files.ts";
 import { scan } from "../observe.ts";
-import { home, tilde } from "../paths.ts";
+import { tilde } from "../paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
 import { build, isBuilt } from "./build.ts";
-import { COMMANDS, HOOKS, signature } from "./contents.ts";
+import { binDir, COMMANDS, HOOKS, signature } from "./contents.ts";
 import { hooksDir, settingsFile, wire } from "./settings.ts";
 
 interface Change {
@@ -19,14 +20,9 @@ interface Change {
   make(): void | Promise<void>;
 }
 
-/** Where the commands are installed. */
-export function binDir(): string {
-  return join(home(), ".local/bin");
-}
-
 /** Installs the kit that `script` is part of, a checkout or a `dist/`. False means that the user said no. */
 export async function install(script: string, answer: "yes" | "ask" | "dry run"): Promise<boolean> {
-  const changes = [...planFiles(await findBuilt(script)), ...await planSettings()];
+  const changes = [...planFiles(await findBuilt(script)), ...planSkills(), ...await planSettings()];
   if (!changes.length) console.log("claude-tmux-kit is installed and up to date");
   else console.log("%s", ["Installing claude-tmux-kit will:", ...changes.map(({ what }) => `  ${what}`)].join("\n"));
   if (answer === "dry run") return true;
@@ -76,6 +72,16 @@ function planFiles(dist: string): Change[] {
     if (HOOKS.includes(name)) throw new Error(`Cannot install: ${tilde(path)} is not ours (move it away first)`);
     warn(`Leaving ${tilde(path)} alone, since it is not ours (move it away and install again to get ours)`);
     return [];
+  });
+}
+
+function planSkills(): Change[] {
+  return Object.entries({ "claude-keep": keepSkill }).flatMap(([name, text]) => {
+    const path = join(dirname(hooksDir()), "skills", name, "SKILL.md");
+    const old = readText(path);
+    // A skill without our mark is the user's own.
+    if (old === text || (old !== undefined && !old.includes(`<!-- claude-tmux-kit: ${name} -->`))) return [];
+    return { what: `${old ? "update" : "add"} ${tilde(path)}`, make: () => writeAtomic(realPath(path), text, 0o644) };
   });
 }
 
