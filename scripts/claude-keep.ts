@@ -1,7 +1,7 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Keeps chosen conversations running, through crashes and reboots. */
-import { type Arguments, checkAction, printTable, runScript, UsageError, warn } from "../lib/cli.ts";
+import { type Arguments, checkAction, printTable, runScript, UsageError } from "../lib/cli.ts";
 import { readKept } from "../lib/keep/kept.ts";
 import { add, migrate, remove, setPaused } from "../lib/keep/manage.ts";
 import { findFaults, listCells, statusOf, tidy } from "../lib/keep/status.ts";
@@ -10,7 +10,7 @@ import { counted } from "../lib/names.ts";
 import { observe } from "../lib/observe.ts";
 import { EFFORTS, isEffort } from "../lib/options.ts";
 import { oneLine } from "../lib/quote.ts";
-import { installServices, isInstalled, uninstallServices } from "../lib/service/services.ts";
+import { checkKeeperTimer, installServices, uninstallServices } from "../lib/service/services.ts";
 
 const help = `
 Usage: claude-keep <command>
@@ -82,8 +82,7 @@ async function main({ flags, words: [word, ...given], rest }: Arguments<typeof c
       const effort = flags.effort?.toLowerCase();
       if (effort !== undefined && !isEffort(effort)) throw new UsageError(`--effort takes ${EFFORTS.join(", ")}`);
       print(await add(words[0], { remoteControl: !flags["no-rc"], effort, bypass: flags.bypass }));
-      if (!isInstalled("keep")) warn('Nothing brings it back by itself until you run "claude-keep install-timer"');
-      return;
+      return checkKeeperTimer();
     }
     case "rm":
       return print(...await remove(words));
@@ -110,7 +109,7 @@ async function inspect(action: "ls" | "status" | "tidy" | "doctor"): Promise<num
   else if (action === "tidy") print(...await tidy(kept));
   else if (action === "doctor") {
     const faults = await findFaults(kept);
-    if (!isInstalled("keep")) warn('There is no timer ("claude-keep install-timer" adds one)');
+    checkKeeperTimer();
     print(...faults, `${counted(kept.length, "conversation")} kept, ${counted(faults.length, "fault")}`);
     return Number(!ok || faults.length > 0);
   } else if (kept.length) printTable([["NAME", "STATE", "ID", "EFFORT", "RC", "DIRECTORY"], ...kept.map(listCells)]);

@@ -95,9 +95,13 @@ export async function installJobs(jobs: Job[], options: InstallOptions): Promise
   }
 }
 
-/** claude-session-keeper's units have the same names as ours. */
+/** Whether another program wrote the file. claude-session-keeper's units have the same names as ours. */
+export function isForeign(path: string): boolean {
+  return readText(path)?.includes(MARK) === false;
+}
+
 function setAside(path: string): void {
-  if (readText(path)?.includes(MARK) !== false) return;
+  if (!isForeign(path)) return;
   const backup = `${path}.backup-${new Date().toISOString().replace(/[-:]|\..*/g, "")}`;
   renameSync(path, backup);
   console.log("%s", `The file that was there is now ${tilde(backup)}`);
@@ -111,7 +115,10 @@ export async function uninstallJob(job: Installed): Promise<void> {
   } catch (error) {
     warn(messageOf(error));
   }
-  for (const path of job.paths) if (readText(path)?.includes(MARK)) removeFile(path);
+  for (const path of job.paths) {
+    setAside(path);
+    removeFile(path);
+  }
   removeFile(fileOf(job.name));
   if (isInCrontab(job)) warn(`Take the line that ends in "# ${job.name}" out with "crontab -e"`);
   console.log("%s", `Removed ${job.name}`);

@@ -1,9 +1,17 @@
 /** The standing jobs: `claude-kit service`. None of them sends a prompt. */
 import { printTable, UsageError, warn } from "../cli.ts";
 import { didYouMean } from "../names.ts";
-import { type Installed, installedJobs, installJobs, type InstallOptions, stateOf, uninstallJob } from "./install.ts";
+import {
+  type Installed,
+  installedJobs,
+  installJobs,
+  type InstallOptions,
+  isForeign,
+  stateOf,
+  uninstallJob,
+} from "./install.ts";
 import type { Job } from "./job.ts";
-import { isLingering } from "./systemd.ts";
+import { isLingering, unitPath } from "./systemd.ts";
 
 const service = (name: string, command: string[], everyMinutes?: number): Job => ({
   name,
@@ -33,9 +41,17 @@ function installed(key: string): Installed | undefined {
   return installedJobs().find(({ name }) => name === SERVICES[key].name);
 }
 
-/** Whether we have installed that job. */
-export function isInstalled(key: string): boolean {
-  return !!installed(key);
+/** A job of the same name that we did not install. */
+function foreign(key: string): Installed | undefined {
+  const paths = ["service", "timer"].map((kind) => unitPath(`${SERVICES[key].name}.${kind}`));
+  return paths.every(isForeign) ? { ...SERVICES[key], version: 1, manager: "systemd", paths } : undefined;
+}
+
+/** Says so if the keeper has no timer of ours. */
+export function checkKeeperTimer(): void {
+  if (foreign("keep")) {
+    warn(`claude-session-keeper's timer is still installed ("claude-keep install-timer" replaces it)`);
+  } else if (!installed("keep")) warn('Nothing comes back by itself until you run "claude-keep install-timer"');
 }
 
 /** Installs jobs. One that is installed already keeps its interval and projects, unless new ones are given. */
@@ -57,7 +73,7 @@ export function installServices(
 }
 
 export async function uninstallServices(words: string[], { dryRun }: InstallOptions): Promise<void> {
-  const jobs = select(words).flatMap((key) => installed(key) ?? []);
+  const jobs = select(words).flatMap((key) => foreign(key) ?? installed(key) ?? []);
   if (!jobs.length) console.log("Nothing to remove");
   for (const job of jobs) {
     if (dryRun) console.log(`Would remove ${job.name}`);

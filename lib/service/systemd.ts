@@ -24,6 +24,11 @@ function unitOf({ name, template }: Job): string {
   return `${name}.${TEMPLATES[template].timer ? "timer" : "service"}`;
 }
 
+/** Where the user's unit of that name goes. */
+export function unitPath(name: string): string {
+  return join(xdg("XDG_CONFIG_HOME", ".config"), "systemd/user", name);
+}
+
 function systemctl(...args: string[]): string {
   return runChecked("systemctl", "--user", ...args);
 }
@@ -32,7 +37,7 @@ export const systemd: Manager = {
   name: "systemd",
   files(job) {
     const { service, timer } = TEMPLATES[job.template];
-    const path = join(xdg("XDG_CONFIG_HOME", ".config"), "systemd/user", job.name);
+    const path = unitPath(job.name);
     const command = argvOf(job).map((word) => quoteUnit(word.split("$").join("$$"))).join(" ");
     const variables = Object.entries(jobEnvironment("C.UTF-8")).map(([name, value]) => quoteUnit(`${name}=${value}`));
     const files = { [`${path}.service`]: fill(fill(service, "ExecStart", [command]), "Environment", variables) };
