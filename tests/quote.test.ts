@@ -3,7 +3,16 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { sessionName } from "../lib/names.ts";
 import { findProgram } from "../lib/programs.ts";
-import { oneLine, pastable, quoteShell, quoteTmuxArgument, quoteTmuxFormat } from "../lib/quote.ts";
+import {
+  oneLine,
+  pastable,
+  quoteShell,
+  quoteTmuxArgument,
+  quoteTmuxFormat,
+  quoteUnit,
+  quoteXml,
+  splitShell,
+} from "../lib/quote.ts";
 import { seeded } from "./support/random.ts";
 import { sandbox } from "./support/sandbox.ts";
 
@@ -52,4 +61,27 @@ test("no escape survives into a line or a paste", () => {
     assert.doesNotMatch(pastable(text), /[\x1b\x9b\r\x07]/);
     for (const safe of [oneLine(text), pastable(text)]) assert.equal(safe.split("a").length, text.split("a").length);
   }
+});
+
+test("splitShell reads back every quoted word", () => {
+  assert.deepEqual(splitShell(texts.map(quoteShell).join(" ")), texts);
+});
+
+const [analyze, python] = [findProgram("systemd-analyze"), findProgram("python3")];
+
+test("systemd reads back every quoted value", { skip: !analyze }, async () => {
+  await using box = await sandbox({ install: false });
+  const values = texts.map((text, index) => `V${index}=${text}@`);
+  const lines = values.map((value) => `Environment=${quoteUnit(value)}\n`).join("");
+  const unit = box.write("a.service", `[Service]\nExecStart=/bin/true\n${lines}`);
+  const dump = await box.ok([analyze, "--user", "verify", unit], { env: { SYSTEMD_LOG_LEVEL: "debug" } });
+  assert.deepEqual(dump.match(/(?<=Environment: )V\d+=[^@]*@/g), values);
+});
+
+test("a plist parser reads back every quoted string", { skip: !python }, async () => {
+  await using box = await sandbox({ install: false });
+  const all = [...texts, "a\r\nb", "]]>", "&amp;"];
+  const input = `<plist><array>${all.map((text) => `<string>${quoteXml(text)}</string>`).join("")}</array></plist>`;
+  const code = "import json, plistlib, sys; print(json.dumps(plistlib.loads(sys.stdin.buffer.read())))";
+  assert.deepEqual(JSON.parse(await box.ok([python, "-c", code], { input })), all);
 });

@@ -17,17 +17,21 @@ for (const name of ["bash", "zsh", "fish"]) {
     box.write("run", `cd "$HOME"/it*; exec claude --append-system-prompt 'a "b" $c \\ (d);'`);
     const first = await box.byHand(pane, "sh ~/run");
     await box.say(first, "hello");
-    const check = async () => {
-      assert.match(await box.ok(["claude-restore"]), / restored\n$/);
+    const check = async (...command) => {
+      assert.match(await box.ok(command), / restored\n$/);
       const row = await box.row({ id: first.id });
       assert.deepEqual([row.address, box.registered()[0].cwd], ["a $b:1.1", box.path(dir)]);
       assert.deepEqual(box.argv(row.pid).slice(-2), ["--append-system-prompt", 'a "b" $c \\ (d);']);
     };
 
     // First typed into the shell that survived, then in a new server.
+    await box.ok(["claude-snapshot", "save"]);
     await box.kill(first.pid);
-    await check();
-    await box.killServer();
-    await check();
+    await check("claude-restore");
+    await box.ok(["claude-keep", "add", first.id, "--no-rc"]);
+    for (const command of [["claude-restore"], ["claude-snapshot", "restore"], ["claude-keep", "restore"]]) {
+      await box.killServer();
+      await check(...command);
+    }
   });
 }
