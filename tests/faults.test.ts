@@ -61,7 +61,8 @@ for (
     const holder = spawn("unshare", [...UNSHARE, "sh", "-c", mount]);
     await using _ = { [Symbol.asyncDispose]: () => (holder.stdin.end(), once(holder, "close")) };
     await once(holder.stdout, "data");
-    const env = { XDG_STATE_HOME: disk, XDG_CACHE_HOME: disk, CLAUDE_KEEP_HOME: disk };
+    // Deno's own cache would not fit.
+    const env = { XDG_STATE_HOME: disk, XDG_CACHE_HOME: disk, CLAUDE_KEEP_HOME: disk, DENO_DIR: box.path("deno") };
     const inside = (line) => [
       ...["nsenter", "--preserve-credentials", "--user", "--mount", `--target=${holder.pid}`],
       ...["sh", "-c", `cd ${disk}; ${line}`],

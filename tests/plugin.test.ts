@@ -95,7 +95,7 @@ test("the delay is the longest wait for a slow shell, not a sleep", async () => 
 test("without tmux-resurrect, its keys save, restore the layout and open the picker, from any path", async () => {
   await using box = await sandbox();
   const dir = box.mkdir("my plugin's #1");
-  for (const name of ["claude.tmux", "lib", "scripts", "package.json", "deno.json"]) {
+  for (const name of ["claude.tmux", "lib", "scripts", "package.json", "deno.json", "deno.lock"]) {
     fs.cpSync(join(ROOT, name), join(dir, name), { recursive: true });
   }
   fs.symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));

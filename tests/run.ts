@@ -66,6 +66,6 @@ const queue = jobs.values();
 await Promise.all(Array.from({ length: Math.min(4, availableParallelism()) }, async () => {
   for (const job of queue) await runFile(job);
 }));
-if (total.skipped) console.log(`${total.skipped} skipped: they need fish, zsh, or a tmux that can be hidden`);
+if (total.skipped) console.log(`${total.skipped} skipped: see what tests need in docs/development.md`);
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exit(total.failed || !total.passed ? 1 : 0);

@@ -17,8 +17,11 @@ const WATCHED = [
   "@claude-resurrect-picker-key",
   "@resurrect-save-script-path",
 ];
-/** A hook that is set by index leaves the user's own in place. No option's hook fires until there is a session. */
-const TMUX_HOOKS = ["after-set-option[2587]", "session-created[2587]"];
+/**
+ * A hook that is set by index leaves the user's own in place. No option's hook fires until there is a session,
+ * and unlike `session-created`, `after-new-session` ends before the command that made the first one returns.
+ */
+const TMUX_HOOKS = ["after-set-option[2587]", "after-new-session[2587]"];
 /** It stands for the user's hook where there is none, and takes the arguments that tmux-resurrect appends. */
 const NO_HOOK = ": no other hook ";
 const MARK = "claude_tmux_kit";

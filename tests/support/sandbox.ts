@@ -185,13 +185,14 @@ export class Sandbox {
     return this.tmux("capture-pane", "-p", "-J", "-t", pane);
   }
 
-  /** The list, the hook's log and every screen. */
+  /** The list, the logs and every screen. */
   async describe() {
     const screens = await Promise.all(
       (await this.panes("#{pane_id}")).map(async (id) => `${id}:\n${await this.screen(id)}`),
     );
     const { stdout, stderr } = await this.run(["claude-tmux", "list"]);
-    return [stdout, stderr, this.read(".claude-tmux/hook.log"), ...screens].join("\n").replace(/\s*\n/g, "\n");
+    const logs = [".claude-tmux/hook.log", ".local/state/claude-tmux/plugin.log"].map((name) => this.read(name));
+    return [stdout, stderr, ...logs, ...screens].join("\n").replace(/\s*\n/g, "\n");
   }
 
   async sees(pane: string, pattern: RegExp) {
@@ -364,6 +365,7 @@ export class Sandbox {
     for (const name of listDir(join(this.root, `tmp/tmux-${process.getuid!()}`))) await this.killServer("-L", name);
     for (const { pid } of this.registered()) await this.kill(pid);
     this.api.close();
-    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    // A hook that is still finishing can add a file meanwhile.
+    await until("its home is deleted", async () => (await this.run(["rm", "-rf", this.root], { cwd: "/" })).code === 0);
   }
 }
