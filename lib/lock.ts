@@ -1,14 +1,14 @@
 /**
  * Locks that a killed holder does not jam.
  *
- * A lock is a directory with one entry, named for its holder. It is taken by renaming a prepared directory into
+ * A lock is a directory with one empty file, named for its holder. It is taken by renaming a prepared directory into
  * place, which fails while the lock has an entry. A dead holder's entry is removed by its name, so two waiters that
  * both find it dead cannot remove each other's.
  */
-import { mkdirSync, renameSync, rmdirSync } from "node:fs";
+import { existsSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { hasCode, listDir } from "./files.ts";
+import { hasCode, ifPresent, listDir, makeDir, removeFile } from "./files.ts";
 import { shortHash } from "./names.ts";
 import { statePath } from "./paths.ts";
 import { readProcesses } from "./processes.ts";
@@ -25,7 +25,11 @@ export async function withLock<T>(name: string, work: () => T | Promise<T>, time
   const holder = `${ownName ??= holderName(process.pid)}-${serial++}`;
   const lock = statePath("locks", name);
   const prepared = statePath("locks", `.${holder}`);
-  mkdirSync(join(prepared, holder), { recursive: true, mode: 0o700 });
+  // On some disks, making and deleting a directory takes longer than all the work, so one is passed on.
+  const spare = statePath("locks", ".spare");
+  ifPresent(() => renameSync(spare, prepared));
+  makeDir(prepared);
+  writeFileSync(join(prepared, holder), "");
   if (!await waitFor(() => take(prepared, lock) || (evictDead(lock) && take(prepared, lock)), timeoutMs)) {
     remove(prepared, holder);
     const pid = parseInt(listDir(lock)[0]);
@@ -34,7 +38,7 @@ export async function withLock<T>(name: string, work: () => T | Promise<T>, time
   try {
     return await work();
   } finally {
-    remove(lock, holder);
+    if (existsSync(join(lock, holder))) release(lock, prepared, holder, spare);
   }
 }
 
@@ -49,6 +53,17 @@ function take(prepared: string, lock: string): boolean {
   } catch (error) {
     if (hasCode(error, "ENOTEMPTY", "EEXIST")) return false;
     throw error;
+  }
+}
+
+function release(lock: string, prepared: string, holder: string, spare: string): void {
+  try {
+    renameSync(lock, prepared);
+    removeFile(join(prepared, holder));
+    renameSync(prepared, spare);
+  } catch {
+    // A full disk can refuse a new name.
+    for (const dir of [lock, prepared]) remove(dir, holder);
   }
 }
 
@@ -68,7 +83,7 @@ function isDead(holder: string): boolean {
 
 function remove(dir: string, holder: string): void {
   try {
-    rmdirSync(join(dir, holder));
+    removeFile(join(dir, holder));
     rmdirSync(dir);
   } catch (error) {
     // Another process got there first, or has already taken the emptied lock.

@@ -27,11 +27,11 @@ export function observe(socket?: string): World {
   const claudes = findClaudes(panes, records, processes);
   const now = Date.now();
   const stored = new Map(records.map((record) => [record.id, record]));
-  const ids = claudes.flatMap((claude) => claude.background ? [] : claude.formerId ?? claude.id ?? []);
   const world: World = { now, panes, claudes, conversations: [], changes: [], problems };
-  for (const id of new Set([...stored.keys(), ...ids])) {
+  const byId = Map.groupBy(claudes.filter(({ background }) => !background), (claude) => claude.formerId ?? claude.id);
+  for (const id of new Set([...stored.keys(), ...[...byId.keys()].filter((id) => id !== undefined)])) {
     const before = stored.get(id);
-    const updated = update(id, before, world, processes);
+    const updated = update(id, before, byId.get(id) ?? [], world, processes);
     const after = updated.atDialog && updated.ended ? refused(updated, !!findTranscript(updated)) : updated;
     world.conversations.push(after);
     const differs = JSON.stringify({ ...after, seenAt: 0 }) !== JSON.stringify({ ...before, seenAt: 0 });
@@ -40,10 +40,15 @@ export function observe(socket?: string): World {
   return world;
 }
 
-function update(id: string, record: Conversation | undefined, world: World, processes: Processes): Conversation {
+function update(
+  id: string,
+  record: Conversation | undefined,
+  running: Claude[],
+  world: World,
+  processes: Processes,
+): Conversation {
   const { now, claudes } = world;
   const isOwn = (claude: Claude): boolean => isSameProcess(claude.process, record?.process);
-  const running = claudes.filter((claude) => (claude.formerId ?? claude.id) === id && !claude.background);
   const claude = running.find((claude) => isOwn(claude) !== !!record?.ended) ?? running[0];
   if (!record) return sighted(id, record, claude, now);
   const isFresh = record.tracked && now - record.seenAt < GRACE_MS;

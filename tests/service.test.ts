@@ -163,6 +163,7 @@ test("systemd accepts the templates, and the filled units with awkward paths", {
   const { stdout } = await box.run([analyze, "--user", "verify", ...units], { env: { SYSTEMD_LOG_LEVEL: "debug" } });
   assert.ok(stdout.includes(`Environment: CLAUDE_KEEP_HOME=${dir}\n`), stdout);
   assert.match(stdout, /OnUnitActiveSec: 2min/);
+  assert.match(box.read(".config/systemd/user/claude-snapshot.timer"), /^OnActiveSec=2min$/m);
   assert.deepEqual(stdout.match(/OnCalendar: .*/g).sort(), [
     "OnCalendar: Mon,Fri..Sun *-*-* 07:30:00",
     "OnCalendar: Mon,Fri..Sun *-*-* 18:05:00",

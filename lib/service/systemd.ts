@@ -42,7 +42,8 @@ export const systemd: Manager = {
     const variables = Object.entries(jobEnvironment("C.UTF-8")).map(([name, value]) => quoteUnit(`${name}=${value}`));
     const files = { [`${path}.service`]: fill(fill(service, "ExecStart", [command]), "Environment", variables) };
     if (!timer) return files;
-    const every = fill(timer, "OnUnitActiveSec", [`${job.everyMinutes}min`]);
+    const every = fill(timer, "OnUnitActiveSec", [`${job.everyMinutes}min`])
+      .replace(/(?<=^OnActiveSec=)\d+(?=min)/m, (first) => `${Math.min(Number(first), job.everyMinutes!)}`);
     return { ...files, [`${path}.timer`]: fill(every, "OnCalendar", job.timetable && calendar(job.timetable)) };
   },
   enable(job) {

@@ -1,0 +1,49 @@
+/** What the hooks cost. */
+import { appendFileSync, readFileSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { ROOT } from "../support/programs.ts";
+import type { Sandbox } from "../support/sandbox.ts";
+import { baselineScript, compare, PARSE_STDIN } from "./compare.ts";
+
+/** What a live Claude would give its hook for an event. */
+async function hookInput(box: Sandbox, sample: string) {
+  const { id, pane, pid, dir } = await box.row({ project: "app" });
+  const event = JSON.parse(readFileSync(join(ROOT, `tests/samples/hooks/${sample}.json`), "utf8"));
+  box.write("event.json", { ...event, session_id: id, cwd: dir, transcript_path: box.transcriptPath(id) });
+  const TMUX = await box.tmux("display", "-p", "#{socket_path},#{pid},0");
+  return { env: { TMUX, TMUX_PANE: pane, CLAUDE_PID: String(pid), CLAUDE_PROJECT_DIR: dir } };
+}
+
+export async function hookCpu(box: Sandbox, sample: string) {
+  const options = await hookInput(box, sample);
+  baselineScript(box, ".claude/hooks/session-track", PARSE_STDIN);
+  // `times` gives the user and system time of all the shell's descendants, the hook's run of tmux included.
+  const cpuMs = (script: string) => async () => {
+    const output = await box.ok(["bash", "-c", 'for n in {1..20}; do "$0" < event.json; done; times', script], options);
+    return [...output.split("\n")[1].matchAll(/m([\d.]+)s/g)].reduce((sum, match) => sum + Number(match[1]), 0) * 1000 /
+      20;
+  };
+  const result = await compare(5, cpuMs(box.path(".claude/hooks/session-track")), cpuMs("./baseline"));
+  if (box.read(".claude-tmux/hook.log")) throw new Error(`The hook failed: ${box.read(".claude-tmux/hook.log")}`);
+  return result;
+}
+
+/** The worst case: after `/resume`, the hook reads the end of a 600 MB transcript and never finds what it looks for. */
+export async function hookMemory(box: Sandbox) {
+  const options = await hookInput(box, "SessionStart.resume");
+  const event = JSON.parse(box.read("event.json")!);
+  truncateSync(event.transcript_path, 600e6);
+  appendFileSync(
+    event.transcript_path,
+    `\n${JSON.stringify({ type: "user", message: { content: "x".repeat(2000) } })}`.repeat(10_000),
+  );
+  const input = JSON.stringify({ ...event, session_id: "next" });
+  const isMac = process.platform === "darwin";
+  const { stderr } = await box.run(["/usr/bin/time", isMac ? "-l" : "-v", box.path(".claude/hooks/session-track")], {
+    ...options,
+    input,
+  });
+  if (!box.record("next")) throw new Error(`Cannot measure memory, which needs /usr/bin/time: ${stderr}`);
+  return Number(stderr.match(/.*maximum resident.*/i)![0].match(/\d+/)![0]) * (isMac ? 1 : 1024) / 1e6;
+}
