@@ -5,11 +5,9 @@ import { readFileSync } from "node:fs";
 import process from "node:process";
 import { parseHookEvent } from "../lib/claude.ts";
 import { CONFIRM_AFTER_MS } from "../lib/conversation.ts";
-import { appendLog } from "../lib/files.ts";
+import { logHook } from "../lib/hook-log.ts";
 import { isConversationId } from "../lib/model.ts";
-import { hookLog } from "../lib/paths.ts";
-import { runDetached } from "../lib/programs.ts";
-import { oneLine } from "../lib/quote.ts";
+import { again, runDetached } from "../lib/programs.ts";
 import { confirmEnding, track } from "../lib/track.ts";
 import { VERSION } from "../lib/version.ts";
 import { pause } from "../lib/wait.ts";
@@ -29,17 +27,12 @@ async function main([flag, id]: string[]): Promise<void> {
   const event = parseHookEvent(readFileSync(0, "utf8"), process.env);
   if (await track(event, log)) {
     // Claude gives a SessionEnd hook too little time for the wait, so a copy of this one does it.
-    const env = { ...process.env, CLAUDE_TMUX_RUNTIME: process.execPath };
-    runDetached(["/bin/sh", process.argv[1], "--confirm", event.id], { cwd: "/", env });
+    runDetached(again("--confirm", event.id), { cwd: "/" });
   }
 }
 
 function log(error: unknown): void {
-  try {
-    appendLog(hookLog(), `${new Date().toISOString()} session-track: ${oneLine(String(error))}`);
-  } catch {
-    // With a full disk there is nowhere left to say so, and Claude must not be disturbed.
-  }
+  logHook("session-track", error);
 }
 
 if (import.meta.main) await main(process.argv.slice(2)).catch(log);

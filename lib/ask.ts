@@ -4,7 +4,7 @@ import { oneLine } from "./quote.ts";
 
 /** Asks for a line. The end of input gives `undefined`. */
 export function ask(question: string): string | undefined {
-  const line = new Uint8Array(1024);
+  const line = new Uint8Array(4096);
   writeSync(2, `${oneLine(question)} `);
   const length = readSync(0, line);
   return length ? new TextDecoder().decode(line.subarray(0, length)).trim() : undefined;

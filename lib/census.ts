@@ -4,6 +4,7 @@ import { realPath } from "./files.ts";
 import { type Claude, type Conversation, isSameProcess, type Pane, type ProcessId } from "./model.ts";
 import { claudeArguments, parseCommandLine } from "./options.ts";
 import { isRunning, lineage, type Processes, startTime } from "./processes.ts";
+import { knownAccounts } from "./store.ts";
 import { transcriptsIn } from "./transcript.ts";
 
 /** Every Claude that a person could be talking to, in these panes or elsewhere. */
@@ -38,7 +39,12 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
   };
 
   const inPanes = livePanes.flatMap((pane) => firstClaude(pane.pid, processes) ?? []).map(inspect);
-  const accounts = [undefined, accountOf(), ...[...records, ...inPanes].map((item) => item.account)];
+  const accounts = [
+    undefined,
+    accountOf(),
+    ...knownAccounts(),
+    ...[...records, ...inPanes].map((item) => item.account),
+  ];
   const claudes: Claude[] = [];
   for (const [dir, [account]] of Map.groupBy(new Set(accounts), (account) => realPath(accountDir(account)))) {
     for (const entry of joinJobs(readRegistry(dir, processes))) {

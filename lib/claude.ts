@@ -70,7 +70,8 @@ export function runsInPane(claude: ProcessInfo, panePid: number, processes: Proc
 
 /** A live Claude, as its registry describes it. */
 export interface Registered
-  extends Pick<Claude, "process" | "dir" | "name" | "title" | "status" | "waitingFor" | "inbox" | "activeAt"> {
+  extends
+    Pick<Claude, "process" | "dir" | "name" | "title" | "autoTitled" | "status" | "waitingFor" | "inbox" | "activeAt"> {
   id: string;
   background: boolean;
   bridged: boolean;
@@ -85,31 +86,49 @@ const text = (value: unknown): string | undefined => typeof value === "string" &
 
 /** The conversations in an account's registry, less dead processes, `claude -p` and the daemon's spares. */
 export function readRegistry(account: string | undefined, processes: Processes): Registered[] {
+  return registryFiles(account).flatMap(({ pid, path }) =>
+    (processes.get(pid) && parseRegistered(readText(path), pid, processes)) ?? []
+  );
+}
+
+/** The files of an account's registry, also those that killed processes left. */
+export function registryFiles(account: string | undefined): { pid: number; path: string }[] {
   const dir = join(accountDir(account), "sessions");
-  return listDir(dir).filter((name) => /^\d+\.json$/.test(name)).flatMap((name) => {
-    const live = processes.get(parseInt(name));
-    const entry = live && tryJson<Record<string, unknown>>(readText(join(dir, name)));
-    if (!entry || !isConversationId(entry.sessionId) || typeof entry.cwd !== "string") return [];
-    if ((text(entry.procStart) ?? live.id.start) !== live.id.start) return [];
-    if ((entry.entrypoint ?? "cli") !== "cli" || entry.spare) return [];
-    const background = entry.kind === "bg";
-    if (!background && !parseCommandLine(claudeArguments(processes.argv(live.id.pid)) ?? []).interactive) return [];
-    return [{
-      id: entry.sessionId,
-      process: live.id,
-      dir: entry.cwd,
-      name: text(entry.name),
-      title: entry.nameSource === "derived" ? undefined : text(entry.name),
-      status: STATUSES[String(entry.status)],
-      waitingFor: text(entry.waitingFor),
-      inbox: text(entry.messagingSocketPath),
-      activeAt: Number(entry.statusUpdatedAt ?? entry.updatedAt) || undefined,
-      background,
-      bridged: !!entry.bridgeSessionId,
-      jobId: text(entry.jobId),
-      parkedJobId: text(entry.parkedJobId),
-    }];
-  });
+  return listDir(dir).filter((name) => /^\d+\.json$/.test(name))
+    .map((name) => ({ pid: parseInt(name), path: `${dir}/${name}` }));
+}
+
+/** One registry file, if it is of a live conversation. */
+export function parseRegistered(
+  source: string | undefined,
+  pid: number,
+  processes: Pick<Processes, "get" | "argv">,
+): Registered | undefined {
+  const live = processes.get(pid);
+  const entry = tryJson<Record<string, unknown>>(source);
+  if (!live || !entry || !isConversationId(entry.sessionId) || typeof entry.cwd !== "string") return undefined;
+  if ((text(entry.procStart) ?? live.id.start) !== live.id.start) return undefined;
+  if ((entry.entrypoint ?? "cli") !== "cli" || entry.spare) return undefined;
+  const background = entry.kind === "bg";
+  if (!background && !parseCommandLine(claudeArguments(processes.argv(live.id.pid)) ?? []).interactive) {
+    return undefined;
+  }
+  return {
+    id: entry.sessionId,
+    process: live.id,
+    dir: entry.cwd,
+    name: text(entry.name),
+    title: entry.nameSource === "derived" ? undefined : text(entry.name),
+    autoTitled: entry.nameSource === "auto",
+    status: STATUSES[String(entry.status)],
+    waitingFor: text(entry.waitingFor),
+    inbox: text(entry.messagingSocketPath),
+    activeAt: Number(entry.statusUpdatedAt ?? entry.updatedAt) || undefined,
+    background,
+    bridged: !!entry.bridgeSessionId,
+    jobId: text(entry.jobId),
+    parkedJobId: text(entry.parkedJobId),
+  };
 }
 
 /** Writes one message to an inbox. False means that nothing listens there, and nothing was sent. */
@@ -144,6 +163,12 @@ export interface HookEvent {
   model?: string;
   /** Absent before Claude Code set `CLAUDE_PID`. */
   pid?: number;
+  /** The kind of a Notification, and its text. */
+  notice?: { kind?: string; text?: string };
+  /** The tool that a PermissionRequest is for. */
+  tool?: { name: string; input: unknown };
+  /** False for `claude -p` and SDK programs. */
+  interactive: boolean;
   /** False for `claude -p`, SDK programs, background jobs and subagents. */
   attended: boolean;
 }
@@ -155,6 +180,7 @@ export function parseHookEvent(input: string, env: Environment): HookEvent {
   if (!payload || !isConversationId(payload.session_id) || !dir) {
     throw new Error("The input is not a hook event with a session_id and a cwd");
   }
+  const interactive = (env.CLAUDE_CODE_ENTRYPOINT || "cli") === "cli";
   return {
     name: String(payload.hook_event_name),
     id: payload.session_id,
@@ -165,7 +191,10 @@ export function parseHookEvent(input: string, env: Environment): HookEvent {
     effort: text((payload.effort as { level?: unknown } | undefined)?.level),
     model: text(payload.model),
     pid: Number(env.CLAUDE_PID) || undefined,
-    attended: (env.CLAUDE_CODE_ENTRYPOINT || "cli") === "cli" && env.CLAUDE_CODE_SESSION_ATTENDED !== "0" &&
+    notice: { kind: text(payload.notification_type), text: text(payload.message) },
+    tool: text(payload.tool_name) ? { name: String(payload.tool_name), input: payload.tool_input } : undefined,
+    interactive,
+    attended: interactive && env.CLAUDE_CODE_SESSION_ATTENDED !== "0" &&
       !payload.agent_id,
   };
 }

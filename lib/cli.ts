@@ -51,7 +51,9 @@ function parse<F extends Flags>(argv: string[], own: F): Arguments<F> {
   const types: Flags = { ...own, help: "boolean", version: "boolean" };
   const options = Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }]));
   // Text with spaces that starts with a dash, such as "- first item", is no flag: parseArgs sees a stand-in.
-  const args = argv.map((word) => word === "-h" ? "--help" : /^-[^=]*\s/.test(word) ? "text" : word);
+  const args = argv.map((word) =>
+    word === "-h" ? "--help" : word === "-f" && own.force ? "--force" : /^-[^=]*\s/.test(word) ? "text" : word
+  );
   const flags: Record<string, string | boolean> = {};
   const words: string[] = [];
   let rest: string[] = [];

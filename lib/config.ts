@@ -17,11 +17,24 @@ export interface ProjectSettings extends Partial<LaunchSettings> {
   dir?: string;
 }
 
+/** How the user is told that Claude waits, or has ended a long turn. */
+export interface AlertSettings {
+  longTurnSeconds: number;
+  terminal: boolean;
+  tmux: boolean;
+  desktop: boolean;
+  command: string;
+}
+
 export interface Config extends LaunchSettings {
   roots: string[];
   sessionPrefix: string;
   messagesPerHour: number;
   restoreWithinDays: number;
+  alerts: AlertSettings;
+  hosts: string[];
+  hostTimeoutSeconds: number;
+  summaryModel: string;
   projects: Map<string, ProjectSettings>;
 }
 
@@ -31,15 +44,20 @@ type Rule = [string, (value: unknown) => boolean];
 const TEXT: Rule = ["a string", (value) => typeof value === "string"];
 const TEXTS: Rule = ['a list of strings, such as ["a", "b"]', (value) => Array.isArray(value) && value.every(TEXT[1])];
 const AMOUNT: Rule = ["a number, 0 or more", (value) => typeof value === "number" && value >= 0];
+const SWITCH: Rule = ["true or false", (value) => typeof value === "boolean"];
 const LAUNCH_RULES: Record<string, Rule> = {
   claudeOptions: [
     'a list with one word in each string, such as ["--model", "opus"]',
     (value) => TEXTS[1](value) && !(value as string[]).some((word) => /^--[\w-]+\s/.test(word)),
   ],
-  acceptMessages: ["true or false", (value) => typeof value === "boolean"],
+  acceptMessages: SWITCH,
   warmUp: TEXTS,
 };
 const PROJECT_RULES: Record<string, Rule> = { ...LAUNCH_RULES, dir: TEXT };
+/** The keys that hold an object of further settings. */
+const SECTIONS: Record<string, Record<string, Rule>> = {
+  alerts: { longTurnSeconds: AMOUNT, terminal: SWITCH, tmux: SWITCH, desktop: SWITCH, command: TEXT },
+};
 const RULES: Record<string, Rule> = {
   ...LAUNCH_RULES,
   $schema: TEXT,
@@ -47,6 +65,13 @@ const RULES: Record<string, Rule> = {
   sessionPrefix: TEXT,
   messagesPerHour: AMOUNT,
   restoreWithinDays: AMOUNT,
+  ...Object.fromEntries(Object.keys(SECTIONS).map((name): [string, Rule] => [name, ["an object", isObject]])),
+  hosts: [
+    'a list of names that ssh knows, such as ["work", "me@server"]',
+    (value) => TEXTS[1](value) && (value as string[]).every((host) => /^\w[\w.@+-]*$/.test(host)),
+  ],
+  hostTimeoutSeconds: AMOUNT,
+  summaryModel: TEXT,
   projects: [
     "an object with an object for each project",
     (value) => isObject(value) && Object.values(value).every(isObject),
@@ -63,6 +88,10 @@ export function defaultConfig(): Config {
     warmUp: [],
     messagesPerHour: 200,
     restoreWithinDays: 7,
+    alerts: { longTurnSeconds: 30, terminal: true, tmux: true, desktop: true, command: "" },
+    hosts: [],
+    hostTimeoutSeconds: 3,
+    summaryModel: "claude-haiku-4-5",
     projects: new Map(),
   };
 }
@@ -76,9 +105,14 @@ export async function readConfig(): Promise<Config> {
   const config = { ...defaultConfig(), ...check(document, [], document.value, RULES), projects: new Map() };
   const absolute = (path: string): string => resolve(home(), expandHome(path));
   config.roots = config.roots.map(absolute);
-  for (const [key, projects] of Object.entries(document.value)) {
-    if (normalise(key) !== "projects") continue;
-    for (const [name, given] of Object.entries(projects as Record<string, Record<string, unknown>>)) {
+  for (const [key, value] of Object.entries(document.value)) {
+    const section = normalise(key) as keyof Config;
+    if (Object.hasOwn(SECTIONS, section)) {
+      const given = check(document, [key], value as Record<string, unknown>, SECTIONS[section]);
+      Object.assign(config, { [section]: { ...defaultConfig()[section] as object, ...given } });
+    }
+    if (section !== "projects") continue;
+    for (const [name, given] of Object.entries(value as Record<string, Record<string, unknown>>)) {
       const settings: ProjectSettings = check(document, [key, name], given, PROJECT_RULES);
       config.projects.set(name, { ...settings, dir: settings.dir && absolute(settings.dir) });
     }

@@ -36,6 +36,11 @@ export async function deliver(claude: Claude, text: string, asUser: boolean, tim
   return { status: await receipt(signs, wasIdle), via: "paste" };
 }
 
+/** Whether this line of a transcript is our text, joining the conversation. */
+export function isDelivery(entry: Entry, text: string, via: Receipt["via"]): boolean {
+  return (via === "inbox" ? judgeInbox : judgePaste)(entry, text) === "delivered";
+}
+
 type Signs = (Status | undefined)[];
 
 async function receipt(newSigns: () => Signs, wasIdle: boolean): Promise<Status> {

@@ -114,12 +114,13 @@ export function appendLog(path: string, line: string, mostBytes?: number): void 
   }
 }
 
-/** Up to `length` bytes from `offset` on; none if the file is not there. */
-export function readBytes(path: string, offset: number, length: number): Uint8Array {
+/** Up to `length` bytes from `offset` on, in `into` if that is given; none if the file is not there. */
+export function readBytes(path: string, offset: number, length: number, into?: Uint8Array): Uint8Array {
   const fd = ifPresent(() => fs.openSync(path, "r"));
   if (fd === undefined) return new Uint8Array();
   try {
-    const bytes = new Uint8Array(Math.max(0, Math.min(length, fs.fstatSync(fd).size - offset)));
+    const bytes = into?.subarray(0, length) ??
+      new Uint8Array(Math.max(0, Math.min(length, fs.fstatSync(fd).size - offset)));
     return bytes.subarray(0, bytes.length && fs.readSync(fd, bytes, 0, bytes.length, offset));
   } finally {
     fs.closeSync(fd);

@@ -117,11 +117,14 @@ export interface Claude {
   name?: string;
   /** The name, unless it is only the directory's with a number. */
   title?: string;
+  /** Claude made the title up. */
+  autoTitled?: boolean;
   status?: "idle" | "busy" | "waiting";
   waitingFor?: string;
   inbox?: string;
   /** Remote Control has given it a session. */
   bridged?: boolean;
+  /** When its status last changed. */
   activeAt?: number;
 }
 

@@ -1,58 +1,105 @@
-/** One row for each conversation that is running or lost. */
+/** One row for each conversation on this machine that is running or lost. */
+import { readBranch } from "./branch.ts";
 import type { Config } from "./config.ts";
 import { addressOf, type Claude, claudeOf, type World } from "./model.ts";
+import { mayHang } from "./mounts.ts";
+import { type Note, notedIds, readNote } from "./notes.ts";
 import { lostConversations } from "./plan.ts";
+import { startTime } from "./processes.ts";
 import { namedClaudes, projectName } from "./projects.ts";
-import { readFocus } from "./screen.ts";
-import { readScreen } from "./tmux.ts";
-import { findTranscript, summarise } from "./transcript.ts";
+import { makeRow, type Row } from "./row.ts";
+import { nameDialog, readFocus } from "./screen.ts";
+import { readRows, readScreen } from "./tmux.ts";
+import { findTranscript, linesBackwards, summarise, type Summary } from "./transcript.ts";
+import { describeCall, endsTurn, errorIn, pendingCall } from "./turn.ts";
 
-/** An item of `claude-tmux list --json`. What is not known, or does not apply, is null. */
-export interface Row {
-  id: string | null;
-  project: string;
-  address: string | null;
-  state: "running" | "waiting" | "finished" | "dead";
-  title: string;
-  waitingFor: string | null;
-  dir: string;
-  pane: string | null;
-  pid: number | null;
-}
+export const STATES = { busy: "running", waiting: "waiting", idle: "finished" } as const;
 
-const STATES = { busy: "running", waiting: "waiting", idle: "finished" } as const;
+/** A hook's event and the registry's change of status that are this close in time are the same wait. */
+const SAME_WAIT_MS = 2000;
+
+type Status = Pick<Claude, "status" | "waitingFor" | "activeAt">;
 
 /** The running conversations in the order of their panes, then the lost ones. */
 export function overview(world: World, config: Config): Row[] {
+  const noted = notedIds();
+  const noteOf = (id: string | undefined): Note => id && noted.has(id) ? readNote(id) : {};
+  const records = new Map(world.conversations.map((record) => [record.id, record]));
+  const screens = readRows(world.claudes.flatMap(({ pane, status }) => pane && status === "waiting" ? pane.place : []));
   const live = namedClaudes(world, config).map(({ id, project, dir, place, claude }): Row => {
-    const { status = "idle", waitingFor } = claude.status ? claude : statusFromScreen(claude);
-    return {
-      id: id ?? null,
+    const transcript = id && findTranscript({ ...claude, id, transcript: records.get(id)?.transcript });
+    const summary = summarise(transcript);
+    const note = noteOf(id);
+    const turn = (note.turn?.at ?? 0) > startTime(claude.process) ? note.turn : undefined;
+    const { status = "idle", waitingFor, activeAt } = claude.status ? claude : unregistered(claude, turn, summary);
+    const shown = nameDialog(screens.get(place?.paneId ?? "")?.join("\n") ?? "");
+    return makeRow({
+      id,
       project,
-      address: place ? addressOf(place) : null,
+      address: place && addressOf(place),
       state: STATES[status],
-      title: claude.title ?? summarise(id && findTranscript({ ...claude, id })).title ?? "",
-      waitingFor: waitingFor ?? null,
+      title: (claude.autoTitled ? undefined : claude.title) ?? summary.name ?? note.summary?.text ?? claude.title ??
+        summary.title,
+      waitingFor,
+      why: status !== "waiting"
+        ? undefined
+        : shown === "held-message dialog"
+        ? "a message from another session"
+        : whyWaiting({ waitingFor, activeAt }, turn, transcript),
+      error: status === "idle" ? errorIn(summary.last) : undefined,
+      since: activeAt ?? startTime(claude.process),
       dir,
-      pane: place?.paneId ?? null,
+      branch: branchOf(dir, summary),
+      pane: place?.paneId,
       pid: claude.process.pid,
-    };
+      account: claude.account,
+      job: claude.jobId,
+    });
   });
   const dead = lostConversations(world).flatMap((record): Row[] => {
-    const { title = "", continuedIn } = summarise(findTranscript(record));
-    if (claudeOf(continuedIn ?? record.id, world)) return [];
-    const { id, dir, place } = record;
-    const address = place ? addressOf(place) : null;
-    const project = projectName(record, config);
-    return [{ id, project, address, state: "dead", title, waitingFor: null, dir, pane: null, pid: null }];
+    const { id, dir, place, account } = record;
+    const transcript = findTranscript(record);
+    const summary = summarise(transcript);
+    if (claudeOf(summary.continuedIn ?? id, world)) return [];
+    return [makeRow({
+      id,
+      project: projectName(record, config),
+      address: place && addressOf(place),
+      state: "dead",
+      title: summary.name ?? noteOf(id).summary?.text ?? summary.title,
+      since: record.ended!.at,
+      dir,
+      branch: branchOf(dir, summary),
+      account,
+      restorable: !!transcript || !record.prompted,
+    })];
   });
   return [...live, ...dead];
 }
 
+function branchOf(dir: string, { last }: Summary): string | undefined {
+  return mayHang(dir) ? last?.gitBranch : readBranch(dir);
+}
+
 /** A Claude at a start-up dialog is not in the registry yet, and an old one never is. */
-function statusFromScreen({ pane }: Claude): Pick<Claude, "status" | "waitingFor"> {
+function unregistered({ pane }: Claude, turn: Note["turn"], { last }: Summary): Status {
   const screen = pane && readScreen(pane.place);
   const focus = screen && readFocus(screen);
-  if (focus?.kind === "dialog") return { status: "waiting", waitingFor: focus.name };
-  return { status: focus?.kind === "empty" && focus.busy ? "busy" : "idle" };
+  if (focus?.kind === "dialog") return { status: "waiting", waitingFor: focus.name, activeAt: turn?.at };
+  if (focus?.kind === "empty" && focus.busy) return { status: "busy", activeAt: turn?.at };
+  if (!turn || turn.status === "idle") return { status: "idle", activeAt: turn?.at };
+  // No hook tells of Esc, a denial or an approval, but the transcript moves on.
+  const lastAt = Date.parse(last?.timestamp ?? "");
+  if (last && lastAt >= turn.at - 500 && endsTurn(last)) return { status: "idle", activeAt: lastAt };
+  const hasBox = focus?.kind === "empty" || focus?.kind === "draft";
+  if (turn.status === "busy" || hasBox || lastAt > turn.at) return { status: "busy", activeAt: turn.at };
+  return { status: "waiting", waitingFor: "permission prompt", activeAt: turn.at };
+}
+
+function whyWaiting({ waitingFor = "input", activeAt = 0 }: Status, turn: Note["turn"], transcript?: string): string {
+  // Only the hook knows what a subagent is asking for.
+  if (turn?.status === "waiting" && turn.why && Math.abs(turn.at - activeAt) < SAME_WAIT_MS) return turn.why;
+  const isForTool = /^(permission|input|dialog$)/.test(waitingFor);
+  const call = isForTool && transcript ? pendingCall(linesBackwards(transcript)) : undefined;
+  return call ? describeCall(call) : waitingFor;
 }

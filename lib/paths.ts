@@ -24,9 +24,9 @@ export function statePath(...parts: string[]): string {
   return join(xdg("XDG_STATE_HOME", ".local/state"), "claude-tmux", ...parts);
 }
 
-/** Where hooks log their failures. */
-export function hookLog(): string {
-  return join(home(), ".claude-tmux", "hook.log");
+/** A path in `~/.claude-tmux`. Users mount it into containers, so nothing in it is trusted. */
+export function statusPath(...parts: string[]): string {
+  return join(home(), ".claude-tmux", ...parts);
 }
 
 /** Expands a leading `~`. */

@@ -21,6 +21,8 @@ export interface Wish {
 export interface Facts {
   reachable: boolean;
   hasTranscript: boolean;
+  /** It has been seen in a container, whose limits it would not have here. */
+  inContainer?: boolean;
   /** The id to run: its own, or the one under which it went on in the background. */
   id: string;
   /** The name that Claude will restore by itself. */
@@ -41,6 +43,7 @@ export function planRevival(wish: Wish, world: World, facts: Facts, withinDays: 
   const claude = claudeOf(conversation.id, world) ?? claudeOf(facts.id, world);
   if (claude) return { kind: "running", wish, claude };
   if (!chosen && ended?.how === "closed") return { kind: "skip", wish, reason: "it was closed" };
+  if (facts.inContainer) return { kind: "skip", wish, reason: "it belongs in a container" };
   if (!facts.reachable) return { kind: "skip", wish, reason: `cannot reach ${conversation.dir}; it stays due` };
   if (conversation.prompted && !facts.hasTranscript) return { kind: "skip", wish, reason: "its transcript is gone" };
   const days = (world.now - (ended?.at ?? world.now)) / DAY_MS;

@@ -72,6 +72,45 @@ export function run(argv: string[], options: { input?: string; env?: Environment
   return { ok: status === 0, stdout: String(result.stdout), stderr: String(result.stderr) };
 }
 
+/** What became of a command that ran beside other work. `status` is null if it was stopped or did not start. */
+export interface Finished extends Output {
+  status: number | null;
+  timedOut: boolean;
+}
+
+/** Runs a command without blocking. It is killed at the deadline, or once it has printed 64 MB. */
+export function runAsync(
+  argv: string[],
+  options: { input?: string; env?: Environment; cwd?: string; timeoutMs?: number } = {},
+): Promise<Finished> {
+  const { input, env, cwd, timeoutMs = TIMEOUT_MS } = options;
+  const child = childProcess().spawn(argv[0], argv.slice(1), { env, cwd });
+  const output = { stdout: "", stderr: "" };
+  return new Promise((resolve) => {
+    // Its own children may keep the pipes open, so after a kill they are not waited for.
+    const finish = (status: number | null, timedOut = false): void => {
+      clearTimeout(timer);
+      child.kill("SIGKILL");
+      for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+      resolve({ ...output, ok: status === 0, status, timedOut });
+    };
+    const timer = setTimeout(() => finish(null, true), Math.min(timeoutMs, 2 ** 31 - 1));
+    for (const key of ["stdout", "stderr"] as const) {
+      child[key]?.setEncoding("utf8").on("data", (text) => (output[key] += text).length > 1 << 26 && finish(null));
+    }
+    child.on("close", (status) => finish(status)).on("error", (error) => {
+      output.stderr = error.message;
+      finish(null);
+    });
+    child.stdin?.on("error", () => {}).end(input);
+  });
+}
+
+/** The command that runs this script again, on the same runtime. */
+export function again(...args: string[]): string[] {
+  return ["/usr/bin/env", `CLAUDE_TMUX_RUNTIME=${process.execPath}`, "/bin/sh", process.argv[1], ...args];
+}
+
 /** Finds a program, runs it and returns its output. It throws unless the program succeeds. */
 export function runChecked(name: string, ...args: string[]): string {
   const program = findProgram(name);

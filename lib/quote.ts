@@ -40,6 +40,11 @@ export function quoteTmuxFormat(text: string): string {
   return text.replace(/#+(?![#[])/g, (run) => run + run);
 }
 
+/** Text for `display-message`, which also expands strftime's `%` and draws `#[…]` as a style. */
+export function quoteTmuxMessage(text: string): string {
+  return quoteTmuxFormat(oneLine(text).replaceAll("#[", "# [")).replaceAll("%", "%%");
+}
+
 /** Text for one line of a terminal: no escape sequence, line break or direction override survives. */
 export function oneLine(text: string, most = Infinity): string {
   const letters = [...text.replace(/[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g, " ").trim()];

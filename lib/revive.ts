@@ -7,7 +7,7 @@ import { observe, record } from "./observe.ts";
 import { lostConversations, planRevival, type Start, startStep, type Step, type Wish } from "./plan.ts";
 import { isReachable } from "./programs.ts";
 import { startClaude, type Started } from "./start.ts";
-import { updateRecord } from "./store.ts";
+import { isContained, updateRecord } from "./store.ts";
 import { currentSocket } from "./tmux.ts";
 import { findTranscript, summarise } from "./transcript.ts";
 
@@ -24,7 +24,7 @@ export async function plan(
   adjust = (latest: Conversation): Conversation => latest,
 ): Promise<Step> {
   const { conversation, ...latest } = readLatest(wish.conversation);
-  const facts = { ...latest, reachable: await isReachable(conversation.dir) };
+  const facts = { ...latest, inContainer: isContained(latest.id), reachable: await isReachable(conversation.dir) };
   return planRevival({ ...wish, conversation: adjust(conversation) }, world, facts, withinDays);
 }
 

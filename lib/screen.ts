@@ -57,7 +57,12 @@ export function readFocus(screen: Screen): Focus {
   const all = rows.join("\n");
   if (stepsToFullResume(screen) !== undefined) return { kind: "dialog", name: RESUME_DIALOG };
   if (!MENU.test(all) && !/^\s*❯ (No|Yes)\b/m.test(all)) return { kind: "other", name: "no input box" };
-  return { kind: "dialog", name: DIALOGS.find(([pattern]) => pattern.test(all))?.[1] ?? "dialog" };
+  return { kind: "dialog", name: nameDialog(all) };
+}
+
+/** What the dialog on a screen is called. */
+export function nameDialog(text: string): string {
+  return DIALOGS.find(([pattern]) => pattern.test(text))?.[1] ?? "dialog";
 }
 
 /** Whether an input row holds only a hint or suggestion: faint text, whose first letter may be under the cursor. */

@@ -1,5 +1,5 @@
 /** Our records: one file for each conversation. */
-import { renameSync } from "node:fs";
+import { existsSync, renameSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { listDir, readText, removeFile, sweep, tryJson, writeAtomic } from "./files.ts";
 import { withLock } from "./lock.ts";
@@ -69,4 +69,26 @@ export function updateRecord(
     else if (after === null) removeFile(fileOf(id));
     if (after && !before) sweep(statePath("conversations"));
   });
+}
+
+/** Whether the conversation has been seen in a container. Its transcript may be here too, through a mount. */
+export function isContained(id: string): boolean {
+  return existsSync(statePath("contained", id));
+}
+
+/** Notes that the conversation runs in a container. */
+export function markContained(id: string): void {
+  if (!isContained(id)) writeAtomic(statePath("contained", id), "");
+}
+
+/** The accounts other than the default that have been in use. It is quicker to read than the records. */
+export function knownAccounts(): string[] {
+  return readText(statePath("accounts"))?.split("\n").filter((line) => isAbsolute(line)) ?? [];
+}
+
+/** Adds to `knownAccounts`. */
+export function noteAccounts(accounts: (string | undefined | null)[]): void {
+  const known = knownAccounts();
+  const all = new Set([...known, ...accounts.flatMap((account) => account ?? [])]);
+  if (all.size > known.length) writeAtomic(statePath("accounts"), `${[...all].join("\n")}\n`);
 }

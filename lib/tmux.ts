@@ -107,7 +107,8 @@ export function listPanes(socket?: string): Pane[] {
   return unlessNoServer(() => mirrorsLast(parsePanes(tmux(socket, [["list-panes", "-a", "-F", PANE_FORMAT]]))));
 }
 
-function unlessNoServer<T>(read: () => T[]): T[] {
+/** The result, or nothing if the server is not running. */
+export function unlessNoServer<T>(read: () => T[]): T[] {
   try {
     return read();
   } catch (error) {
@@ -210,10 +211,11 @@ export function writeToPane(place: Place, text: string, as: "keys" | "paste"): v
   tmux(place.socket, [["load-buffer", "-b", buffer, "-"], paste], text);
 }
 
-/** Shows a pane to the user: switches their client inside tmux, and attaches until they detach outside it. */
-export function goToPane({ socket, sessionId, windowId, paneId }: Place): number {
+/** Shows a pane to the user: switches that client or, inside tmux, theirs; outside it, attaches until they detach. */
+export function goToPane({ socket, sessionId, windowId, paneId }: Place, client?: string): number {
   const select = [["select-window", "-t", `${sessionId}:${windowId}`], ["select-pane", "-t", paneId]];
-  const go = [process.env.TMUX ? "switch-client" : "attach-session", "-t", sessionId];
+  const how = client ? ["switch-client", "-c", client] : [process.env.TMUX ? "switch-client" : "attach-session"];
+  const go = [...how, "-t", sessionId];
   const [file, ...args] = commandLine(socket, [...select, go]);
   return childProcess().spawnSync(file, args, { stdio: "inherit" }).status ?? 1;
 }

@@ -33,7 +33,7 @@ export async function track(event: HookEvent, report: (error: unknown) => void):
 }
 
 /** The pane that the hook's Claude runs in. `TMUX_PANE` alone may be inherited, as by an editor started from tmux. */
-function ownPlace(claude: ProcessInfo | undefined, processes: Processes): Place | undefined {
+export function ownPlace(claude: ProcessInfo | undefined, processes: Processes): Place | undefined {
   const paneId = process.env.TMUX_PANE;
   const pane = paneId ? listPanes().find(({ place }) => place.paneId === paneId) : undefined;
   return pane && (!claude || runsInPane(claude, pane.pid, processes)) ? pane.place : undefined;

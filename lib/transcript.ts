@@ -1,12 +1,28 @@
 /** Claude Code's transcripts. They can be huge, so only a bounded part of one is ever in memory. */
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import process from "node:process";
 import { accountDir } from "./claude.ts";
 import { fileSize, ifPresent, listDir, readBytes, tryJson } from "./files.ts";
 import { type Conversation, isConversationId, type Noted } from "./model.ts";
 
+/** Copies of requests and prompts, which make up most of a transcript and tell us nothing. */
+const BULK = /^\{"type":"api-request|"attachment":\{"type":"prompt_snapshot"/;
+const { Buffer } = process.getBuiltinModule("node:buffer");
 const CHUNK_BYTES = 256 * 1024;
 const MOST_TAIL_BYTES = 8 * 1024 * 1024;
+/** Passing over a long line costs no memory, and little time. */
+const MOST_PASSED_BYTES = 100e6;
+
+/** A part of a message. */
+export interface Block {
+  type?: string;
+  text?: string;
+  id?: string;
+  tool_use_id?: string;
+  name?: string;
+  input?: unknown;
+}
 
 /** The fields that we read from a line of a transcript. */
 export interface Entry {
@@ -14,7 +30,13 @@ export interface Entry {
   timestamp?: string;
   cwd?: string;
   content?: string;
-  message?: { content?: string | { text?: string }[] };
+  subtype?: string;
+  gitBranch?: string;
+  isMeta?: boolean;
+  isSidechain?: boolean;
+  isApiErrorMessage?: boolean;
+  error?: string;
+  message?: { content?: string | Block[]; stop_reason?: string };
   origin?: { verifiedPeerPid?: number };
   operation?: string;
   attachment?: { type?: string; prompt?: unknown; origin?: Entry["origin"] };
@@ -34,6 +56,8 @@ export interface Summary {
   effort?: Noted;
   /** The time of its last message. */
   activeAt?: number;
+  /** The last thing that anyone said in it. */
+  last?: Entry;
   /** The id under which it went on in the background. */
   continuedIn?: string;
 }
@@ -102,17 +126,21 @@ function decode(bytes: Uint8Array): string {
 }
 
 /** Whole lines, last first. Those too long for a chunk, which hold only tool output and the like, are passed over. */
-function* linesBackwards(path: string): Generator<{ entry: Entry; offset: number }> {
+export function* linesBackwards(path: string): Generator<{ entry: Entry; offset: number }> {
   const size = fileSize(path);
-  for (let end = size; end > Math.max(0, size - MOST_TAIL_BYTES);) {
+  const chunk = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
+  let parsed = 0;
+  for (let end = size; end > Math.max(0, size - MOST_PASSED_BYTES) && parsed < MOST_TAIL_BYTES;) {
     const start = Math.max(0, end - CHUNK_BYTES);
-    const bytes = readBytes(path, start, end - start);
+    const bytes = chunk.subarray(0, readBytes(path, start, end - start, chunk).length);
     let stop = bytes.length;
     while (stop > 0) {
       const from = stop > 1 ? bytes.lastIndexOf(10, stop - 2) + 1 : 0;
       if (from === 0 && start > 0) break;
-      const entry = tryJson<Entry>(decode(bytes.subarray(from, stop)));
+      const isBulk = BULK.test(bytes.toString("latin1", from, Math.min(stop, from + 140)));
+      const entry = isBulk ? undefined : tryJson<Entry>(bytes.toString("utf8", from, stop));
       if (entry) yield { entry, offset: start + from };
+      parsed += stop - from;
       stop = from;
     }
     end = stop === bytes.length ? start : start + stop;
@@ -125,13 +153,26 @@ export function textOf(entry: Entry): string {
   return Array.isArray(content) ? content.map((block) => block?.text ?? "").join("\n") : String(content);
 }
 
+/** Whether it is a message of the conversation itself: not a subagent's, a note of Claude Code's, or a local command. */
+export function isMessage(entry: Entry): boolean {
+  if (entry.isSidechain) return false;
+  return entry.type === "assistant" || (entry.type === "user" && (!entry.isMeta || !!entry.origin) &&
+    !/^<(local-command|command-name|bash-)/.test(textOf(entry)));
+}
+
 /** Reads a transcript backwards, as far as its last reply and the titles and mode that go with it. */
 export function summarise(path: string | undefined): Summary {
+  return summariseLines(path ? linesBackwards(path) : []);
+}
+
+/** The same for lines that are at hand, last first. */
+export function summariseLines(lines: Iterable<{ entry: Entry; offset: number }>): Summary {
   const summary: Summary = {};
   let generated: string | undefined;
   let lastPrompt: string | undefined;
   let replied = false;
-  for (const { entry, offset } of path ? linesBackwards(path) : []) {
+  for (const { entry, offset } of lines) {
+    if (!summary.last && isMessage(entry)) summary.last = entry;
     summary.name ??= entry.customTitle;
     generated ??= entry.aiTitle;
     lastPrompt ??= entry.lastPrompt;

@@ -10,14 +10,14 @@ import { addSchedule, listSchedules, removeSchedules } from "../lib/service/sche
 import { installServices, showServices, uninstallServices } from "../lib/service/services.ts";
 
 const help = `
-Usage: claude-kit install [--yes] [--dry-run]
+Usage: claude-kit install [--yes] [--dry-run] [--status-line]
        claude-kit service install | uninstall | status [job…]
        claude-kit schedule add <project> (--at TIMES | --every N) (--prompt TEXT | --prompt-file F)
        claude-kit schedule ls | rm <name…>
 
-"install" puts the commands in ~/.local/bin and the hook and the skill in ~/.claude, and adds the hook to
+"install" puts the commands in ~/.local/bin and the hooks and the skill in ~/.claude, and adds the hooks to
 settings.json, keeping the rest of it and a backup. Run it from the checkout or from dist/, once for each
-CLAUDE_CONFIG_DIR that you use.
+CLAUDE_CONFIG_DIR that you use. --status-line also makes ours Claude's status line, in place of any other.
 
 "service" looks after these jobs, or all four, under launchd or systemd. With neither, it prints lines for cron.
   restore, ensure-session   at login; --projects A,B are the ones to start (default main)
@@ -42,6 +42,7 @@ Examples:
 const flags = {
   yes: "boolean",
   "dry-run": "boolean",
+  "status-line": "boolean",
   json: "boolean",
   manager: "string",
   "no-linger": "boolean",
@@ -61,11 +62,12 @@ const INSTALLING = "manager no-linger dry-run";
 
 async function main({ flags, words: [word, ...more] }: Arguments<typeof command.flags>): Promise<number | void> {
   const any = Object.keys(flags).join(" ");
-  const action = checkAction(word, { install: "yes dry-run", service: any, schedule: any }, flags);
+  const action = checkAction(word, { install: "yes dry-run status-line", service: any, schedule: any }, flags);
   if (action === "service") return await service(more, flags);
   if (action === "schedule") return await schedule(more, flags);
   if (more.length) throw new UsageError('"install" takes no arguments');
-  return await install(process.argv[1], flags["dry-run"] ? "dry run" : flags.yes ? "yes" : "ask") ? 0 : 1;
+  const answer = flags["dry-run"] ? "dry run" : flags.yes ? "yes" : "ask";
+  return await install(process.argv[1], answer, flags["status-line"]) ? 0 : 1;
 }
 
 async function service([word, ...jobs]: string[], flags: Given): Promise<number | void> {

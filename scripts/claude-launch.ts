@@ -15,13 +15,14 @@ import { scan } from "../lib/observe.ts";
 import { tilde } from "../lib/paths.ts";
 import { findProject, MAIN, namedClaudes, noSuchProject, type Project, projectNames } from "../lib/projects.ts";
 import { oneLine } from "../lib/quote.ts";
+import { openOn, relay, splitHost } from "../lib/ssh.ts";
 import { goToPane } from "../lib/tmux.ts";
 
 const help = `
 Usage: claude-launch [project] [options] [-- claude options]
 
 Opens a project in its own tmux session, and resumes its last conversation. The project is a name, such as
-myapp for ~/myapp, or a path. With none, it is "main". If its Claude is running, you are taken there.
+myapp for ~/myapp, a path, or host:project. With none, it is "main". If its Claude is running, you are taken there.
 
   --detach    return once Claude is up, without attaching
   --new       begin a new conversation
@@ -48,6 +49,12 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   const choice = flags.pick ? await pick(config) : words[0] ?? MAIN;
   if (typeof choice !== "string") return attach ? goToPane(choice) : console.log("%s", addressOf(choice));
 
+  const remote = splitHost(choice, config);
+  if (remote) {
+    const options = Object.keys(flags).filter((flag) => flag !== "pick").map((flag) => `--${flag}`);
+    const argv = ["claude-launch", remote.name || MAIN, ...options, ...rest.length ? ["--", ...rest] : []];
+    return attach ? openOn(remote.host, argv, choice) : await relay(remote.host, argv);
+  }
   const project = openDirectory(choice, config, !!flags["dry-run"]);
   const request = {
     project,

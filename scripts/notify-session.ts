@@ -1,6 +1,7 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Sends a message to another project's Claude, and says what became of it. */
+import { hostname } from "node:os";
 import { dirname } from "node:path";
 import process from "node:process";
 import {
@@ -14,17 +15,19 @@ import {
   warn,
 } from "../lib/cli.ts";
 import { type Config, readConfigOrDefaults } from "../lib/config.ts";
-import { deliver, type Receipt, type Status } from "../lib/deliver.ts";
 import { realPath } from "../lib/files.ts";
 import { MOST_MESSAGE_BYTES, readInput } from "../lib/input.ts";
-import { logMessage, readMessages, withinLimit } from "../lib/messages.ts";
+import { logMessage, readMessages } from "../lib/messages.ts";
 import { addressOf, type World } from "../lib/model.ts";
 import { didYouMean } from "../lib/names.ts";
+import { marked, notify, OUTCOMES } from "../lib/notify.ts";
 import { observe } from "../lib/observe.ts";
 import { isWithin, tilde } from "../lib/paths.ts";
 import { lineage, readProcesses } from "../lib/processes.ts";
 import { findProject, type NamedClaude, namedClaudes, projectName } from "../lib/projects.ts";
-import { oneLine, quoteShell } from "../lib/quote.ts";
+import { oneLine, pastable, quoteShell } from "../lib/quote.ts";
+import { expectReply } from "../lib/reply.ts";
+import { printRun, runOn, splitHost } from "../lib/ssh.ts";
 import { describe, isInProject, matching } from "../lib/targets.ts";
 
 const help = `
@@ -34,12 +37,13 @@ Usage: notify-session <target> <message | -> [options]
 
 Gives a running Claude the message "[from:<sender>] …", and prints what became of it: delivered, queued, held or
 unconfirmed. It exits 1 only if nothing was sent. The target is a project, a tmux session, a conversation's name
-or id, or a pane id. "-" reads the message, of up to 1 MB, from standard input.
+or id, a pane id, or host:project. "-" reads the message, of up to 1 MB, from standard input.
 
   --from NAME   the sender (default: the project that you call from)
   --all         send to every other session
   --as-user     paste it into the input box, as your own prompt
-  --timeout N   seconds that a paste waits for an empty input box (default 30)
+  --wait        print the reply; exit 3 if none comes
+  --timeout N   seconds to wait for an empty input box (default 30), and for the reply (default 600)
   --log         show who told whom what, and when
   --json        print JSON
 
@@ -52,17 +56,16 @@ const flags = {
   from: "string",
   all: "boolean",
   "as-user": "boolean",
+  wait: "boolean",
   timeout: "string",
   log: "boolean",
   json: "boolean",
 } as const;
 
-const OUTCOMES: Record<Status, (to: string) => string> = {
-  delivered: (to) => `delivered to ${to}`,
-  queued: (to) => `queued for ${to}, behind a turn or a dialog`,
-  held: (to) => `held for approval by ${to}; to let it take messages, set "acceptMessages" and launch it again`,
-  unconfirmed: (to) => `sent to ${to}, but unconfirmed: its transcript does not show the message`,
-};
+/** The message was sent, so this is not 1, which would be a reason to send it again. */
+const NO_REPLY = 3;
+
+type Given = Arguments<typeof flags>["flags"];
 
 async function main({ flags, words: given, rest }: Arguments<typeof command.flags>): Promise<number | void> {
   const words = [...given, ...rest];
@@ -77,27 +80,66 @@ async function main({ flags, words: given, rest }: Arguments<typeof command.flag
   const caller = findCaller(all);
   const from = oneLine((flags.from ?? caller?.project ?? senderHere(all, world, config)).replace(/[[\]]/g, ""), 64);
   if (!from) throw new UsageError("The sender's name is empty");
+  const remote = splitHost(word, config);
+  if (remote) {
+    return await sendToHost(remote, flags.from ? from : `${hostname().split(".")[0]}:${from}`, message, flags);
+  }
   const targets = flags.all
     ? all.filter((other) => other.place && (caller ? other !== caller : other.project !== from))
     : [findTarget(word, all, config)];
   if (!targets.length) throw new Error("Cannot notify anyone: no other session is running");
+  if (flags.wait && targets[0] === caller) throw new Error("Cannot wait for a reply from the caller itself");
 
-  const results = await Promise.all(targets.map(async ({ claude, project, dir, id = null, place }) => {
-    const at = new Date().toISOString();
+  const replies = targets.map(({ claude }) => flags.wait ? expectReply(claude, marked(from, message)) : undefined);
+  const results = await Promise.all(targets.map(async (target, index) => {
+    const { project, id = null, place } = target;
     const address = place ? addressOf(place) : null;
-    const send = (): Promise<Receipt> => deliver(claude, `[from:${from}] ${message}`, !!flags["as-user"], timeoutMs);
-    const receipt = await withinLimit(from, dir, config.messagesPerHour, send)
-      .catch((error) => warn(`Cannot notify "${project}": ${messageOf(error)}`));
-    const status = receipt?.status ?? "failed";
-    if (receipt && !flags.json) {
-      console.log("%s", oneLine(OUTCOMES[receipt.status](`${project} (${address ?? "no pane"})`)));
+    const { status, via } = await notify(target, from, message, config, { asUser: flags["as-user"], timeoutMs });
+    if (status !== "failed" && !flags.json) {
+      (flags.wait ? console.error : console.log)(
+        "%s",
+        oneLine(OUTCOMES[status](`${project} (${address ?? "no pane"})`)),
+      );
     }
-    // The message has gone, so a failure to log it must not look like a reason to send it again.
-    await logMessage({ at, from, to: project, id, status, text: message }).catch((error) => warn(messageOf(error)));
-    return { id, project, address, status, via: receipt?.via ?? null };
+    const result = { id, project, address, status, via: via ?? null };
+    if (!flags.wait) return result;
+    const reply = via && await replies[index]!(via, parseTimeoutMs(flags.timeout, 600))
+      .catch((error) => warn(`No reply from "${project}": ${messageOf(error)}`));
+    if (typeof reply === "string" && !flags.json) {
+      console.log("%s", pastable(flags.all ? marked(project, reply) : reply));
+    }
+    return { ...result, reply: reply ?? null };
   }));
   if (flags.json) console.log("%s", JSON.stringify(results, null, 2));
-  return Number(results.some(({ status }) => status === "failed"));
+  if (results.some(({ status }) => status === "failed")) return 1;
+  return results.some((result) => "reply" in result && result.reply === null) ? NO_REPLY : 0;
+}
+
+async function sendToHost(
+  { host, name }: { host: string; name: string },
+  from: string,
+  message: string,
+  flags: Given,
+): Promise<number> {
+  const options = Object.entries({ ...flags, from }).map(([flag, value]) =>
+    value === true ? `--${flag}` : `--${flag}=${value}`
+  );
+  const at = new Date().toISOString();
+  const run = await runOn(host, ["notify-session", ...options, "--", name, "-"], Infinity, message);
+  if (!run.started) throw new Error(`Cannot notify "${host}:${name}": ${run.problem}`);
+  const status = run.problem ? "unconfirmed" : run.status === 1 || run.status === 2 ? "failed" : "relayed";
+  await logMessage({ at, from, to: `${host}:${name}`, id: null, status, text: message }).catch((error) =>
+    warn(messageOf(error))
+  );
+  if (!run.problem) {
+    printRun(run);
+    return run.status!;
+  }
+  warn(`Sent to "${host}:${name}", but unconfirmed: ${run.problem}`);
+  if (flags.json) {
+    console.log("%s", JSON.stringify([{ id: null, project: name, address: null, status, via: null }], null, 2));
+  }
+  return flags.wait ? NO_REPLY : 0;
 }
 
 async function readMessage(words: string[]): Promise<string> {

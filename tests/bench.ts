@@ -2,7 +2,7 @@
 import { cpus } from "node:os";
 import process from "node:process";
 import { printTable } from "../lib/cli.ts";
-import { hookCpu, hookMemory } from "./bench/hooks.ts";
+import { hookCpu, hookMemory, statusLine } from "./bench/hooks.ts";
 import { scale } from "./bench/scale.ts";
 import { notify, restore } from "./bench/sessions.ts";
 import { leaveRoot, prepare, program } from "./support/programs.ts";
@@ -24,6 +24,7 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     await box.converse("app");
     add("session-track, CPU for Stop", 2.5, await hookCpu(box, "Stop"));
     add("session-track, CPU for SessionStart", 2.5, await hookCpu(box, "SessionStart.startup"));
+    add("status-line", 2.5, await statusLine(box));
     const size = await hookMemory(box);
     rows.push([
       name,

@@ -8,10 +8,10 @@ import { ROOT } from "./support/programs.ts";
 
 /** A module of lib/ may import from its own layer and those before it. */
 const LAYERS = [
-  "conversation model names options placement plan quote screen targets version",
-  "ask cli config files input jsonc lock menu paths processes programs wait",
-  "backoff claude messages projects scope store tmux transcript",
-  "census current deliver latest launch observe overview pane paste recall restore revive start track",
+  "conversation model names options placement plan quote row screen targets version",
+  "ask branch cli config files fzf hook-log input jsonc lock menu mounts paths processes programs wait",
+  "backoff claude clients messages notes projects scope ssh store tmux transcript turn",
+  "census current deliver latest launch notify observe overview pane paste recall reply restore revive start track",
 ].map((names) => names.split(" "));
 
 const sources = (dir) =>

@@ -1,5 +1,5 @@
 /** Builds each script and hook of a checkout into one self-contained executable, `dist/<name>.js`. */
-import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { ifPresent, writeAtomic } from "../files.ts";
@@ -58,7 +58,10 @@ async function bundle(root: string, entry: string): Promise<string> {
   };
   if (!bun) return runtime("bundle", "--quiet", entry);
   const parser = join(root, "node_modules/jsonc-parser/lib/esm/main.js");
-  if (!ifPresent(() => statSync(parser))) runtime("install", "--no-save");
+  const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  if (!Object.keys(dependencies).every((name) => existsSync(join(root, "node_modules", name)))) {
+    runtime("install", "--no-save");
+  }
   // The package's default entry loads its parts in a way that a bundler cannot follow.
   const setup = (builder: Resolver): void => builder.onResolve({ filter: /^jsonc-parser$/ }, () => ({ path: parser }));
   const { outputs } = await bun.build({ entrypoints: [entry], target: "node", plugins: [{ name: "jsonc", setup }] });

@@ -21,11 +21,13 @@ export function binDir(): string {
 }
 
 /** In `hooks/`; installed in `~/.claude/hooks`. */
-export const HOOKS = ["session-track"];
+export const HOOKS = ["session-track", "status-line"];
 
 /** One of our entries in `settings.json`. */
 export interface Wiring {
+  /** A hook or a command. */
   hook: string;
+  args?: string;
   /** An event that Claude Code does not know stops its start-up, so only long-standing ones are used. */
   event: string;
   matcher?: string;
@@ -40,6 +42,15 @@ export const WIRINGS: Wiring[] = [
   { hook: "session-track", event: "UserPromptSubmit", async: true },
   { hook: "session-track", event: "Stop", async: true },
   { hook: "session-track", event: "PostToolUse", matcher: "EnterPlanMode|ExitPlanMode", async: true },
+  ...Object.entries({
+    SessionStart: "on-start",
+    UserPromptSubmit: "on-prompt",
+    Stop: "on-stop",
+    StopFailure: "on-stop",
+    PermissionRequest: "on-notification",
+    Notification: "on-notification",
+    SessionEnd: "on-session-end",
+  }).map(([event, name]) => ({ hook: "claude-tmux", args: `hook ${name}`, event, async: true })),
 ];
 
 /** The line by which a built file is known as ours. */

@@ -11,8 +11,8 @@ import { tilde } from "../paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
 import { build, isBuilt } from "./build.ts";
-import { binDir, COMMANDS, HOOKS, signature } from "./contents.ts";
-import { hooksDir, settingsFile, wire } from "./settings.ts";
+import { binDir, COMMANDS, HOOKS, signature, WIRINGS } from "./contents.ts";
+import { hooksDir, installedPath, settingsFile, type Wanted, wire } from "./settings.ts";
 
 interface Change {
   /** For the user to read. */
@@ -21,8 +21,13 @@ interface Change {
 }
 
 /** Installs the kit that `script` is part of, a checkout or a `dist/`. False means that the user said no. */
-export async function install(script: string, answer: "yes" | "ask" | "dry run"): Promise<boolean> {
-  const changes = [...planFiles(await findBuilt(script)), ...planSkills(), ...await planSettings()];
+export async function install(script: string, answer: "yes" | "ask" | "dry run", statusLine = false): Promise<boolean> {
+  const wirings = WIRINGS.filter(({ hook }) => !isForeign(hook));
+  const changes = [
+    ...planFiles(await findBuilt(script)),
+    ...planSkills(),
+    ...await planSettings({ wirings, statusLine }),
+  ];
   if (!changes.length) console.log("claude-tmux-kit is installed and up to date");
   else console.log("%s", ["Installing claude-tmux-kit will:", ...changes.map(({ what }) => `  ${what}`)].join("\n"));
   if (answer === "dry run") return true;
@@ -55,21 +60,28 @@ async function findBuilt(script: string): Promise<string> {
   return dir;
 }
 
+/** Whether another program is where this one of ours would go. */
+function isForeign(name: string): boolean {
+  const present = ifPresent(() => lstatSync(installedPath(name)));
+  const text = readText(installedPath(name));
+  return !!present && !text?.includes(signature(name)) &&
+    !(present.isSymbolicLink() && text?.includes("/../lib/run.sh"));
+}
+
 function planFiles(dist: string): Change[] {
   return [...COMMANDS, ...HOOKS].flatMap((name) => {
-    const path = join(HOOKS.includes(name) ? hooksDir() : binDir(), name);
+    const path = installedPath(name);
     // Timers and hooks may not have the runtime on their PATH.
     const text = readText(join(dist, `${name}.js`))!
       .replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
     const present = ifPresent(() => lstatSync(path));
     const old = present && readText(path);
-    const isLinkToUs = present?.isSymbolicLink() && (old?.includes(signature(name)) || old?.includes("/../lib/run.sh"));
-    if (old === text || isLinkToUs) return [];
+    if (old === text || (present?.isSymbolicLink() && !isForeign(name))) return [];
     const make = (): void => writeAtomic(path, text, 0o755);
     if (!present || old?.includes(signature(name))) {
       return { what: `${present ? "update" : "add"} ${tilde(path)}`, make };
     }
-    if (HOOKS.includes(name)) throw new Error(`Cannot install: ${tilde(path)} is not ours (move it away first)`);
+    if (name === "session-track") throw new Error(`Cannot install: ${tilde(path)} is not ours (move it away first)`);
     warn(`Leaving ${tilde(path)} alone, since it is not ours (move it away and install again to get ours)`);
     return [];
   });
@@ -85,20 +97,19 @@ function planSkills(): Change[] {
   });
 }
 
-async function planSettings(): Promise<Change[]> {
-  const { added } = await wire(readText(settingsFile()));
+async function planSettings(wanted: Wanted): Promise<Change[]> {
+  const { added } = await wire(readText(settingsFile()), wanted);
   if (!added.length) return [];
   const make = async (): Promise<void> => {
     // Read again: Claude may have changed it while we were asking. A link, as into dotfiles, stays a link.
     const file = realPath(settingsFile());
     const before = readText(file);
-    const { text } = await wire(before);
+    const { text } = await wire(before, wanted);
     if (before === undefined) return writeAtomic(file, text);
     const backup = `${settingsFile()}.backup-${new Date().toISOString().replace(/[-:]|\..*/g, "")}`;
     writeAtomic(backup, before);
     writeAtomic(file, text, statSync(file).mode & 0o777);
     console.log("%s", `Your settings as they were: ${tilde(backup)}`);
   };
-  const events = added.map(({ event }) => event).join(", ");
-  return [{ what: `add hook entries to ${tilde(settingsFile())}: ${events}`, make }];
+  return [{ what: `add entries to ${tilde(settingsFile())}: ${added.join(", ")}`, make }];
 }

@@ -2,16 +2,19 @@
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { messageOf, redirectWarnings } from "../cli.ts";
+import { showMessage } from "../clients.ts";
+import { readConfigOrDefaults } from "../config.ts";
 import { appendLog } from "../files.ts";
 import { counted } from "../names.ts";
 import { statePath, tilde } from "../paths.ts";
 import { childProcess, runDetached } from "../programs.ts";
-import { oneLine, quoteShell, quoteTmuxFormat } from "../quote.ts";
+import { oneLine, quoteShell } from "../quote.ts";
 import { patchSave } from "../resurrect/patch.ts";
 import { restoreSnapshot } from "../snapshot/restore.ts";
 import { saveSnapshot } from "../snapshot/save.ts";
 import { lastGoodSnapshot } from "../snapshot/shelf.ts";
-import { findTmux, readOptions, tmux, TmuxError } from "../tmux.ts";
+import { findTmux, readOptions } from "../tmux.ts";
+import { gotoWaiting } from "../watch/go.ts";
 import { holdBackScript, panesSince, resume } from "./resume.ts";
 import { wire } from "./wiring.ts";
 
@@ -31,11 +34,9 @@ const ACTIONS: Record<string, (args: string[]) => void | Promise<void>> = {
   save: async () => tell("info", await saveSnapshot()),
   restore: () =>
     report((print) => restoreSnapshot(lastGoodSnapshot(), { follow: true, withLost: true, shellWaitMs, print })),
-  pick([client]) {
-    const command = `/bin/sh ${quoteShell(join(ROOT, "scripts/claude-snapshot.ts"))} pick`;
-    // After a failure the popup stays, with the reason.
-    childProcess().spawnSync(findTmux(), ["display-popup", "-c", client, "-EE", "-w", "90%", "-h", "80%", command]);
-  },
+  pick: ([client]) => popup(client, "claude-snapshot", "pick"),
+  switch: ([client]) => popup(client, "claude-tmux", "switch", "--client", client),
+  "goto-waiting": async ([client]) => void await gotoWaiting(await readConfigOrDefaults(), client),
   async "resurrect-saved"([file]) {
     try {
       for (const { address, id } of await patchSave(file)) log("debug", `${address} resumes ${id}`);
@@ -51,6 +52,22 @@ const ACTIONS: Record<string, (args: string[]) => void | Promise<void>> = {
   resume: (paneIds) => report((print) => resume(paneIds, shellWaitMs, print)),
 };
 
+function popup(client: string, script: string, ...args: string[]): void {
+  const command = ["/bin/sh", join(ROOT, "scripts", `${script}.ts`), ...args];
+  // After a failure the popup stays, with the reason.
+  childProcess().spawnSync(findTmux(), [
+    "display-popup",
+    "-c",
+    client,
+    "-EE",
+    "-w",
+    "90%",
+    "-h",
+    "80%",
+    command.map(quoteShell).join(" "),
+  ]);
+}
+
 function log(severity: typeof LEVELS[number], text: string): void {
   const least = LEVELS.find((known) => known === level) ?? "info";
   if (LEVELS.indexOf(severity) < LEVELS.indexOf(least)) return;
@@ -58,17 +75,7 @@ function log(severity: typeof LEVELS[number], text: string): void {
 }
 
 function tell(severity: typeof LEVELS[number], text: string): void {
-  try {
-    tmux(undefined, [[
-      "display-message",
-      "-d",
-      "4000",
-      quoteTmuxFormat(`Claude: ${oneLine(text)}`).replaceAll("%", "%%").replaceAll("#[", "# ["),
-    ]]);
-  } catch (error) {
-    // With no client attached there is nobody to tell.
-    if (!(error instanceof TmuxError)) throw error;
-  }
+  showMessage(`Claude: ${text}`);
   log(severity, text);
 }
 

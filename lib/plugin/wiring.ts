@@ -15,6 +15,8 @@ const WATCHED = [
   "@claude-save-key",
   "@claude-restore-key",
   "@claude-resurrect-picker-key",
+  "@claude-switch-key",
+  "@claude-waiting-key",
   "@resurrect-save-script-path",
 ];
 /**
@@ -34,7 +36,9 @@ export function withOurHook(hook: string, ours: string): string {
 
 /** Wires the plugin whose checkout is `root`, and has tmux do so again whenever an option that it rests on changes. */
 export function wire(root: string): void {
-  const [save, restore, processes, saveKeys, restoreKeys, pickerKeys, resurrect] = readOptions(...WATCHED);
+  const [save, restore, processes, saveKeys, restoreKeys, pickerKeys, switchKeys, waitingKeys, resurrect] = readOptions(
+    ...WATCHED,
+  );
   const plugin = `/bin/sh ${quoteShell(join(root, "claude.tmux"))}`;
   const state = WATCHED.map((name) => `#{${name}}`).join("|");
   const rewire = `if-shell -F "#{!=:${state},#{@claude-wired}}" { run-shell "#{@claude-plugin} load" }`;
@@ -42,18 +46,26 @@ export function wire(root: string): void {
     keys.trim().split(/\s+/).map((
       key,
     ) => ["bind-key", key, "run-shell", "-b", `#{@claude-plugin} ${action} #{q:client_name}`]);
+  const keys = [
+    ["pick", pickerKeys, "R"],
+    ["switch", switchKeys, "C"],
+    ["goto-waiting", waitingKeys, "W"],
+    ...resurrect ? [] : [["save", saveKeys, "C-s"], ["restore", restoreKeys, "C-r"]],
+  ];
   tmux(undefined, [
     ...TMUX_HOOKS.map((hook) => ["set-hook", "-gu", hook]),
     ["set-option", "-g", "@claude-plugin", plugin],
+    ["set-option", "-g", "@claude-tmux", `/bin/sh ${quoteShell(join(root, "scripts/claude-tmux.ts"))}`],
+    ["set-option", "-g", "@claude-status", "#(#{@claude-tmux} count)"],
     ["set-option", "-g", SAVE_HOOK, withOurHook(save, `${plugin} resurrect-saved "$1"`)],
     ["set-option", "-g", RESTORE_HOOK, withOurHook(restore, `eval "$(${plugin} resurrect-restoring $$)"`)],
     ["set-option", "-g", PROCESSES, withClaude(processes)],
     ["set-option", "-gF", "@claude-wired", state],
     ...TMUX_HOOKS.map((hook) => ["set-hook", "-g", hook, rewire]),
     ...ownKeys().map((key) => ["unbind-key", key]),
-    // The picker's default key goes first, so that a user's choice of the same key for another job wins.
-    ...bind(pickerKeys || "R", "pick"),
-    ...resurrect ? [] : [...bind(saveKeys || "C-s", "save"), ...bind(restoreKeys || "C-r", "restore")],
+    // The default keys go first, so that a user's choice of one of them for another job wins.
+    ...keys.flatMap(([action, given, usual]) => given ? [] : bind(usual, action)),
+    ...keys.flatMap(([action, given]) => given && !/^(off|none)$/i.test(given) ? bind(given, action) : []),
   ]);
 }
 

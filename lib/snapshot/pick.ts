@@ -1,10 +1,10 @@
 /** Shows snapshots to a person, and lets them choose one. */
 import { basename } from "node:path";
-import process from "node:process";
 import { ask, confirm } from "../ask.ts";
 import { table } from "../cli.ts";
+import { runFzf } from "../fzf.ts";
 import { counted } from "../names.ts";
-import { childProcess, findProgram } from "../programs.ts";
+import { again, findProgram } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
 import { restoreSnapshot } from "./restore.ts";
 import type { Shelved } from "./shelf.ts";
@@ -33,34 +33,11 @@ export async function pickSnapshot(all: Shelved[]): Promise<Shelved | undefined>
 }
 
 function withFzf(fzf: string, all: Shelved[], labels: string[]): Shelved | undefined {
-  const preview = `/bin/sh ${quoteShell(process.argv[1])} restore --dry-run {1} 2>&1`;
-  const options = [
-    "--delimiter=\t",
-    "--with-nth=2",
-    "--no-sort",
-    "--no-multi",
-    "--reverse",
-    "--prompt=Restore which? ",
-  ];
-  const { status, stdout } = childProcess().spawnSync(fzf, [
-    ...options,
-    `--preview=${preview}`,
-    "--preview-window=down,50%,wrap",
-  ], {
-    input: all.map(({ path }, index) => `${basename(path)}\t${labels[index]}\n`).join(""),
-    stdio: ["pipe", "pipe", "inherit"],
-    // The user's own defaults could accept a line unasked, or change what is printed.
-    env: {
-      ...process.env,
-      SHELL: "/bin/sh",
-      FZF_DEFAULT_OPTS: "",
-      FZF_DEFAULT_OPTS_FILE: "",
-      CLAUDE_TMUX_RUNTIME: process.execPath,
-    },
-    encoding: "utf8",
-  });
-  if (status === 2) throw new Error("Cannot show the list: fzf failed");
-  return all.find(({ path }) => stdout.startsWith(`${basename(path)}\t`));
+  const preview = `${again("restore", "--dry-run").map(quoteShell).join(" ")} {1} 2>&1`;
+  const text = all.map(({ path }, index) => `${basename(path)}\t${labels[index]}\n`).join("");
+  const options = ["--no-sort", "--prompt=Restore which? ", `--preview=${preview}`, "--preview-window=down,50%,wrap"];
+  const [line] = runFzf(fzf, { text }, options);
+  return all.find(({ path }) => line.startsWith(`${basename(path)}\t`));
 }
 
 async function withMenu(all: Shelved[], labels: string[]): Promise<Shelved | undefined> {

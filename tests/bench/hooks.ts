@@ -1,10 +1,12 @@
 /** What the hooks cost. */
+import assert from "node:assert/strict";
 import { appendFileSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
+import { crowd } from "../support/crowd.ts";
 import { ROOT } from "../support/programs.ts";
 import type { Sandbox } from "../support/sandbox.ts";
-import { baselineScript, compare, PARSE_STDIN } from "./compare.ts";
+import { baselineScript, compare, PARSE_STDIN, wallMs } from "./compare.ts";
 
 /** What a live Claude would give its hook for an event. */
 async function hookInput(box: Sandbox, sample: string) {
@@ -46,4 +48,15 @@ export async function hookMemory(box: Sandbox) {
   });
   if (!box.record("next")) throw new Error(`Cannot measure memory, which needs /usr/bin/time: ${stderr}`);
   return Number(stderr.match(/.*maximum resident.*/i)![0].match(/\d+/)![0]) * (isMac ? 1 : 1024) / 1e6;
+}
+
+/** The status line, beside 50 other sessions. */
+export async function statusLine(box: Sandbox) {
+  const payload = JSON.parse(readFileSync(join(ROOT, "tests/samples/statusline/after-turn.json"), "utf8"));
+  await crowd(box, 50);
+  box.write("status.json", { ...payload, workspace: { current_dir: box.path("p0") } });
+  const line = ".claude/hooks/status-line < status.json";
+  assert.match(await box.ok(["sh", "-c", line]), /p0.*main/);
+  baselineScript(box, ".claude/hooks/status-line", PARSE_STDIN);
+  return await compare(15, wallMs(box, line), wallMs(box, "./baseline < status.json"));
 }

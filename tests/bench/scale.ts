@@ -14,8 +14,11 @@ const LINES = {
 export async function scale(runtime: string) {
   await using few = await sandbox({ runtime });
   await using many = await sandbox({ runtime });
+  const real = await few.converse("app");
+  const transcript = few.transcript(real.id);
+  await few.exit(real);
   for (const [box, count] of [[few, 50], [many, 500]] as const) {
-    await crowd(box, count);
+    await crowd(box, count, transcript);
     assert.match(await box.ok(["claude-snapshot", "save"]), new RegExp(`^Saved ${count} conversations`));
     assert.equal((await box.list()).filter(({ title }) => title).length, count);
   }

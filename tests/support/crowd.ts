@@ -7,9 +7,8 @@ import { type Sandbox, until } from "./sandbox.ts";
 
 const sample = (name: string) => readFileSync(join(ROOT, "tests/samples", name), "utf8");
 
-export async function crowd(box: Sandbox, count: number) {
+export async function crowd(box: Sandbox, count: number, transcript = sample("transcripts/auto-titled.jsonl")) {
   const entry = JSON.parse(sample("sessions/pid-idle.json"));
-  const transcript = sample("transcripts/auto-titled.jsonl");
   const screen = box.write("screen.txt", sample("screens/idle.txt"));
   for (let n = 0; n < count; n++) {
     const cwd = box.mkdir(`p${n}`);

@@ -2,9 +2,10 @@
  * Enough of the Messages API for the real Claude Code to hold a conversation offline.
  *
  * A prompt that has "MOCK_HOLD" gets no end to its reply until `release()`. One that has "MOCK_BASH <command>" gets a
- * call of the Bash tool. Any other gets a short reply.
+ * call of the Bash tool, "MOCK_TOOL <name> <json>" a call of that tool, "MOCK_ERROR <status>" that error, and
+ * "MOCK_SAY <text>" that text. Any other gets a short reply. `summaries` answers and keeps the requests for a summary.
  */
-import { createServer, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readAll } from "node:stream/consumers";
 
@@ -24,6 +25,8 @@ interface Message {
   content: string | { type: string; text?: string; content?: unknown }[];
 }
 
+const ERRORS: Record<number, string> = { 401: "authentication_error", 429: "rate_limit_error" };
+
 function newTexts(messages: Message[]): string[] {
   return messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)
     .flatMap(({ content }) =>
@@ -35,9 +38,19 @@ export async function startMockApi() {
   const turns: Turn[] = [];
   let gate = Promise.withResolvers<void>();
   let serial = 0;
+  const summaries = {
+    status: 200,
+    hang: false,
+    text: "A mock summary",
+    requests: [] as { body: string; key: string }[],
+  };
 
-  async function answer(body: string, session: string, response: ServerResponse) {
+  async function answer(body: string, headers: IncomingHttpHeaders, response: ServerResponse) {
     const request = JSON.parse(body);
+    const session = String(headers["x-claude-code-session-id"]);
+    const isSummary = body.includes("<excerpt>");
+    if (isSummary) summaries.requests.push({ body, key: String(headers["x-api-key"] ?? headers.authorization) });
+    if (isSummary && summaries.hang) return;
     // Requests for a title and the like offer no tools.
     const texts = request.tools?.length ? newTexts(request.messages) : [];
     const { model, output_config: config } = request;
@@ -45,8 +58,19 @@ export async function startMockApi() {
     if (request.tools?.length) {
       turns.push({ at: performance.now(), session, model, effort: config?.effort, texts, history });
     }
-    const command = texts.join("\n").match(/MOCK_BASH (.*)/)?.[1];
-    const text = config?.format?.schema?.properties?.title ? '{"title":"A mock title"}' : "Noted.";
+    // A prompt that got an error is sent again with the next one.
+    const latest = texts.findLast((said) => said.includes("MOCK_")) ?? "";
+    const order = (word: string) => latest.match(new RegExp(`MOCK_${word} (.*)`))?.[1];
+    const status = isSummary ? summaries.status : parseInt(order("ERROR") ?? "200");
+    if (status !== 200) {
+      const error = { type: ERRORS[status] ?? "api_error", message: `mock ${status}` };
+      return response.writeHead(status, { "content-type": "application/json", "x-should-retry": "false" })
+        .end(JSON.stringify({ type: "error", error }));
+    }
+    const call = order("BASH") ? `Bash ${JSON.stringify({ command: order("BASH") })}` : order("TOOL");
+    const [tool, input] = call?.split(/ (.*)/) ?? [];
+    const reply = isSummary ? summaries.text : order("SAY") ?? "Noted.";
+    const text = config?.format?.schema?.properties?.title ? '{"title":"A mock title"}' : reply;
     const id = `${Date.now()}_${serial++}`;
     const usage = { input_tokens: 100, output_tokens: 5 };
     const message = { id: `msg_${id}`, type: "message", role: "assistant", model, usage };
@@ -54,10 +78,10 @@ export async function startMockApi() {
       response.setHeader("content-type", "application/json");
       return response.end(JSON.stringify({ ...message, content: [{ type: "text", text }], stop_reason: "end_turn" }));
     }
-    const [block, delta] = command
+    const [block, delta] = tool
       ? [
-        { type: "tool_use", id: `toolu_${id}`, name: "Bash", input: {} },
-        { type: "input_json_delta", partial_json: JSON.stringify({ command }) },
+        { type: "tool_use", id: `toolu_${id}`, name: tool, input: {} },
+        { type: "input_json_delta", partial_json: input },
       ]
       : [{ type: "text", text: "" }, { type: "text_delta", text }];
     const send = (type: string, fields = {}) =>
@@ -68,7 +92,7 @@ export async function startMockApi() {
     send("content_block_delta", { index: 0, delta });
     if (texts.some((said) => said.includes("MOCK_HOLD"))) await gate.promise;
     send("content_block_stop", { index: 0 });
-    send("message_delta", { delta: { stop_reason: command ? "tool_use" : "end_turn" }, usage });
+    send("message_delta", { delta: { stop_reason: tool ? "tool_use" : "end_turn" }, usage });
     send("message_stop");
     response.end();
   }
@@ -77,13 +101,14 @@ export async function startMockApi() {
     // A Claude that a test kills leaves its request unfinished.
     const body = await readAll(request).catch(() => "");
     if (!body || !/^\/v1\/messages(\?|$)/.test(request.url!)) return response.writeHead(404).end("{}");
-    await answer(body, String(request.headers["x-claude-code-session-id"]), response);
+    await answer(body, request.headers, response);
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     turns,
+    summaries,
     /** How many times the text has reached the model as something new. */
     count: (text: string) => turns.flatMap((turn) => turn.texts).join("\0").split(text).length - 1,
     release() {

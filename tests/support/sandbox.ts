@@ -6,7 +6,7 @@ import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { listDir, readText, tryJson } from "../../lib/files.ts";
 import type { Conversation } from "../../lib/model.ts";
-import type { Row } from "../../lib/overview.ts";
+import type { Row } from "../../lib/row.ts";
 import { readProcesses } from "../../lib/processes.ts";
 import { findProgram } from "../../lib/programs.ts";
 import { quoteShell } from "../../lib/quote.ts";
@@ -70,6 +70,7 @@ export class Sandbox {
         ["TMUX_TMPDIR", "TMPDIR", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR"].map((name) => [name, tmp]),
       ),
       CLAUDE_TMUX_RUNTIME: runtime,
+      CLAUDE_TMUX_DOCKER: "0",
       DENO_NO_UPDATE_CHECK: "1",
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       ANTHROPIC_API_KEY: KEY,

@@ -1,0 +1,42 @@
+/** `remove-dead`. A conversation that could be restored is dropped only if the user says so. */
+import { confirm } from "../ask.ts";
+import { printTable } from "../cli.ts";
+import type { World } from "../model.ts";
+import { counted } from "../names.ts";
+import { notedIds, removeNote } from "../notes.ts";
+import { keyOf, type Row } from "../row.ts";
+import { updateRecord } from "../store.ts";
+import { shortId } from "../targets.ts";
+import { readStateFiles, removeStateFile } from "./state-files.ts";
+
+/** `restorable` says what to do with those that could come back. */
+export async function removeDead(
+  world: World,
+  rows: Row[],
+  restorable: "keep" | "ask" | "drop",
+  dryRun = false,
+): Promise<void> {
+  const dead = rows.filter(({ state }) => state === "dead");
+  const precious = dead.filter((row) => row.restorable);
+  if (precious.length) {
+    console.log(`${counted(precious.length, "dead conversation")} could still be restored:`);
+    printTable(precious.map(({ project, id, title }) => ["", project, shortId(id!), title.slice(0, 50)]));
+  }
+  const dropsAll = restorable === "drop" ||
+    (restorable === "ask" && !dryRun && precious.length > 0 &&
+      confirm("Drop them too? Their transcripts stay.", false));
+  const dropped = dead.filter((row) => dropsAll || !row.restorable);
+  const kept = precious.length && !dropsAll
+    ? `; kept ${precious.length} ("claude-restore" brings back, "remove-dead --force" drops)`
+    : "";
+  console.log(`${dryRun ? "Would remove" : "Removed"} ${counted(dropped.length, "dead conversation")}${kept}`);
+  if (dryRun) return;
+  const ended = { how: "closed", reason: "forgotten", at: Date.now() } as const;
+  for (const { id } of dropped) await updateRecord(id!, (now) => now?.ended && { ...now, ended });
+  const staying = new Set(rows.filter((row) => !dropped.includes(row)).map(keyOf));
+  const isOver = (id: string): boolean =>
+    dropped.some((row) => row.id === id) ||
+    (!staying.has(id) && world.conversations.some((record) => record.id === id));
+  for (const id of readStateFiles().keys()) if (isOver(id)) removeStateFile(id);
+  for (const id of notedIds()) if (isOver(id)) removeNote(id);
+}
