@@ -49,7 +49,7 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
   for (const [dir, [account]] of Map.groupBy(new Set(accounts), (account) => realPath(accountDir(account)))) {
     for (const entry of joinJobs(readRegistry(dir, processes))) {
       const seen = inspect(entry.process);
-      const sameAccount = realPath(accountDir(seen.account)) === dir;
+      const sameAccount = seen.account === account || realPath(accountDir(seen.account)) === dir;
       claudes.push({
         ...seen,
         ...entry,

@@ -1,7 +1,5 @@
 /** What every command shares: arguments, help, errors, exit codes and tables. */
 import process from "node:process";
-import { isatty } from "node:tty";
-import { parseArgs } from "node:util";
 import { hasCode } from "./files.ts";
 import { didYouMean } from "./names.ts";
 import { oneLine, pastable } from "./quote.ts";
@@ -48,6 +46,9 @@ export async function runScript<const F extends Flags>(
 }
 
 function parse<F extends Flags>(argv: string[], own: F): Arguments<F> {
+  // Loading node:util takes a tenth of the time of a list.
+  if (!argv.some((word) => word.startsWith("-"))) return { flags: {}, words: argv, rest: [] };
+  const { parseArgs } = process.getBuiltinModule("node:util");
   const types: Flags = { ...own, help: "boolean", version: "boolean" };
   const options = Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }]));
   // Text with spaces that starts with a dash, such as "- first item", is no flag: parseArgs sees a stand-in.
@@ -117,6 +118,7 @@ export function redirectWarnings(write: (message: string) => void): void {
 
 /** Whether there is a person to ask. */
 export function hasTerminal(): boolean {
+  const { isatty } = process.getBuiltinModule("node:tty");
   return isatty(0) && isatty(2);
 }
 

@@ -1,9 +1,10 @@
 /** The running conversations as they are at this moment, for whatever is about to save them. */
 import { fileSize } from "./files.ts";
 import { readLatest } from "./latest.ts";
-import type { Claude, Conversation, World } from "./model.ts";
+import { type Claude, type Conversation, isSameProcess, type Noted, type World } from "./model.ts";
 import { observe, scan } from "./observe.ts";
 import { readLiveMode } from "./screen.ts";
+import { updateRecord } from "./store.ts";
 import { readRows } from "./tmux.ts";
 import { findTranscript } from "./transcript.ts";
 
@@ -23,7 +24,7 @@ export async function scanCurrent(dryRun = false): Promise<Current> {
   const records = new Map(world.conversations.map((record) => [record.id, record]));
   // A dialog hides the real mode, and can show any text in its place.
   const screens = readRows(claudes.flatMap(({ pane, status }) => status && status !== "waiting" ? pane!.place : []));
-  const changed = new Set(world.changes.map(({ after }) => after));
+  const modes: { record: Conversation; permissionMode: Noted }[] = [];
   const current: Current = { world, conversations: [], unknown: [] };
   for (const claude of claudes) {
     const { place } = claude.pane!;
@@ -35,13 +36,19 @@ export async function scanCurrent(dryRun = false): Promise<Current> {
     const transcript = record.transcript ?? findTranscript(record);
     const shown = readLiveMode(screens.get(place.paneId) ?? []);
     if (shown && shown !== "bypassPermissions" && shown !== record.permissionMode?.value) {
-      if (!changed.has(record)) world.changes.push({ before: { ...record }, after: record });
       record.permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
+      modes.push({ record, permissionMode: record.permissionMode });
     }
     // With no hook, only the transcript knows of a change.
     const latest = record.tracked || !transcript ? record : readLatest(record, false).conversation;
     current.conversations.push({ ...latest, transcript, place });
   }
   await scan(dryRun, world);
+  for (const { record: { id, process }, permissionMode } of dryRun ? [] : modes) {
+    await updateRecord(
+      id,
+      (now) => now && isSameProcess(now.process, process) ? { ...now, permissionMode } : undefined,
+    );
+  }
   return current;
 }

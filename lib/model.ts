@@ -174,7 +174,8 @@ export function claudeOf(id: string, world: World): Claude | undefined {
 
 /** Our record of what that Claude is running. */
 export function recordOf(claude: Claude, world: World): Conversation | undefined {
-  return world.conversations.find(({ id }) => id === (claude.formerId ?? claude.id));
+  const wanted = claude.formerId ?? claude.id;
+  return world.conversations.find(({ id }) => id === wanted);
 }
 
 /** Whether the text has the shape of a conversation id, which also makes it safe as a file name. */

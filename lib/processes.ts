@@ -21,7 +21,7 @@ export interface Processes {
   children(pid: number): ProcessInfo[];
   argv(pid: number): string[];
   cwd(pid: number): string | undefined;
-  /** Its environment at start, where the system shows it. */
+  /** Its `PATH` and `CLAUDE_CONFIG_DIR` at start, where the system shows it. */
   environment(pid: number): Record<string, string> | undefined;
 }
 
@@ -88,6 +88,7 @@ function attempt<T>(read: () => T): T | undefined {
 
 function readProc(): Processes {
   const known = new Map<number, ProcessInfo | undefined>();
+  const words = new Map<number, string[]>();
   const read = (pid: number, file: string): string | undefined =>
     attempt(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
   const get = (pid: number): ProcessInfo | undefined => {
@@ -111,11 +112,12 @@ function readProc(): Processes {
     get,
     children: indexByParent(() => listDir("/proc").filter((name) => /^\d+$/.test(name)).map((name) => get(+name))),
     // A program that sets its title pads the rest with empty words.
-    argv: (pid) => read(pid, "cmdline")?.replace(/\0$|\0{3,}$/, "").split("\0") ?? [],
+    argv: (pid) =>
+      words.get(pid) ?? words.set(pid, read(pid, "cmdline")?.replace(/\0$|\0{3,}$/, "").split("\0") ?? []).get(pid)!,
     cwd: (pid) => attempt(() => readlinkSync(`/proc/${pid}/cwd`)),
     environment: (pid) => {
-      const pairs = read(pid, "environ")?.split("\0").map((pair) => pair.split(/=(.*)/s));
-      return pairs && Object.fromEntries(pairs);
+      const pairs = read(pid, "environ")?.matchAll(/(?<=^|\0)(PATH|CLAUDE_CONFIG_DIR)=([^\0]*)/g);
+      return pairs && Object.fromEntries([...pairs].map((pair) => pair.slice(1)));
     },
   };
 }

@@ -6,8 +6,8 @@ import { accountDir } from "./claude.ts";
 import { fileSize, ifPresent, listDir, readBytes, tryJson } from "./files.ts";
 import { type Conversation, isConversationId, type Noted } from "./model.ts";
 
-/** Copies of requests and prompts, which make up most of a transcript and tell us nothing. */
-const BULK = /^\{"type":"api-request|"attachment":\{"type":"prompt_snapshot"/;
+/** Copies of requests, and attachments, which make up most of a transcript and tell us nothing. */
+const BULK = /^\{"type":"api-request|"(type":"attachment"|attachment":\{)/;
 const { Buffer } = process.getBuiltinModule("node:buffer");
 const CHUNK_BYTES = 256 * 1024;
 const MOST_TAIL_BYTES = 8 * 1024 * 1024;
@@ -125,10 +125,22 @@ function decode(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
 
+type Chunk = ReturnType<typeof Buffer.allocUnsafe>;
+/** A list reads many transcripts, and fresh memory for each would be a good part of its time. */
+const spareChunks: Chunk[] = [];
+
 /** Whole lines, last first. Those too long for a chunk, which hold only tool output and the like, are passed over. */
 export function* linesBackwards(path: string): Generator<{ entry: Entry; offset: number }> {
+  const chunk = spareChunks.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
+  try {
+    yield* linesThrough(chunk, path);
+  } finally {
+    spareChunks.push(chunk);
+  }
+}
+
+function* linesThrough(chunk: Chunk, path: string): Generator<{ entry: Entry; offset: number }> {
   const size = fileSize(path);
-  const chunk = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
   let parsed = 0;
   for (let end = size; end > Math.max(0, size - MOST_PASSED_BYTES) && parsed < MOST_TAIL_BYTES;) {
     const start = Math.max(0, end - CHUNK_BYTES);

@@ -1,10 +1,12 @@
 /** Builds each script and hook of a checkout into one self-contained executable, `dist/<name>.js`. */
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { ifPresent, writeAtomic } from "../files.ts";
 import { childProcess } from "../programs.ts";
 import { COMMANDS, HOOKS, signature } from "./contents.ts";
+
+const CLIENT = "@anthropic-ai/sdk";
 
 /** The part of Bun's own API that we use. */
 interface BunBuild {
@@ -22,7 +24,8 @@ export async function build(root: string): Promise<string[]> {
   mkdirSync(join(root, "dist"), { recursive: true });
   const files: string[] = [];
   for (const name of [...COMMANDS, ...HOOKS]) {
-    const code = await bundle(root, join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`));
+    const entry = join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`);
+    const code = await withClient(root, withoutImports(await bundle(root, entry)));
     // A hook has ended before Bun's compiler could pay for itself.
     const tuning = HOOKS.includes(name) ? "export BUN_JSC_useJIT=0; " : "";
     const header = [
@@ -48,7 +51,25 @@ export function isBuilt(root: string): boolean {
   return [...COMMANDS, ...HOOKS].every((name) => changedAt(`dist/${name}.js`) > newest);
 }
 
-async function bundle(root: string, entry: string): Promise<string> {
+/** Importing a built-in module loads all that it exports, such as its streams. Asking for it loads only what is used. */
+function withoutImports(code: string): string {
+  return code.replace(
+    /^import (?:\* as )?(\w+|\{[\w\s,]+\}) from ("node:(?:fs|os|path|process|util)");$/gm,
+    (_, names, module) => `var ${names.replaceAll(" as ", ": ")} = globalThis.process.getBuiltinModule(${module});`,
+  );
+}
+
+/** The code with the API client packed inside it. Bundled as usual, it would slow every start of the script. */
+async function withClient(root: string, code: string): Promise<string> {
+  if (!code.includes(`import("${CLIENT}")`)) return code;
+  const client = await bundle(root, realpathSync(join(root, "node_modules", CLIENT, "index.mjs")), true);
+  const packed = process.getBuiltinModule("node:zlib").gzipSync(client).toString("base64");
+  const source = `globalThis.process.getBuiltinModule("node:zlib").gunzipSync(Uint8Array.fromBase64("${packed}"))`;
+  const load = `import(URL.createObjectURL(new Blob([${source}], { type: "text/javascript" })))`;
+  return code.replace(`import("${CLIENT}")`, () => load);
+}
+
+async function bundle(root: string, entry: string, minify = false): Promise<string> {
   const bun = (globalThis as { Bun?: BunBuild }).Bun;
   const runtime = (...args: string[]): string => {
     const { status, stdout, stderr } = childProcess()
@@ -56,7 +77,7 @@ async function bundle(root: string, entry: string): Promise<string> {
     if (status !== 0) throw new Error(`Cannot build ${entry}: ${stderr}`);
     return stdout;
   };
-  if (!bun) return runtime("bundle", "--quiet", entry);
+  if (!bun) return runtime("bundle", "--quiet", `--external=${CLIENT}`, ...minify ? ["--minify"] : [], entry);
   const parser = join(root, "node_modules/jsonc-parser/lib/esm/main.js");
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   if (!Object.keys(dependencies).every((name) => existsSync(join(root, "node_modules", name)))) {
@@ -64,6 +85,12 @@ async function bundle(root: string, entry: string): Promise<string> {
   }
   // The package's default entry loads its parts in a way that a bundler cannot follow.
   const setup = (builder: Resolver): void => builder.onResolve({ filter: /^jsonc-parser$/ }, () => ({ path: parser }));
-  const { outputs } = await bun.build({ entrypoints: [entry], target: "node", plugins: [{ name: "jsonc", setup }] });
+  const { outputs } = await bun.build({
+    entrypoints: [entry],
+    target: "node",
+    external: [CLIENT],
+    minify,
+    plugins: [{ name: "jsonc", setup }],
+  });
   return await outputs[0].text();
 }

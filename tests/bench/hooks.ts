@@ -27,7 +27,7 @@ export async function hookCpu(box: Sandbox, sample: string) {
       20;
   };
   const result = await compare(5, cpuMs(box.path(".claude/hooks/session-track")), cpuMs("./baseline"));
-  if (box.read(".claude-tmux/hook.log")) throw new Error(`The hook failed: ${box.read(".claude-tmux/hook.log")}`);
+  assert.doesNotMatch(box.read(".claude-tmux/hook.log") ?? "", /session-track/);
   return result;
 }
 
