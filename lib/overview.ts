@@ -11,7 +11,7 @@ import { makeRow, type Row } from "./row.ts";
 import { nameDialog, readFocus } from "./screen.ts";
 import { readRows, readScreen } from "./tmux.ts";
 import { findTranscript, linesBackwards, summarise, type Summary } from "./transcript.ts";
-import { describeCall, endsTurn, errorIn, pendingCall } from "./turn.ts";
+import { branchIn, describeCall, endsTurn, errorIn, pendingCall } from "./turn.ts";
 
 export const STATES = { busy: "running", waiting: "waiting", idle: "finished" } as const;
 
@@ -78,7 +78,7 @@ export function overview(world: World, config: Config): Row[] {
 }
 
 function branchOf(dir: string, { last }: Summary): string | undefined {
-  return mayHang(dir) ? last?.gitBranch : readBranch(dir);
+  return mayHang(dir) ? branchIn(last) : readBranch(dir);
 }
 
 /** A Claude at a start-up dialog is not in the registry yet, and an old one never is. */

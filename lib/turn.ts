@@ -56,3 +56,8 @@ export function describeCall({ name, input }: Pick<Block, "name" | "input">): st
     .map((key) => given[key]).find((value) => typeof value === "string");
   return oneLine(`permission: ${name} ${subject ?? ""}`, 200);
 }
+
+/** The branch at the time of a message. Outside a repository, Claude Code writes "HEAD". */
+export function branchIn(entry: Entry | undefined): string | undefined {
+  return entry?.gitBranch === "HEAD" ? undefined : entry?.gitBranch;
+}

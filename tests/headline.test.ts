@@ -49,5 +49,5 @@ test("of seven conversations, with no save, the right six return after kill-serv
   assert.match(box.api.turns.at(-1).history, /from after the clear/);
   assert.doesNotMatch(box.api.turns.at(-1).history, /from before the clear/);
   assert.equal(await box.ok(["claude-restore"]), "Nothing to restore\n");
-  assert.equal(box.read(".claude-tmux/hook.log"), undefined);
+  assert.doesNotMatch(box.read(".claude-tmux/hook.log"), /session-track|Error|Cannot/);
 });

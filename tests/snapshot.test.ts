@@ -98,11 +98,12 @@ test("saves in one second all stay, an unchanged one is not repeated, and empty 
 
 test("a mode chosen with Shift+Tab is saved, though no hook reports it", async () => {
   await using box = await sandbox();
-  const { pane } = await box.converse("app", "--", "--permission-mode", "acceptEdits");
+  const { pane, id } = await box.converse("app", "--", "--permission-mode", "acceptEdits");
+  await until("the hook is done", () => box.record(id).prompted);
   await box.tmux("send-keys", "-t", pane, "BTab");
   await box.sees(pane, /plan mode on/);
   await box.ok(["claude-snapshot", "save"]);
-  assert.equal(latest(box).sessions[0].permission_mode, "plan");
+  assert.deepEqual([latest(box).sessions[0].permission_mode, box.record(id).permissionMode.value], ["plan", "plan"]);
 });
 
 test("the older tools' files are restored, as data", async () => {

@@ -69,7 +69,7 @@ async function withClient(root: string, code: string): Promise<string> {
   return code.replace(`import("${CLIENT}")`, () => load);
 }
 
-async function bundle(root: string, entry: string, minify = false): Promise<string> {
+async function bundle(root: string, entry: string, isClient = false): Promise<string> {
   const bun = (globalThis as { Bun?: BunBuild }).Bun;
   const runtime = (...args: string[]): string => {
     const { status, stdout, stderr } = childProcess()
@@ -77,7 +77,7 @@ async function bundle(root: string, entry: string, minify = false): Promise<stri
     if (status !== 0) throw new Error(`Cannot build ${entry}: ${stderr}`);
     return stdout;
   };
-  if (!bun) return runtime("bundle", "--quiet", `--external=${CLIENT}`, ...minify ? ["--minify"] : [], entry);
+  if (!bun) return runtime("bundle", "--quiet", isClient ? "--minify" : `--external=${CLIENT}`, entry);
   const parser = join(root, "node_modules/jsonc-parser/lib/esm/main.js");
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   if (!Object.keys(dependencies).every((name) => existsSync(join(root, "node_modules", name)))) {
@@ -88,8 +88,8 @@ async function bundle(root: string, entry: string, minify = false): Promise<stri
   const { outputs } = await bun.build({
     entrypoints: [entry],
     target: "node",
-    external: [CLIENT],
-    minify,
+    external: isClient ? [] : [CLIENT],
+    minify: isClient,
     plugins: [{ name: "jsonc", setup }],
   });
   return await outputs[0].text();

@@ -79,7 +79,8 @@ export async function deliverBreadcrumbs(rows: Row[], config: Config): Promise<v
     const text = (value: unknown): string | undefined => typeof value === "string" ? value : undefined;
     const known = rows.find(({ id, container }) => container && id === crumb.id);
     const state = crumb.state === "waiting" ? "waiting" : "finished";
-    if (state === "waiting" && known && known.state !== "waiting") continue;
+    const isAnswered = known && known.state !== "waiting" && (known.since ?? 0) > crumb.at;
+    if (state === "waiting" && isAnswered) continue;
     const row = makeRow({
       project: known?.project ?? text(crumb.project) ?? "a container",
       state,
@@ -87,7 +88,7 @@ export async function deliverBreadcrumbs(rows: Row[], config: Config): Promise<v
       why: text(crumb.why),
       error: text(crumb.error),
       pane: known?.pane,
-      container: known?.container,
+      container: known?.container ?? { id: "", name: "", dir: "", configDir: "" },
     });
     await tell(row, config, Number(crumb.turnMs) || 0);
   }

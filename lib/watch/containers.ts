@@ -1,11 +1,9 @@
 /** Conversations in devcontainers. Docker can hang, so a list shows what the last scan found, and never waits for one. */
 import { basename } from "node:path";
-import { readBranch } from "../branch.ts";
 import { messageOf, warn } from "../cli.ts";
 import { readText, tryJson, writeAtomic } from "../files.ts";
 import { withLock } from "../lock.ts";
 import { addressOf, type Pane, type ProcessId } from "../model.ts";
-import { mayHang } from "../mounts.ts";
 import { STATES } from "../overview.ts";
 import { statePath } from "../paths.ts";
 import { isRunning, readProcesses, startTime } from "../processes.ts";
@@ -15,7 +13,7 @@ import { readFocus } from "../screen.ts";
 import { markContained } from "../store.ts";
 import { listPanes, readScreen } from "../tmux.ts";
 import { summariseLines } from "../transcript.ts";
-import { describeCall, errorIn, pendingCall } from "../turn.ts";
+import { branchIn, describeCall, errorIn, pendingCall } from "../turn.ts";
 import { claudesIn, type Devcontainer, type Inside, isDockerOn, listDevcontainers, parseExec } from "./docker.ts";
 
 const STALE_MS = 5000;
@@ -112,7 +110,7 @@ function rowOf({ id, name, hostDir }: Devcontainer, claude: Inside, exec?: Exec)
     error: state === "finished" ? errorIn(last) : undefined,
     since: entry?.activeAt ?? Math.round(root.startedAt),
     dir: hostDir,
-    branch: last?.gitBranch ?? (mayHang(hostDir) ? undefined : readBranch(hostDir)),
+    branch: branchIn(last),
     pane: exec?.pane.place.paneId,
     pid,
     container: { id, name, dir, configDir },

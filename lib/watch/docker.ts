@@ -72,7 +72,7 @@ export async function claudesIn({ id }: Devcontainer): Promise<Inside[]> {
     const [uid, pid] = head.split(" ").map(Number);
     const stat = head.slice(head.lastIndexOf(")") + 2).split(" ");
     return { uid, pid, parent: Number(stat[1]), hasTty: stat[4] !== "0", start: stat[19], argv: argv.filter(Boolean) };
-  });
+  }).sort((a, b) => Number(a.start) - Number(b.start));
   const line = (pid: number, left = 64): typeof all =>
     all.filter((one) => one.pid === pid && left).flatMap((one) => [one, ...line(one.parent, left - 1)]);
   const claudes = all.filter(({ argv, hasTty }) => {

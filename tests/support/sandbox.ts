@@ -259,7 +259,7 @@ export class Sandbox {
   }
 
   /** Runs a command in a terminal of its own: a pane of a second tmux server, with `TMUX` unset. */
-  async terminal(command: string) {
+  async terminal(command: string, columns = 120, lines = 40) {
     const outer = (...args: string[]) => this.tmux("-L", "terminal", ...args);
     const line = `unset TMUX TMUX_PANE; ${command}; echo "exit status $?"; exec cat`;
     const pane = await outer(
@@ -269,15 +269,20 @@ export class Sandbox {
       "-F",
       "#{pane_id}",
       "-x",
-      "120",
+      `${columns}`,
       "-y",
-      "40",
+      `${lines}`,
       "/bin/sh",
       "-c",
       line,
     );
     const screen = () => outer("capture-pane", "-p", "-J", "-t", pane);
+    const log = `../terminal-${pane.slice(1)}`;
+    await outer("pipe-pane", "-t", pane, `cat > ${this.path(log)}`);
     return {
+      screen,
+      /** All that has been written to it. */
+      raw: () => this.read(log) ?? "",
       keys: (...keys: string[]) => outer("send-keys", "-t", pane, ...keys),
       async sees(pattern: RegExp) {
         await waitFor(async () => pattern.test(await screen()), PATIENCE_MS, 50);
@@ -325,8 +330,10 @@ export class Sandbox {
   /** The live entries of Claude Code's own registry: a view that owes nothing to the kit. */
   registered(): { pid: number; sessionId: string; cwd: string; status?: string; tmux?: string; kind: string }[] {
     return this.#accounts().flatMap((account) =>
-      listDir(this.path(`${account}/sessions`)).filter((name) => name.endsWith(".json") && isAlive(parseInt(name)))
+      listDir(this.path(`${account}/sessions`)).filter((name) => name.endsWith(".json"))
         .flatMap((name) => tryJson<never>(this.read(`${account}/sessions/${name}`)) ?? [])
+        // A pid alone may be another process's, as in an entry from a container.
+        .filter(({ pid, procStart }) => readProcesses().get(pid)?.id.start === procStart)
     );
   }
 
