@@ -64,11 +64,8 @@ export function pipedLine(row: Row): string {
     .map((cell) => oneLine(cell).replaceAll("|", "¦")).join("|");
 }
 
-/** Lines of exactly that many columns. The widths are fixed, because other hosts' lines follow later. */
-export async function switcherLines(rows: Row[], columns: number, colour: boolean): Promise<string[]> {
-  const [name, branch] = [Math.min(28, Math.round(columns * 0.22)), Math.min(22, Math.round(columns * 0.13))];
-  const widths = [columns < 90 ? 1 : 10, name, branch];
-  widths.push(Math.max(8, columns - widths[0] - name - branch - 8), 4);
+/** Lines of exactly that many columns. With `fixed`, their columns also line up with those of a later call. */
+export async function switcherLines(rows: Row[], columns: number, colour: boolean, fixed = false): Promise<string[]> {
   const cells = rows.map((row) => [
     columns < 90 ? row.error && row.state !== "down" ? "!" : markOf(row)[0] : markOf(row),
     nameOf(row),
@@ -77,6 +74,10 @@ export async function switcherLines(rows: Row[], columns: number, colour: boolea
     ageOf(row).padStart(4),
   ]);
   const width = await measurer(cells);
+  const share = (column: number, part: number): number =>
+    Math.min(Math.round(columns * part), fixed ? 28 : Math.max(1, ...cells.map((row) => width(row[column]))));
+  const [mark, name, branch] = [columns < 90 ? 1 : 10, share(1, 0.22), share(2, fixed ? 0.13 : 0.2)];
+  const widths = [mark, name, branch, Math.max(8, columns - mark - name - branch - 8), 4];
   return cells.map((row, index) => {
     const [mark, ...rest] = row.map((cell, column) => fit(cell, widths[column], width));
     const code = rows[index].error ? 31 : COLOURS[rows[index].state];

@@ -16,7 +16,7 @@ import { openOn, printRun, runOn, splitHost } from "../ssh.ts";
 import { goToPane } from "../tmux.ts";
 import { goTo } from "./go.ts";
 import { hostRows, localRows } from "./rows.ts";
-import { switcherLines } from "./show.ts";
+import { nameOf, switcherLines } from "./show.ts";
 
 const COMMANDS: Record<string, string> = { u: "update", g: "generate-summaries", d: "remove-dead" };
 const HEADER = "enter go   ^t message   ^o launch   / search\nu update   g summaries   d remove dead   r reload";
@@ -69,7 +69,7 @@ function withFzf(fzf: string): Choice {
     `backward-eof:rebind(${letters})+change-prompt(Claude> )`,
   ];
   const [pressed, line] = runFzf(fzf, { command: call(`feed ${columns() - 3}`) }, [
-    ..."--ansi -i --exact --no-sort --no-hscroll --info=inline --expect=ctrl-o".split(" "),
+    ..."--ansi -i --exact --no-sort --no-hscroll --ellipsis= --info=inline --expect=ctrl-o".split(" "),
     "--prompt=Claude> ",
     `--header=${HEADER}`,
     `--preview=${call("preview {1}")}`,
@@ -83,8 +83,15 @@ function withFzf(fzf: string): Choice {
 export async function feed(width: number, config: Config): Promise<void> {
   const print = async (unsorted: Row[]): Promise<void> => {
     const rows = byUrgency(unsorted);
-    const lines = await switcherLines(rows, width, !process.env.NO_COLOR);
-    if (rows.length) console.log("%s", rows.map((row, index) => `${keyOf(row)}\t${lines[index]}`).join("\n"));
+    const lines = await switcherLines(rows, width, !process.env.NO_COLOR, config.hosts.length > 0);
+    // Past the edge of the screen, so that a search also finds what was cut short.
+    const whole = (row: Row): string => oneLine([nameOf(row), row.branch, row.title, row.state].join(" "), 300);
+    if (rows.length) {
+      console.log(
+        "%s",
+        rows.map((row, index) => `${keyOf(row)}\t${lines[index]}   ${whole(row)}`).join("\n"),
+      );
+    }
   };
   const remote = config.hosts.map((host) => hostRows(host, config));
   await print(localRows(await scan(), config));
