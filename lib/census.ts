@@ -56,6 +56,7 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
         source: "registry",
         // The registry's directory follows a move into a worktree.
         dir: seen.source === "record" ? seen.dir : entry.dir,
+        currentDir: entry.dir,
         account: sameAccount ? seen.account : account,
         pane: entry.background ? undefined : seen.pane,
       });

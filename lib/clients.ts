@@ -1,4 +1,5 @@
 /** tmux's attached clients: what they show, and how to tell them something. */
+import process from "node:process";
 import { quoteTmuxMessage } from "./quote.ts";
 import { tmux, TmuxError, unlessNoServer } from "./tmux.ts";
 
@@ -37,11 +38,18 @@ export function listClients(): Client[] {
     }).sort((a, b) => b.activeAt - a.activeAt);
 }
 
-/** Shows a line in that client's status bar, or else the current one's. With no such client, nobody is told. */
+/** The client of the person who ran this command: the one that shows our pane, or else the latest used. */
+export function ownClient(): Client | undefined {
+  const clients = listClients();
+  return clients.find(({ paneId }) => paneId === process.env.TMUX_PANE) ?? clients[0];
+}
+
+/** Shows a line in that client's status bar, or else the current one's. tmux stops redrawing the client meanwhile. */
 export function showMessage(text: string, client?: string): void {
   try {
-    tmux(undefined, [["display-message", ...client ? ["-c", client] : [], "-d", "4000", quoteTmuxMessage(text)]]);
+    tmux(undefined, [["display-message", ...client ? ["-c", client] : [], "-d", "2500", quoteTmuxMessage(text)]]);
   } catch (error) {
+    // With no such client there is nobody to tell.
     if (!(error instanceof TmuxError)) throw error;
   }
 }

@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { messageOf, warn } from "./cli.ts";
 import { readText } from "./files.ts";
+import { readUserFile } from "./input.ts";
 import { type Document, isObject, parseJsonc } from "./jsonc.ts";
 import { didYouMean } from "./names.ts";
 import { configFile, expandHome, home, tilde } from "./paths.ts";
@@ -15,6 +16,16 @@ export interface LaunchSettings {
 
 export interface ProjectSettings extends Partial<LaunchSettings> {
   dir?: string;
+  worktrees?: Partial<WorktreeSettings>;
+}
+
+export interface WorktreeSettings {
+  /** Where they go, from the main checkout. `{repo}` is its name. */
+  dir: string;
+  /** Patterns, as in `.gitignore`. */
+  copy: string[];
+  setup: string[];
+  teardown: string[];
 }
 
 /** How the user is told that Claude waits, or has ended a long turn. */
@@ -32,6 +43,7 @@ export interface Config extends LaunchSettings {
   messagesPerHour: number;
   restoreWithinDays: number;
   alerts: AlertSettings;
+  worktrees: WorktreeSettings;
   hosts: string[];
   hostTimeoutSeconds: number;
   summaryModel: string;
@@ -44,6 +56,7 @@ type Rule = [string, (value: unknown) => boolean];
 const TEXT: Rule = ["a string", (value) => typeof value === "string"];
 const TEXTS: Rule = ['a list of strings, such as ["a", "b"]', (value) => Array.isArray(value) && value.every(TEXT[1])];
 const AMOUNT: Rule = ["a number, 0 or more", (value) => typeof value === "number" && value >= 0];
+const OBJECT: Rule = ["an object", isObject];
 const SWITCH: Rule = ["true or false", (value) => typeof value === "boolean"];
 const LAUNCH_RULES: Record<string, Rule> = {
   claudeOptions: [
@@ -53,10 +66,12 @@ const LAUNCH_RULES: Record<string, Rule> = {
   acceptMessages: SWITCH,
   warmUp: TEXTS,
 };
-const PROJECT_RULES: Record<string, Rule> = { ...LAUNCH_RULES, dir: TEXT };
+const PROJECT_RULES: Record<string, Rule> = { ...LAUNCH_RULES, dir: TEXT, worktrees: OBJECT };
+const REPO_RULES: Record<string, Rule> = { copy: TEXTS, setup: TEXTS, teardown: TEXTS };
 /** The keys that hold an object of further settings. */
 const SECTIONS: Record<string, Record<string, Rule>> = {
   alerts: { longTurnSeconds: AMOUNT, terminal: SWITCH, tmux: SWITCH, desktop: SWITCH, command: TEXT },
+  worktrees: { ...REPO_RULES, dir: TEXT },
 };
 const RULES: Record<string, Rule> = {
   ...LAUNCH_RULES,
@@ -65,7 +80,7 @@ const RULES: Record<string, Rule> = {
   sessionPrefix: TEXT,
   messagesPerHour: AMOUNT,
   restoreWithinDays: AMOUNT,
-  ...Object.fromEntries(Object.keys(SECTIONS).map((name): [string, Rule] => [name, ["an object", isObject]])),
+  ...Object.fromEntries(Object.keys(SECTIONS).map((name) => [name, OBJECT])),
   hosts: [
     'a list of names that ssh knows, such as ["work", "me@server"]',
     (value) => TEXTS[1](value) && (value as string[]).every((host) => /^\w[\w.@+-]*$/.test(host)),
@@ -89,6 +104,7 @@ export function defaultConfig(): Config {
     messagesPerHour: 200,
     restoreWithinDays: 7,
     alerts: { longTurnSeconds: 30, terminal: true, tmux: true, desktop: true, command: "" },
+    worktrees: { dir: "../{repo}__worktrees", copy: [], setup: [], teardown: [] },
     hosts: [],
     hostTimeoutSeconds: 3,
     summaryModel: "claude-haiku-4-5",
@@ -114,10 +130,23 @@ export async function readConfig(): Promise<Config> {
     if (section !== "projects") continue;
     for (const [name, given] of Object.entries(value as Record<string, Record<string, unknown>>)) {
       const settings: ProjectSettings = check(document, [key, name], given, PROJECT_RULES);
-      config.projects.set(name, { ...settings, dir: settings.dir && absolute(settings.dir) });
+      const inner = Object.keys(given).find((key) => normalise(key) === "worktrees");
+      const worktrees = inner
+        ? check(document, [key, name, inner], { ...settings.worktrees }, SECTIONS.worktrees)
+        : undefined;
+      config.projects.set(name, { ...settings, worktrees, dir: settings.dir && absolute(settings.dir) });
     }
   }
   return config;
+}
+
+/** A repository's own settings for worktrees; none if it has no such file. */
+export async function readRepoSettings(file: string): Promise<Partial<WorktreeSettings>> {
+  const text = readUserFile(file, 1e6);
+  if (text === undefined) return {};
+  const document = await parseJsonc(tilde(file), text);
+  if (!isObject(document.value)) throw new Error(`Cannot read ${tilde(file)}: it must hold one { … } object`);
+  return check(document, [], document.value, REPO_RULES);
 }
 
 /** For commands that must work whatever state the file is in: a bad file is reported and the defaults apply. */
@@ -142,7 +171,7 @@ function check(
 ): object {
   const checked: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(given)) {
-    const where = (): string => `${tilde(configFile())}, line ${document.lineOf([...path, key])}`;
+    const where = (): string => `${document.file}, line ${document.lineOf([...path, key])}`;
     const name = Object.keys(rules).find((known) => normalise(known) === normalise(key));
     // Scripts of different ages share this file, so a key that this one does not know is no error.
     if (!name) warn(`${where()}: ignoring the unknown key "${key}"${didYouMean(key, Object.keys(rules))}`);

@@ -3,6 +3,7 @@ import type { JSONPath, ParseError } from "jsonc-parser";
 
 /** A parsed file, and the means to say where in it a value stands. */
 export interface Document {
+  file: string;
   value: unknown;
   lineOf(path: JSONPath): number;
 }
@@ -24,6 +25,7 @@ export async function parseJsonc(file: string, source: string, strict = false): 
     throw new Error(`Cannot read ${file}, line ${lineAt(errors[0].offset)}: ${problem}`);
   }
   return {
+    file,
     value: tree ? getNodeValue(tree) : {},
     lineOf: (path) => lineAt(tree && findNodeAtLocation(tree, path)?.offset),
   };

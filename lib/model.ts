@@ -109,6 +109,8 @@ export interface Claude {
   process: ProcessId;
   args: string[];
   dir: string;
+  /** Where the registry says that it is, which follows a move into a worktree. */
+  currentDir?: string;
   account?: string;
   path?: string;
   /** Absent if it runs outside the observed tmux server. */

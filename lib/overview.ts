@@ -1,11 +1,12 @@
 /** One row for each conversation on this machine that is running or lost. */
 import { readBranch } from "./branch.ts";
 import type { Config } from "./config.ts";
-import { addressOf, type Claude, claudeOf, type World } from "./model.ts";
+import { addressOf, type Claude, claudeOf, type Place, type World } from "./model.ts";
 import { mayHang } from "./mounts.ts";
 import { type Note, notedIds, readNote } from "./notes.ts";
+import { claudeArguments } from "./options.ts";
 import { lostConversations } from "./plan.ts";
-import { startTime } from "./processes.ts";
+import { readProcesses, startTime } from "./processes.ts";
 import { namedClaudes, projectName } from "./projects.ts";
 import { makeRow, type Row } from "./row.ts";
 import { nameDialog, readFocus } from "./screen.ts";
@@ -26,7 +27,8 @@ export function overview(world: World, config: Config): Row[] {
   const noteOf = (id: string | undefined): Note => id && noted.has(id) ? readNote(id) : {};
   const records = new Map(world.conversations.map((record) => [record.id, record]));
   const screens = readRows(world.claudes.flatMap(({ pane, status }) => pane && status === "waiting" ? pane.place : []));
-  const live = namedClaudes(world, config).map(({ id, project, dir, place, claude }): Row => {
+  const live = namedClaudes(world, config).map(({ id, project, dir, place: own, claude }): Row => {
+    const place = own ?? (claude.jobId ? attachedAt(claude.jobId, world) : undefined);
     const transcript = id && findTranscript({ ...claude, id, transcript: records.get(id)?.transcript });
     const summary = summarise(transcript);
     const note = noteOf(id);
@@ -75,6 +77,15 @@ export function overview(world: World, config: Config): Row[] {
     })];
   });
   return [...live, ...dead];
+}
+
+/** The pane in which `claude attach` shows that background job. */
+function attachedAt(job: string, { panes }: World): Place | undefined {
+  const processes = readProcesses();
+  const attaches = (pid: number): boolean =>
+    claudeArguments(processes.argv(pid))?.join(" ").startsWith(`attach ${job}`) ||
+    processes.children(pid).some(({ id }) => attaches(id.pid));
+  return panes.find(({ pid, dead }) => !dead && attaches(pid))?.place;
 }
 
 function branchOf(dir: string, { last }: Summary): string | undefined {

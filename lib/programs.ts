@@ -58,16 +58,16 @@ interface BunSpawn {
 }
 
 /** Runs a short command to its end. It throws if the command could not run or did not answer. */
-export function run(argv: string[], options: { input?: string; env?: Environment } = {}): Output {
-  const { input, env = process.env } = options;
+export function run(argv: string[], options: { input?: string; env?: Environment; timeoutMs?: number } = {}): Output {
+  const { input, env = process.env, timeoutMs: timeout = TIMEOUT_MS } = options;
   const bun = (globalThis as { Bun?: BunSpawn }).Bun;
   // On Bun, loading node:child_process would cost a hook as much CPU as all its other work.
   const result = bun
-    ? bun.spawnSync(argv, { env, stdin: input ? new TextEncoder().encode(input) : "ignore", timeout: TIMEOUT_MS })
-    : childProcess().spawnSync(argv[0], argv.slice(1), { env, input, timeout: TIMEOUT_MS, maxBuffer: 1 << 26 });
+    ? bun.spawnSync(argv, { env, stdin: input ? new TextEncoder().encode(input) : "ignore", timeout })
+    : childProcess().spawnSync(argv[0], argv.slice(1), { env, input, timeout, maxBuffer: 1 << 26 });
   const status = "exitCode" in result ? result.exitCode : result.status;
   if (status === null || status === undefined) {
-    throw new Error(`Cannot run ${argv[0]}: it did not start, or did not answer in ${TIMEOUT_MS / 1000} s`);
+    throw new Error(`Cannot run ${argv[0]}: it did not start, or did not answer in ${timeout / 1000} s`);
   }
   return { ok: status === 0, stdout: String(result.stdout), stderr: String(result.stderr) };
 }

@@ -5,9 +5,10 @@ import type { Config, LaunchSettings } from "./config.ts";
 import { listDir, realPath } from "./files.ts";
 import { type Claude, type Conversation, recordOf, type World } from "./model.ts";
 import { didYouMean } from "./names.ts";
-import { parseCommandLine } from "./options.ts";
+import { parseCommandLine, withoutWorktree } from "./options.ts";
 import { expandHome, tilde } from "./paths.ts";
 import type { Named } from "./targets.ts";
+import { readWorktree, readWorktrees, type WorktreeRecord } from "./worktrees.ts";
 
 /** The overseer session's project, opened when none is named. */
 export const MAIN = "main";
@@ -39,13 +40,23 @@ export function findProject(word: string, config: Config): Project {
   // "myapp/" is what the shell's completion gives for a directory here.
   else if (word.includes("/")) candidates = [resolve(bare), ...inRoots];
   const found = candidates.find(isDirectory);
+  const worktree = !found && bare.includes("@") &&
+    readWorktrees().find((one) => worktreeName(one, config) === bare && isDirectory(one.path));
+  if (worktree) return { name: bare, dir: worktree.path, exists: true };
   const path = found ?? candidates[0];
   const dir = found ? realPath(found) : path;
   return { name: configured ? bare : configuredName(dir, config) ?? (basename(path) || "root"), dir, exists: !!found };
 }
 
 function configuredName(dir: string, config: Config): string | undefined {
-  return [...config.projects].find(([, settings]) => settings.dir && realPath(settings.dir) === dir)?.[0];
+  const worktree = readWorktree(dir);
+  return [...config.projects].find(([, settings]) => settings.dir && realPath(settings.dir) === dir)?.[0] ??
+    (worktree && worktreeName(worktree, config));
+}
+
+/** A worktree is a project of its own: "myapp@fix-login". */
+function worktreeName({ repo, name }: WorktreeRecord, config: Config): string {
+  return `${projectName({ dir: repo }, config).replace(/\.git$/, "")}@${name}`;
 }
 
 /** The name of the project in that directory. */
@@ -77,6 +88,11 @@ export function projectWord(word: string, config: Config): string {
 
 /** The settings for all projects, with this one's added. */
 export function launchSettings({ name, dir }: Project, config: Config): LaunchSettings {
+  const repo = config.projects.has(name) ? undefined : readWorktree(dir)?.repo;
+  if (repo) {
+    const settings = launchSettings(findProject(repo, config), config);
+    return { ...settings, claudeOptions: withoutWorktree(settings.claudeOptions) };
+  }
   // Another directory of the same name is another project, and must not get this one's permissions.
   const own = findProject(name, config).dir === dir ? config.projects.get(name) : undefined;
   const setsMode = parseCommandLine(own?.claudeOptions ?? []).permissionMode;

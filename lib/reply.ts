@@ -35,6 +35,7 @@ export function expectReply(claude: Claude, text: string): (via: Receipt["via"],
       }
     }
     if (mayBeOver && !entries.length && entry?.status !== "busy") return true;
+    if (entry?.parkedJobId) throw new Error("the turn was moved to the background");
     if (!isAlive) throw new Error("the conversation has ended");
     if (entry?.status === "waiting" && !hasWarned) warn(`It is waiting for its user: ${entry.waitingFor}`);
     hasWarned ||= entry?.status === "waiting";

@@ -17,6 +17,7 @@ import { findProject, MAIN, namedClaudes, noSuchProject, type Project, projectNa
 import { oneLine } from "../lib/quote.ts";
 import { openOn, relay, splitHost } from "../lib/ssh.ts";
 import { goToPane } from "../lib/tmux.ts";
+import { createWorktree } from "../lib/worktree/create.ts";
 
 const help = `
 Usage: claude-launch [project] [options] [-- claude options]
@@ -24,17 +25,18 @@ Usage: claude-launch [project] [options] [-- claude options]
 Opens a project in its own tmux session, and resumes its last conversation. The project is a name, such as
 myapp for ~/myapp, a path, or host:project. With none, it is "main". If its Claude is running, you are taken there.
 
-  --detach    return once Claude is up, without attaching
-  --new       begin a new conversation
-  --pick      choose among projects and running sessions
-  --dry-run   say what would be run
+  --detach          return once Claude is up, without attaching
+  --new             begin a new conversation
+  --worktree NAME   make that worktree of the project, and open it as the project myapp@NAME
+  --pick            choose among projects and running sessions
+  --dry-run         say what would be run
 
 Examples:
   claude-launch myapp
   claude-launch ~/work/api --detach
   claude-launch myapp --new -- --model opus`;
 
-const flags = { detach: "boolean", new: "boolean", pick: "boolean", "dry-run": "boolean" } as const;
+const flags = { detach: "boolean", new: "boolean", pick: "boolean", worktree: "string", "dry-run": "boolean" } as const;
 
 /** Someone who is about to see the pane needs only to be told of an exit at once. */
 const ATTACH_WAIT_MS = 3000;
@@ -51,11 +53,25 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
 
   const remote = splitHost(choice, config);
   if (remote) {
-    const options = Object.keys(flags).filter((flag) => flag !== "pick").map((flag) => `--${flag}`);
+    const options = Object.entries(flags).filter(([flag]) => flag !== "pick").map(([flag, value]) =>
+      value === true ? `--${flag}` : `--${flag}=${value}`
+    );
     const argv = ["claude-launch", remote.name || MAIN, ...options, ...rest.length ? ["--", ...rest] : []];
-    return attach ? openOn(remote.host, argv, choice) : await relay(remote.host, argv);
+    if (attach && !process.env.TMUX) return openOn(remote.host, argv, choice);
+    // Inside tmux its window may be open already, and would then run nothing.
+    const status = await relay(remote.host, attach ? argv.toSpliced(2, 0, "--detach") : argv);
+    const name = `${remote.name || MAIN}${flags.worktree ? `@${flags.worktree}` : ""}`;
+    return status || !attach ? status : openOn(remote.host, ["claude-launch", name], `${remote.host}:${name}`);
   }
-  const project = openDirectory(choice, config, !!flags["dry-run"]);
+  let project = openDirectory(choice, config, !!flags["dry-run"]);
+  if (flags.worktree !== undefined) {
+    if (flags["dry-run"]) {
+      return console.log("%s", oneLine(`${project.name}: would open the worktree ${flags.worktree}`));
+    }
+    const { path, problem } = await createWorktree({ name: flags.worktree, cwd: project.dir }, config);
+    if (problem) warn(problem);
+    project = findProject(path, config);
+  }
   const request = {
     project,
     fresh: flags.new,

@@ -1,10 +1,11 @@
-/** `deno task bench [hooks | sessions | scale]`: each piece of work against its baseline, in turn, on each runtime. */
+/** `deno task bench [hooks | sessions | scale | worktrees]`: each piece of work against its baseline, in turn, on each runtime. */
 import { cpus } from "node:os";
 import process from "node:process";
 import { printTable } from "../lib/cli.ts";
 import { hookCpu, hookMemory, statusLine } from "./bench/hooks.ts";
 import { scale } from "./bench/scale.ts";
 import { notify, restore } from "./bench/sessions.ts";
+import { worktrees } from "./bench/worktrees.ts";
 import { leaveRoot, prepare, program } from "./support/programs.ts";
 import { sandbox } from "./support/sandbox.ts";
 
@@ -41,6 +42,10 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     await box.converse("app");
     add("notify-session, until the model has it", 0.4, await notify(box));
     add("restore of six", 2, await restore(box));
+  }
+  if (isWanted("worktrees")) {
+    await using box = await sandbox({ runtime });
+    add("worktree-create and -remove", 4, await worktrees(box));
   }
   for (const { name, fifty, growth } of isWanted("scale") ? await scale(runtime) : []) {
     add(`${name} of 50`, 6, fifty);

@@ -10,8 +10,8 @@ import { ROOT } from "./support/programs.ts";
 const LAYERS = [
   "conversation model names options placement plan quote row screen targets version",
   "ask branch cli config files fzf hook-log input jsonc lock menu mounts paths processes programs wait",
-  "backoff claude clients messages notes projects scope ssh store tmux transcript turn",
-  "census current deliver latest launch notify observe overview pane paste recall reply restore revive start track",
+  "backoff claude clients git messages notes projects scope ssh store tmux transcript turn worktrees",
+  "census channels current deliver latest launch notify observe overview pane paste recall reply restore revive start track",
 ].map((names) => names.split(" "));
 
 const sources = (dir) =>

@@ -68,6 +68,10 @@ test("its keys message, summarise, tidy, restore and launch", { skip }, async ()
   await terminal.sees(/✓ app/);
   await terminal.keys("C-t");
   await terminal.sees(/Message for app/);
+  await terminal.keys("C-c");
+  await terminal.sees(/Claude>.*1\/1[^]*✓ app/);
+  await terminal.keys("C-t");
+  await terminal.sees(/Message for app[^]*Message for app/);
   await terminal.keys("from the popup", "Enter");
   await terminal.sees(/delivered to app/);
   await back();

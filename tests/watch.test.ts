@@ -145,3 +145,36 @@ test("notify-session --wait prints the reply to its own message, or exits 3 with
     /none came in 1 s/,
   );
 });
+
+test("wait follows a turn into the background, where goto-waiting can still reach it", async () => {
+  await using box = await sandbox();
+  const { pane } = await box.converse("app", ...MANUAL);
+  await box.type(pane, "MOCK_HOLD");
+  await until("the turn runs", () => box.api.count("MOCK_HOLD"));
+  let isOver = false;
+  const waiting = box.ok(["claude-tmux", "wait", "app", "--state", "finished"]).then(() => isOver = true);
+  try {
+    await box.tmux("send-keys", "-t", pane, "Left");
+    await until(
+      "it goes on",
+      async () =>
+        (await box.list()).some(({ job, state }) => job && state === "running") && box.api.count("MOCK_HOLD") > 1,
+    );
+    assert.equal(isOver, false);
+    box.api.release();
+    await waiting;
+
+    await box.shell("", "new-session", "-s", "home");
+    await box.tmux("kill-pane", "-t", pane);
+    const { id } = await box.row({ pane: null, state: "finished" });
+    await box.ok(["notify-session", id, "MOCK_BASH touch x"]);
+    await box.row({ id, state: "waiting" });
+    const terminal = await box.terminal("tmux attach -t home");
+    await until("it is attached", () => box.tmux("list-clients"));
+    await box.ok(["tmux", "run-shell", "claude-tmux goto-waiting"]);
+    await terminal.sees(/Do you want to proceed/);
+    await box.row({ id, address: "home:1.0" });
+  } finally {
+    await box.run(["claude", "daemon", "stop", "--any"]);
+  }
+});

@@ -12,6 +12,8 @@ export const COMMANDS = [
   "resurrect-patch",
   "claude-keep",
   "claude-tmux",
+  "worktree-create",
+  "worktree-remove",
   "claude-kit",
 ];
 
@@ -33,6 +35,8 @@ export interface Wiring {
   matcher?: string;
   /** The turn does not wait for it. */
   async?: boolean;
+  /** Another hook for the same event would work against it. */
+  alone?: boolean;
 }
 
 export const WIRINGS: Wiring[] = [
@@ -51,6 +55,12 @@ export const WIRINGS: Wiring[] = [
     Notification: "on-notification",
     SessionEnd: "on-session-end",
   }).map(([event, name]) => ({ hook: "claude-tmux", args: `hook ${name}`, event, async: true })),
+];
+
+/** Added by `--worktrees`. */
+export const WORKTREE_WIRINGS: Wiring[] = [
+  { hook: "worktree-create", event: "WorktreeCreate", alone: true },
+  { hook: "worktree-remove", event: "WorktreeRemove", alone: true },
 ];
 
 /** The line by which a built file is known as ours. */

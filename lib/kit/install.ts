@@ -3,6 +3,7 @@ import { existsSync, lstatSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import keepSkill from "../../skills/claude-keep/SKILL.md" with { type: "text" };
+import worktreeSection from "../../skills/worktrees.md" with { type: "text" };
 import { confirm } from "../ask.ts";
 import { hasTerminal, warn } from "../cli.ts";
 import { ifPresent, readText, realPath, writeAtomic } from "../files.ts";
@@ -11,7 +12,7 @@ import { tilde } from "../paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
 import { build, isBuilt } from "./build.ts";
-import { binDir, COMMANDS, HOOKS, signature, WIRINGS } from "./contents.ts";
+import { binDir, COMMANDS, HOOKS, signature, WIRINGS, WORKTREE_WIRINGS } from "./contents.ts";
 import { hooksDir, installedPath, settingsFile, type Wanted, wire } from "./settings.ts";
 
 interface Change {
@@ -20,12 +21,23 @@ interface Change {
   make(): void | Promise<void>;
 }
 
+/** What is installed only on request. */
+export interface Extras {
+  statusLine?: boolean;
+  worktrees?: boolean;
+}
+
 /** Installs the kit that `script` is part of, a checkout or a `dist/`. False means that the user said no. */
-export async function install(script: string, answer: "yes" | "ask" | "dry run", statusLine = false): Promise<boolean> {
-  const wirings = WIRINGS.filter(({ hook }) => !isForeign(hook));
+export async function install(
+  script: string,
+  answer: "yes" | "ask" | "dry run",
+  { statusLine, worktrees }: Extras = {},
+): Promise<boolean> {
+  const wirings = [...WIRINGS, ...worktrees ? WORKTREE_WIRINGS : []].filter(({ hook }) => !isForeign(hook));
   const changes = [
     ...planFiles(await findBuilt(script)),
     ...planSkills(),
+    ...worktrees ? planSection(answer === "ask") : [],
     ...await planSettings({ wirings, statusLine }),
   ];
   if (!changes.length) console.log("claude-tmux-kit is installed and up to date");
@@ -46,7 +58,8 @@ export async function install(script: string, answer: "yes" | "ask" | "dry run",
   return true;
 }
 
-async function findBuilt(script: string): Promise<string> {
+/** None if the script is the installed copy, which has only settings to add. */
+async function findBuilt(script: string): Promise<string | undefined> {
   const dir = dirname(realPath(script));
   const root = dirname(dir);
   if (realPath(script).endsWith(".ts")) {
@@ -54,6 +67,7 @@ async function findBuilt(script: string): Promise<string> {
     return join(root, "dist");
   }
   const missing = [...COMMANDS, ...HOOKS].find((name) => !existsSync(join(dir, `${name}.js`)));
+  if (missing && realPath(script) === realPath(installedPath("claude-kit"))) return undefined;
   if (missing) {
     throw new Error(`Cannot install: ${missing}.js is not beside this file (run it from the checkout or dist/)`);
   }
@@ -68,11 +82,14 @@ function isForeign(name: string): boolean {
     !(present.isSymbolicLink() && text?.includes("/../lib/run.sh"));
 }
 
-function planFiles(dist: string): Change[] {
-  return [...COMMANDS, ...HOOKS].flatMap((name) => {
+function planFiles(dist: string | undefined): Change[] {
+  if (!dist && !existsSync(installedPath(HOOKS[0]))) {
+    throw new Error("Cannot install for this account from here (run it from the checkout or dist/)");
+  }
+  return (dist ? [...COMMANDS, ...HOOKS] : []).flatMap((name) => {
     const path = installedPath(name);
     // Timers and hooks may not have the runtime on their PATH.
-    const text = readText(join(dist, `${name}.js`))!
+    const text = readText(join(dist!, `${name}.js`))!
       .replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
     const present = ifPresent(() => lstatSync(path));
     const old = present && readText(path);
@@ -95,6 +112,22 @@ function planSkills(): Change[] {
     if (old === text || (old !== undefined && !old.includes(`<!-- claude-tmux-kit: ${name} -->`))) return [];
     return { what: `${old ? "update" : "add"} ${tilde(path)}`, make: () => writeAtomic(realPath(path), text, 0o644) };
   });
+}
+
+function planSection(asks: boolean): Change[] {
+  const path = join(dirname(hooksDir()), "CLAUDE.md");
+  if (readText(path)?.includes(worktreeSection.split("\n")[0])) return [];
+  const make = (): void => {
+    if (asks && !confirm(`Add the section on worktrees to ${tilde(path)}?`, true)) return;
+    const before = readText(path) ?? "";
+    const added = `${before.endsWith("\n") ? "\n" : before && "\n\n"}${worktreeSection}`;
+    const mode = ifPresent(() => statSync(path).mode & 0o777);
+    writeAtomic(realPath(path), before + (before.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added), mode);
+  };
+  return [{
+    what: `${asks ? "offer to add" : "add"} a section to ${tilde(path)} that teaches Claude to run worktree-create`,
+    make,
+  }];
 }
 
 async function planSettings(wanted: Wanted): Promise<Change[]> {

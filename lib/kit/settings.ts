@@ -47,10 +47,13 @@ export async function wire(source: string | undefined, wanted: Wanted): Promise<
   const hooks = isObject(value) ? value.hooks ?? {} : undefined;
   if (!isObject(hooks)) throw new Error(`Cannot change ${file}: it, and "hooks" in it, must be { … } objects`);
   const added: string[] = [];
-  for (const { hook, args, event, matcher, async } of wanted.wirings) {
+  for (const { hook, args, event, matcher, async, alone } of wanted.wirings) {
     const groups = hooks[event] ?? [];
     if (!Array.isArray(groups)) throw new Error(`Cannot change ${file}: "hooks.${event}" must be a [ … ] list`);
     if (new RegExp(`[/"]${hook}(\\.[jt]s)?['"\\\\ ]`).test(JSON.stringify(groups))) continue;
+    if (alone && groups.length) {
+      throw new Error(`Cannot add ${hook}: ${file} has another ${event} hook (take it out first)`);
+    }
     const command = [quoteShell(installedPath(hook)), ...args ? [args] : []].join(" ");
     const group = { matcher, hooks: [{ type: "command", command, async }] };
     text = await setJsonValue(text, ["hooks", event, -1], group);

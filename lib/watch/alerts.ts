@@ -11,7 +11,7 @@ import { updateNote } from "../notes.ts";
 import { findProgram } from "../programs.ts";
 import { makeRow, type Row } from "../row.ts";
 import { listPanes } from "../tmux.ts";
-import { send } from "./channels.ts";
+import { send } from "../channels.ts";
 import { openFolder } from "./mount.ts";
 import { nameOf } from "./show.ts";
 

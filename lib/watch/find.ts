@@ -10,11 +10,15 @@ import { findProject } from "../projects.ts";
 import { oneLine } from "../quote.ts";
 import { keyOf, MARKS, type Row } from "../row.ts";
 import { matching, shortId } from "../targets.ts";
+import { findTranscript, summarise } from "../transcript.ts";
+import { endsTurn } from "../turn.ts";
 import { waitFor } from "../wait.ts";
 import { localRows } from "./rows.ts";
 
 /** As `timeout` exits. */
 const TIMED_OUT = 124;
+/** A turn that is moved to the background looks finished for a moment, and then goes on. */
+const HANDOVER_MS = 5000;
 
 /** The one row that the word names. A live one comes before a dead one. */
 export function findRow(word: string, rows: Row[], config: Config): Row {
@@ -67,10 +71,15 @@ export async function waitForState(
   const look = (): Row[] => localRows(observe(), config);
   const first = findRow(word, look(), config);
   let row = first;
+  let finishedAt = first.state === "finished" ? first.since ?? 0 : Infinity;
   const check = (): boolean => {
-    // The process is followed, not the id, which /clear changes.
-    row = look().find(({ pid, container }) => pid && pid === first.pid && container?.id === first.container?.id) ??
-      { ...first, state: "dead", why: null, error: null };
+    // /clear changes the id, and a move to the background the process.
+    const isSame = (other: Row): boolean =>
+      other.state !== "dead" && other.container?.id === row.container?.id &&
+      (other.pid === row.pid || (!!row.id && other.id === row.id));
+    row = look().find(isSame) ?? { ...row, state: "dead", why: null, error: null };
+    finishedAt = row.state === "finished" ? Math.min(finishedAt, Date.now()) : Infinity;
+    if (row.state === "finished" && Date.now() - finishedAt < HANDOVER_MS && !hasReplied(row)) return false;
     return wanted.includes(row.state) || row.state === "dead";
   };
   if (!await waitFor(check, timeoutMs, 200)) {
@@ -81,4 +90,10 @@ export async function waitForState(
   if (row.why ?? row.error) warn(oneLine(row.why ?? row.error!));
   console.log(row.state);
   return 0;
+}
+
+/** Whether nothing in its transcript is left unanswered. */
+function hasReplied({ id, dir, account, job, container }: Row): boolean {
+  const { last } = summarise(id ? findTranscript({ id, dir, account: account ?? undefined }) : undefined);
+  return !!container || (last ? last.type === "assistant" && endsTurn(last) : !job);
 }

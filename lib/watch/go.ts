@@ -2,11 +2,12 @@
 import process from "node:process";
 import { findClaude } from "../claude.ts";
 import { hasTerminal, warn } from "../cli.ts";
-import { listClients, showMessage } from "../clients.ts";
+import { listClients, ownClient, showMessage } from "../clients.ts";
 import type { Config } from "../config.ts";
 import { claudeOf } from "../model.ts";
 import { scan, scanSettled } from "../observe.ts";
 import { childProcess } from "../programs.ts";
+import { oneLine } from "../quote.ts";
 import { perform, planAll } from "../restore.ts";
 import { byUrgency, keyOf, type Row } from "../row.ts";
 import { openOn, openWindow } from "../ssh.ts";
@@ -58,15 +59,17 @@ function attachJob({ job, account, project }: Row): number {
 
 /** Goes to the one that has waited longest or, from one that waits, to the next. */
 export async function gotoWaiting(config: Config, clientName?: string): Promise<number> {
-  const waiting = byUrgency(localRows(await scan(), config)).filter(({ state, pane }) => state === "waiting" && pane);
-  const clients = listClients();
-  const client = clients.find(({ name }) => name === clientName) ??
-    clients.find(({ paneId }) => hasTerminal() && paneId === process.env.TMUX_PANE) ?? clients[0];
+  const all = byUrgency(localRows(await scan(), config)).filter(({ state }) => state === "waiting");
+  const waiting = all.filter(({ pane, job }) => pane || job);
+  const client = listClients().find(({ name }) => name === clientName) ?? ownClient();
   const attaches = !process.env.TMUX && hasTerminal();
   if (!waiting.length) {
+    const text = all.length
+      ? `${all.map(({ project }) => project).join(", ")}: waiting outside this tmux server`
+      : "nothing is waiting";
     // From a key, tmux would show our output over the user's pane.
-    if (client && process.env.TMUX && !hasTerminal()) showMessage("Claude: nothing is waiting", client.name);
-    else console.log("Nothing is waiting");
+    if (client && process.env.TMUX && !hasTerminal()) showMessage(`Claude: ${text}`, client.name);
+    else console.log("%s", oneLine(text));
     return 0;
   }
   if (!client && !attaches) throw new Error("Cannot go there: no terminal is attached to tmux");

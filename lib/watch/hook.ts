@@ -20,7 +20,7 @@ import { makeRow, type Row } from "../row.ts";
 import { noteAccounts } from "../store.ts";
 import { confirmEnding, ownPlace, track } from "../track.ts";
 import { findTranscript, linesBackwards, summarise } from "../transcript.ts";
-import { describeCall, errorIn, pendingCall } from "../turn.ts";
+import { describeCall, errorIn, isInterruption, pendingCall } from "../turn.ts";
 import { pause, waitFor } from "../wait.ts";
 import { alert, alertOfWait, isGuest } from "./alerts.ts";
 import { readStateFile, removeStateFile, writeStateFiles } from "./state-files.ts";
@@ -161,8 +161,17 @@ async function followUp({ event, turn, guest }: FollowUp): Promise<void> {
   if (row.state !== STATES[turn.status]) return;
   if (readStateFile(id)?.state !== "dead" && !isOvertaken()) writeStateFiles([row]);
   if (row.state === "waiting") return await alertOfWait(row, config);
-  // A turn with no prompt, such as a "!" command's, has no known length.
-  let turnMs = 0;
-  await updateNote(id, ({ busyAt = turn.at }) => (turnMs = turn.at - busyAt, { busyAt: undefined }));
-  await alert(row, `finished ${turn.at}`, config, turnMs);
+  const { busyAt = turn.at } = readNote(id);
+  await updateNote(id, (note) => note.busyAt === busyAt ? { busyAt: undefined } : undefined);
+  await alert(row, `finished ${turn.at}`, config, wasInterrupted(event, busyAt) ? 0 : turn.at - busyAt);
+}
+
+/** Esc fires no hook, so a later turn with no prompt, such as a "!" command's, could seem to have begun before it. */
+function wasInterrupted(event: HookEvent, since: number): boolean {
+  const transcript = findTranscript({ ...event, account: accountOf() });
+  for (const { entry } of transcript ? linesBackwards(transcript) : []) {
+    if (Date.parse(entry.timestamp ?? "") < since) break;
+    if (isInterruption(entry)) return true;
+  }
+  return false;
 }

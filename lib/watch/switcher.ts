@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import process from "node:process";
 import { ask } from "../ask.ts";
 import { messageOf, warn } from "../cli.ts";
+import { ownClient } from "../clients.ts";
 import { type Config, readConfig } from "../config.ts";
 import { runFzf } from "../fzf.ts";
 import { launch } from "../launch.ts";
@@ -29,6 +30,10 @@ const columns = (): number => process.stderr.columns || 80;
 /** Shows the switcher, and does what is chosen in it. It returns the exit status. */
 export async function runSwitcher(config: Config, client?: string): Promise<number> {
   const fzf = findProgram("fzf");
+  // By the time of the choice, another client may be the latest.
+  if (process.env.TMUX) client ??= ownClient()?.name;
+  // Ctrl-C at one of our prompts is for that step, not for the list behind it.
+  if (fzf) process.on("SIGINT", () => {});
   for (;;) {
     const choice = fzf ? withFzf(fzf) : await withMenu(config);
     if (!choice) return 0;
@@ -55,7 +60,7 @@ async function goToKey(key: string, config: Config, client?: string): Promise<nu
 function withFzf(fzf: string): Choice {
   // The command goes through the environment, since fzf would take a bracket in our path for the end of an action.
   process.env.CLAUDE_TMUX_SELF = again().map(quoteShell).join(" ");
-  const call = (words: string): string => `eval "$CLAUDE_TMUX_SELF" ${words}`;
+  const call = (words: string): string => `eval exec "$CLAUDE_TMUX_SELF" ${words}`;
   const reload = `reload(${call(`feed ${columns() - 3}`)})`;
   const letters = "u,g,d,r,/";
   const actions = Object.entries(COMMANDS)

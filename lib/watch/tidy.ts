@@ -7,6 +7,7 @@ import { notedIds, removeNote } from "../notes.ts";
 import { keyOf, type Row } from "../row.ts";
 import { updateRecord } from "../store.ts";
 import { shortId } from "../targets.ts";
+import { findTranscript } from "../transcript.ts";
 import { readStateFiles, removeStateFile } from "./state-files.ts";
 
 /** `restorable` says what to do with those that could come back. */
@@ -17,18 +18,23 @@ export async function removeDead(
   dryRun = false,
 ): Promise<void> {
   const dead = rows.filter(({ state }) => state === "dead");
-  const precious = dead.filter((row) => row.restorable);
+  // One that only the Go program knew has no record, but may have its transcript.
+  const precious = dead.filter(({ id, dir, restorable, container }) =>
+    restorable || (!container && findTranscript({ id: id!, dir }))
+  );
   if (precious.length) {
     console.log(`${counted(precious.length, "dead conversation")} could still be restored:`);
-    printTable(precious.map(({ project, id, title }) => ["", project, shortId(id!), title.slice(0, 50)]));
+    printTable(
+      precious.map((
+        { project, id, title, restorable },
+      ) => ["", project, title.slice(0, 40), restorable ? `claude-restore ${shortId(id!)}` : `claude --resume ${id}`]),
+    );
   }
   const dropsAll = restorable === "drop" ||
     (restorable === "ask" && !dryRun && precious.length > 0 &&
       confirm("Drop them too? Their transcripts stay.", false));
-  const dropped = dead.filter((row) => dropsAll || !row.restorable);
-  const kept = precious.length && !dropsAll
-    ? `; kept ${precious.length} ("claude-restore" brings back, "remove-dead --force" drops)`
-    : "";
+  const dropped = dead.filter((row) => dropsAll || !precious.includes(row));
+  const kept = precious.length && !dropsAll ? `; kept ${precious.length} ("remove-dead --force" drops them)` : "";
   console.log(`${dryRun ? "Would remove" : "Removed"} ${counted(dropped.length, "dead conversation")}${kept}`);
   if (dryRun) return;
   const ended = { how: "closed", reason: "forgotten", at: Date.now() } as const;

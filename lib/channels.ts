@@ -1,12 +1,12 @@
 /** The ways in which an alert reaches the user. In each of them its text stays text. */
 import * as fs from "node:fs";
 import process from "node:process";
-import { withoutSessionVariables } from "../claude.ts";
-import { warn } from "../cli.ts";
-import { type Client, showMessage } from "../clients.ts";
-import type { AlertSettings } from "../config.ts";
-import { findProgram, runAsync, searchPath } from "../programs.ts";
-import { oneLine } from "../quote.ts";
+import { withoutSessionVariables } from "./claude.ts";
+import { warn } from "./cli.ts";
+import { type Client, showMessage } from "./clients.ts";
+import type { AlertSettings } from "./config.ts";
+import { findProgram, runAsync, searchPath } from "./programs.ts";
+import { oneLine } from "./quote.ts";
 
 export interface Alert {
   project: string;
