@@ -163,6 +163,8 @@ export interface HookEvent {
   model?: string;
   /** Absent before Claude Code set `CLAUDE_PID`. */
   pid?: number;
+  /** What Claude said last, at Stop. */
+  reply?: string;
   /** The kind of a Notification, and its text. */
   notice?: { kind?: string; text?: string };
   /** The tool that a PermissionRequest is for. */
@@ -191,6 +193,7 @@ export function parseHookEvent(input: string, env: Environment): HookEvent {
     effort: text((payload.effort as { level?: unknown } | undefined)?.level),
     model: text(payload.model),
     pid: Number(env.CLAUDE_PID) || undefined,
+    reply: text(payload.last_assistant_message),
     notice: { kind: text(payload.notification_type), text: text(payload.message) },
     tool: text(payload.tool_name) ? { name: String(payload.tool_name), input: payload.tool_input } : undefined,
     interactive,

@@ -37,6 +37,14 @@ export interface AlertSettings {
   command: string;
 }
 
+export interface HistorySettings {
+  exporter: "built-in" | "specstory";
+  /** Projects' names, and directories. */
+  exclude: string[];
+  notes: string[];
+  qmd: boolean;
+}
+
 export interface Config extends LaunchSettings {
   roots: string[];
   sessionPrefix: string;
@@ -44,14 +52,23 @@ export interface Config extends LaunchSettings {
   restoreWithinDays: number;
   alerts: AlertSettings;
   worktrees: WorktreeSettings;
+  history: HistorySettings;
   hosts: string[];
   hostTimeoutSeconds: number;
   summaryModel: string;
   projects: Map<string, ProjectSettings>;
 }
 
-/** What a key accepts, in words and as a test. */
-type Rule = [string, (value: unknown) => boolean];
+/** What a key accepts, in words and as a test; and, if it is one of a few words in any letter case, those. */
+type Rule = [string, (value: unknown) => boolean, string[]?];
+
+function oneOf(...words: string[]): Rule {
+  return [
+    words.map((word) => `"${word}"`).join(" or "),
+    (value) => typeof value === "string" && words.includes(value.toLowerCase()),
+    words,
+  ];
+}
 
 const TEXT: Rule = ["a string", (value) => typeof value === "string"];
 const TEXTS: Rule = ['a list of strings, such as ["a", "b"]', (value) => Array.isArray(value) && value.every(TEXT[1])];
@@ -71,6 +88,7 @@ const REPO_RULES: Record<string, Rule> = { copy: TEXTS, setup: TEXTS, teardown: 
 /** The keys that hold an object of further settings. */
 const SECTIONS: Record<string, Record<string, Rule>> = {
   alerts: { longTurnSeconds: AMOUNT, terminal: SWITCH, tmux: SWITCH, desktop: SWITCH, command: TEXT },
+  history: { exporter: oneOf("built-in", "specstory"), exclude: TEXTS, notes: TEXTS, qmd: SWITCH },
   worktrees: { ...REPO_RULES, dir: TEXT },
 };
 const RULES: Record<string, Rule> = {
@@ -105,6 +123,7 @@ export function defaultConfig(): Config {
     restoreWithinDays: 7,
     alerts: { longTurnSeconds: 30, terminal: true, tmux: true, desktop: true, command: "" },
     worktrees: { dir: "../{repo}__worktrees", copy: [], setup: [], teardown: [] },
+    history: { exporter: "built-in", exclude: [], notes: [], qmd: true },
     hosts: [],
     hostTimeoutSeconds: 3,
     summaryModel: "claude-haiku-4-5",
@@ -177,7 +196,7 @@ function check(
     if (!name) warn(`${where()}: ignoring the unknown key "${key}"${didYouMean(key, Object.keys(rules))}`);
     else if (name in checked) throw new Error(`Cannot read ${where()}: "${name}" is given twice`);
     else if (!rules[name][1](value)) throw new Error(`Cannot read ${where()}: "${key}" must be ${rules[name][0]}`);
-    else checked[name] = value;
+    else checked[name] = rules[name][2] ? String(value).toLowerCase() : value;
   }
   return checked;
 }

@@ -1,11 +1,11 @@
 /** Opens a project: finds its Claude, or starts one in its tmux session. */
 import { closeSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import process from "node:process";
 import { acceptingMessages, accountDir, accountOf, findClaude, withoutSessionVariables } from "./claude.ts";
 import { messageOf, UsageError, warn } from "./cli.ts";
 import type { Config } from "./config.ts";
-import { openLog, realPath } from "./files.ts";
+import { openLog, readText, realPath } from "./files.ts";
 import { withLock } from "./lock.ts";
 import { type Claude, claudeOf, type Conversation, type Place, recordOf, type World } from "./model.ts";
 import { sessionName, shortHash } from "./names.ts";
@@ -13,7 +13,7 @@ import { scanSettled } from "./observe.ts";
 import { mergeOptions, optionValue, parseCommandLine, withoutOptions, withoutWorktree } from "./options.ts";
 import { statePath, tilde } from "./paths.ts";
 import { type Start, startStep } from "./plan.ts";
-import { runDetached, searchPath } from "./programs.ts";
+import { findProgram, runDetached, searchPath } from "./programs.ts";
 import { launchSettings, type Project, projectName } from "./projects.ts";
 import { quoteShell } from "./quote.ts";
 import { carryOut, plan, START_TIMEOUT_MS } from "./revive.ts";
@@ -48,6 +48,7 @@ export function launch(request: LaunchRequest, config: Config): Promise<Launched
     return await around(async () => {
       findClaude();
       warmUp(project, config);
+      syncHistory();
       const outcome = await carryOut(step, request.timeoutMs).catch((error) => {
         throw new Error(`Cannot start "${project.name}": ${messageOf(error)}`);
       });
@@ -201,4 +202,11 @@ function warmUp(project: Project, config: Config): void {
     runDetached(["/bin/sh", "-c", command], { cwd: project.dir, env, output });
     closeSync(output);
   }
+}
+
+/** Exports what a crash kept its hook from exporting, for a user who has that hook. */
+function syncHistory(): void {
+  const program = findProgram("specstory-sync");
+  const isWired = readText(join(accountDir(accountOf()), "settings.json"))?.includes("specstory-sync");
+  if (program && isWired) runDetached(["/usr/bin/nice", program, "--all"], { cwd: "/" });
 }

@@ -22,6 +22,7 @@ export interface Block {
   tool_use_id?: string;
   name?: string;
   input?: unknown;
+  content?: unknown;
 }
 
 /** The fields that we read from a line of a transcript. */
@@ -34,10 +35,12 @@ export interface Entry {
   gitBranch?: string;
   isMeta?: boolean;
   isSidechain?: boolean;
+  isCompactSummary?: boolean;
+  forkedFrom?: { sessionId?: string };
   isApiErrorMessage?: boolean;
   error?: string;
   message?: { content?: string | Block[]; stop_reason?: string };
-  origin?: { verifiedPeerPid?: number };
+  origin?: { kind?: string; verifiedPeerPid?: number };
   operation?: string;
   attachment?: { type?: string; prompt?: unknown; origin?: Entry["origin"] };
   permissionMode?: string;

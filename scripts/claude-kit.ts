@@ -10,15 +10,16 @@ import { addSchedule, listSchedules, removeSchedules } from "../lib/service/sche
 import { installServices, showServices, uninstallServices } from "../lib/service/services.ts";
 
 const help = `
-Usage: claude-kit install [--yes] [--dry-run] [--status-line] [--worktrees]
+Usage: claude-kit install [--yes] [--dry-run] [--status-line] [--worktrees] [--recall]
        claude-kit service install | uninstall | status [job…]
        claude-kit schedule add <project> (--at TIMES | --every N) (--prompt TEXT | --prompt-file F)
        claude-kit schedule ls | rm <name…>
 
-"install" puts the commands in ~/.local/bin and the hooks and the skill in ~/.claude, and adds the hooks to
+"install" puts the commands in ~/.local/bin and the hooks and the skills in ~/.claude, and adds the hooks to
 settings.json, keeping the rest of it and a backup. Run it from the checkout or from dist/, once for each
 CLAUDE_CONFIG_DIR that you use. --status-line also makes ours Claude's status line, in place of any other.
 --worktrees has Claude make and remove worktrees through ours, and offers a section for CLAUDE.md.
+--recall offers one that has Claude search past conversations.
 
 "service" looks after these jobs, or all four, under launchd or systemd. With neither, it prints lines for cron.
   restore, ensure-session   at login; --projects A,B are the ones to start (default main)
@@ -45,6 +46,7 @@ const flags = {
   "dry-run": "boolean",
   "status-line": "boolean",
   worktrees: "boolean",
+  recall: "boolean",
   json: "boolean",
   manager: "string",
   "no-linger": "boolean",
@@ -66,16 +68,14 @@ async function main({ flags, words: [word, ...more] }: Arguments<typeof command.
   const any = Object.keys(flags).join(" ");
   const action = checkAction(
     word,
-    { install: "yes dry-run status-line worktrees", service: any, schedule: any },
+    { install: "yes dry-run status-line worktrees recall", service: any, schedule: any },
     flags,
   );
   if (action === "service") return await service(more, flags);
   if (action === "schedule") return await schedule(more, flags);
   if (more.length) throw new UsageError('"install" takes no arguments');
   const answer = flags["dry-run"] ? "dry run" : flags.yes ? "yes" : "ask";
-  return await install(process.argv[1], answer, { statusLine: flags["status-line"], worktrees: flags.worktrees })
-    ? 0
-    : 1;
+  return await install(process.argv[1], answer, { ...flags, statusLine: flags["status-line"] }) ? 0 : 1;
 }
 
 async function service([word, ...jobs]: string[], flags: Given): Promise<number | void> {

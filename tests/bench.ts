@@ -1,7 +1,8 @@
-/** `deno task bench [hooks | sessions | scale | worktrees]`: each piece of work against its baseline, in turn, on each runtime. */
+/** `deno task bench [part…]`: each piece of work against its baseline, in turn, on each runtime. */
 import { cpus } from "node:os";
 import process from "node:process";
 import { printTable } from "../lib/cli.ts";
+import { history } from "./bench/history.ts";
 import { hookCpu, hookMemory, statusLine } from "./bench/hooks.ts";
 import { scale } from "./bench/scale.ts";
 import { notify, restore } from "./bench/sessions.ts";
@@ -20,22 +21,15 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     const ratio = ours / baseline;
     rows.push([name, work, ...times, `${ratio.toFixed(2)}×`, `${most}×`, ratio <= most ? "ok" : "OVER"]);
   };
+  const addMemory = (work: string, most: number, size: number) =>
+    rows.push([name, work, `${size.toFixed(0)} MB`, "", "", `${most} MB`, size < most ? "ok" : "OVER"]);
   if (isWanted("hooks")) {
     await using box = await sandbox({ runtime });
     await box.converse("app");
     add("session-track, CPU for Stop", 2.5, await hookCpu(box, "Stop"));
     add("session-track, CPU for SessionStart", 2.5, await hookCpu(box, "SessionStart.startup"));
     add("status-line", 2.5, await statusLine(box));
-    const size = await hookMemory(box);
-    rows.push([
-      name,
-      "session-track, peak memory",
-      `${size.toFixed(0)} MB`,
-      "",
-      "",
-      "80 MB",
-      size < 80 ? "ok" : "OVER",
-    ]);
+    addMemory("session-track, peak memory", 80, await hookMemory(box));
   }
   if (isWanted("sessions")) {
     await using box = await sandbox({ runtime });
@@ -46,6 +40,13 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
   if (isWanted("worktrees")) {
     await using box = await sandbox({ runtime });
     add("worktree-create and -remove", 4, await worktrees(box));
+  }
+  if (isWanted("history")) {
+    const { growth, megabytes, search, hook } = await history(runtime);
+    add("first index of 1 GB, against 100 MB", 12, growth);
+    addMemory("first index of 1 GB, peak memory", 300, megabytes);
+    add("search of 1 GB, against grep -r", 0.2, search);
+    add("export of a turn, 100 MB against small", 1.5, hook);
   }
   for (const { name, fifty, growth } of isWanted("scale") ? await scale(runtime) : []) {
     add(`${name} of 50`, 6, fifty);

@@ -69,7 +69,7 @@ test("start asks, installs and attaches; without Claude Code it gives the instal
   await using box = await sandbox({ install: false });
   const start = runtimeCommand(process.execPath, join(ROOT, "tools/start.ts"));
   const terminal = await box.terminal(start.map(quoteShell).join(" "));
-  await terminal.sees(/add hook entries.*Install\? \[Y\/n\]/s);
+  await terminal.sees(/add entries.*Install\? \[Y\/n\]/s);
   await terminal.keys("y", "Enter");
   await terminal.sees(/Claude Code v.*~\/main.*^❯/ms);
   await terminal.keys("every key arrives");

@@ -17,7 +17,7 @@ const COMMANDS: Record<string, (file: string, report: string) => string[]> = {
 };
 
 findTmux();
-await prepare("claude", "oldClaude", "bun");
+await prepare("claude", "oldClaude", "bun", "qmd");
 leaveRoot();
 
 const args = process.argv.slice(2);

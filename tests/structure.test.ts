@@ -8,8 +8,8 @@ import { ROOT } from "./support/programs.ts";
 
 /** A module of lib/ may import from its own layer and those before it. */
 const LAYERS = [
-  "conversation model names options placement plan quote row screen targets version",
-  "ask branch cli config files fzf hook-log input jsonc lock menu mounts paths processes programs wait",
+  "conversation mask model names options placement plan quote row screen targets version",
+  "ask branch cli config files fzf hook-log input jsonc lock menu mounts paths processes programs sqlite wait",
   "backoff claude clients git messages notes projects scope ssh store tmux transcript turn worktrees",
   "census channels current deliver latest launch notify observe overview pane paste recall reply restore revive start track",
 ].map((names) => names.split(" "));

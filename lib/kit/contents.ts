@@ -14,6 +14,8 @@ export const COMMANDS = [
   "claude-tmux",
   "worktree-create",
   "worktree-remove",
+  "specstory-sync",
+  "claude-recall",
   "claude-kit",
 ];
 
@@ -24,6 +26,13 @@ export function binDir(): string {
 
 /** In `hooks/`; installed in `~/.claude/hooks`. */
 export const HOOKS = ["session-track", "status-line"];
+
+/** One step of an installation. */
+export interface Change {
+  /** For the user to read. */
+  what: string;
+  make(): void | Promise<void>;
+}
 
 /** One of our entries in `settings.json`. */
 export interface Wiring {
@@ -55,6 +64,7 @@ export const WIRINGS: Wiring[] = [
     Notification: "on-notification",
     SessionEnd: "on-session-end",
   }).map(([event, name]) => ({ hook: "claude-tmux", args: `hook ${name}`, event, async: true })),
+  ...["SessionStart", "PreCompact", "Stop"].map((event) => ({ hook: "specstory-sync", event, async: true })),
 ];
 
 /** Added by `--worktrees`. */

@@ -2,8 +2,6 @@
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
-import keepSkill from "../../skills/claude-keep/SKILL.md" with { type: "text" };
-import worktreeSection from "../../skills/worktrees.md" with { type: "text" };
 import { confirm } from "../ask.ts";
 import { hasTerminal, warn } from "../cli.ts";
 import { ifPresent, readText, realPath, writeAtomic } from "../files.ts";
@@ -12,32 +10,29 @@ import { tilde } from "../paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
 import { build, isBuilt } from "./build.ts";
-import { binDir, COMMANDS, HOOKS, signature, WIRINGS, WORKTREE_WIRINGS } from "./contents.ts";
-import { hooksDir, installedPath, settingsFile, type Wanted, wire } from "./settings.ts";
-
-interface Change {
-  /** For the user to read. */
-  what: string;
-  make(): void | Promise<void>;
-}
+import { binDir, type Change, COMMANDS, HOOKS, signature, WIRINGS, WORKTREE_WIRINGS } from "./contents.ts";
+import { planSection, planSkills } from "./skills.ts";
+import { installedPath, settingsFile, type Wanted, wire } from "./settings.ts";
 
 /** What is installed only on request. */
 export interface Extras {
   statusLine?: boolean;
   worktrees?: boolean;
+  recall?: boolean;
 }
 
 /** Installs the kit that `script` is part of, a checkout or a `dist/`. False means that the user said no. */
 export async function install(
   script: string,
   answer: "yes" | "ask" | "dry run",
-  { statusLine, worktrees }: Extras = {},
+  { statusLine, worktrees, recall }: Extras = {},
 ): Promise<boolean> {
   const wirings = [...WIRINGS, ...worktrees ? WORKTREE_WIRINGS : []].filter(({ hook }) => !isForeign(hook));
   const changes = [
     ...planFiles(await findBuilt(script)),
     ...planSkills(),
-    ...worktrees ? planSection(answer === "ask") : [],
+    ...worktrees ? planSection("worktrees", answer === "ask") : [],
+    ...recall ? planSection("recall", answer === "ask") : [],
     ...await planSettings({ wirings, statusLine }),
   ];
   if (!changes.length) console.log("claude-tmux-kit is installed and up to date");
@@ -102,32 +97,6 @@ function planFiles(dist: string | undefined): Change[] {
     warn(`Leaving ${tilde(path)} alone, since it is not ours (move it away and install again to get ours)`);
     return [];
   });
-}
-
-function planSkills(): Change[] {
-  return Object.entries({ "claude-keep": keepSkill }).flatMap(([name, text]) => {
-    const path = join(dirname(hooksDir()), "skills", name, "SKILL.md");
-    const old = readText(path);
-    // A skill without our mark is the user's own.
-    if (old === text || (old !== undefined && !old.includes(`<!-- claude-tmux-kit: ${name} -->`))) return [];
-    return { what: `${old ? "update" : "add"} ${tilde(path)}`, make: () => writeAtomic(realPath(path), text, 0o644) };
-  });
-}
-
-function planSection(asks: boolean): Change[] {
-  const path = join(dirname(hooksDir()), "CLAUDE.md");
-  if (readText(path)?.includes(worktreeSection.split("\n")[0])) return [];
-  const make = (): void => {
-    if (asks && !confirm(`Add the section on worktrees to ${tilde(path)}?`, true)) return;
-    const before = readText(path) ?? "";
-    const added = `${before.endsWith("\n") ? "\n" : before && "\n\n"}${worktreeSection}`;
-    const mode = ifPresent(() => statSync(path).mode & 0o777);
-    writeAtomic(realPath(path), before + (before.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added), mode);
-  };
-  return [{
-    what: `${asks ? "offer to add" : "add"} a section to ${tilde(path)} that teaches Claude to run worktree-create`,
-    make,
-  }];
 }
 
 async function planSettings(wanted: Wanted): Promise<Change[]> {

@@ -73,6 +73,6 @@ export async function gotoWaiting(config: Config, clientName?: string): Promise<
     return 0;
   }
   if (!client && !attaches) throw new Error("Cannot go there: no terminal is attached to tmux");
-  const current = attaches ? -1 : waiting.findIndex(({ pane }) => pane === client.paneId);
-  return await goTo(waiting[(current + 1) % waiting.length], config, attaches ? undefined : client.name);
+  const current = attaches ? -1 : waiting.findIndex(({ pane }) => pane === client!.paneId);
+  return await goTo(waiting[(current + 1) % waiting.length], config, attaches ? undefined : client!.name);
 }

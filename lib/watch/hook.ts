@@ -101,7 +101,7 @@ async function handle(event: HookEvent, guest: boolean): Promise<void> {
   const isAlive = !pid || !!readProcesses().get(pid);
   if ((event.attended || entry) && isAlive) writeStateFiles([rowOf(event, turn, guest)]);
   if (status === "busy" || name === "SessionStart") return;
-  const followed: FollowUp = { event: { ...event, tool: undefined }, turn, guest };
+  const followed: FollowUp = { event: { ...event, tool: undefined, reply: undefined }, turn, guest };
   runDetached(again("hook", "follow-up", JSON.stringify(followed)), { cwd: "/" });
 }
 

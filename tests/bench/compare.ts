@@ -1,4 +1,5 @@
 /** How the benchmark measures. */
+import process from "node:process";
 import type { Sandbox } from "../support/sandbox.ts";
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -25,4 +26,12 @@ export function wallMs(box: Sandbox, line: string, env = {}) {
     if (!(Number(output) > 0)) throw new Error(`"${line}" said: ${output}`);
     return Number(output) * 1000 / 5;
   };
+}
+
+/** The most memory that a command held. */
+export async function peakMegabytes(box: Sandbox, argv: string[], options = {}) {
+  const isMac = process.platform === "darwin";
+  const { stderr, code } = await box.run(["/usr/bin/time", isMac ? "-l" : "-v", ...argv], options);
+  if (code) throw new Error(`Cannot measure memory, which needs /usr/bin/time: ${stderr}`);
+  return Number(stderr.match(/.*maximum resident.*/i)![0].match(/\d+/)![0]) * (isMac ? 1 : 1024) / 1e6;
 }

@@ -2,11 +2,10 @@
 import assert from "node:assert/strict";
 import { appendFileSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
 import { crowd } from "../support/crowd.ts";
 import { ROOT } from "../support/programs.ts";
 import type { Sandbox } from "../support/sandbox.ts";
-import { baselineScript, compare, PARSE_STDIN, wallMs } from "./compare.ts";
+import { baselineScript, compare, PARSE_STDIN, peakMegabytes, wallMs } from "./compare.ts";
 
 /** What a live Claude would give its hook for an event. */
 async function hookInput(box: Sandbox, sample: string) {
@@ -41,13 +40,9 @@ export async function hookMemory(box: Sandbox) {
     `\n${JSON.stringify({ type: "user", message: { content: "x".repeat(2000) } })}`.repeat(10_000),
   );
   const input = JSON.stringify({ ...event, session_id: "next" });
-  const isMac = process.platform === "darwin";
-  const { stderr } = await box.run(["/usr/bin/time", isMac ? "-l" : "-v", box.path(".claude/hooks/session-track")], {
-    ...options,
-    input,
-  });
-  if (!box.record("next")) throw new Error(`Cannot measure memory, which needs /usr/bin/time: ${stderr}`);
-  return Number(stderr.match(/.*maximum resident.*/i)![0].match(/\d+/)![0]) * (isMac ? 1 : 1024) / 1e6;
+  const megabytes = await peakMegabytes(box, [box.path(".claude/hooks/session-track")], { ...options, input });
+  assert.ok(box.record("next"));
+  return megabytes;
 }
 
 /** The status line, beside 50 other sessions. */

@@ -14,6 +14,7 @@ const PACKAGES = {
   claude: [`@anthropic-ai/claude-code-${platform}@2.1.358`, "claude"],
   // A release that has the registry but no inbox.
   oldClaude: [`@anthropic-ai/claude-code-${platform}@2.1.200`, "claude"],
+  qmd: ["@tobilu/qmd@2.8.3", "dist/cli/qmd.js"],
   bun: [`@oven/bun-${platform.replace("arm64", "aarch64")}@1.5.0`, "bin/bun"],
 };
 
