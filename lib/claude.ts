@@ -165,6 +165,8 @@ export interface HookEvent {
   pid?: number;
   /** What Claude said last, at Stop. */
   reply?: string;
+  /** The transcript's lines for this turn carry it too. */
+  promptId?: string;
   /** The kind of a Notification, and its text. */
   notice?: { kind?: string; text?: string };
   /** The tool that a PermissionRequest is for. */
@@ -194,6 +196,7 @@ export function parseHookEvent(input: string, env: Environment): HookEvent {
     model: text(payload.model),
     pid: Number(env.CLAUDE_PID) || undefined,
     reply: text(payload.last_assistant_message),
+    promptId: text(payload.prompt_id),
     notice: { kind: text(payload.notification_type), text: text(payload.message) },
     tool: text(payload.tool_name) ? { name: String(payload.tool_name), input: payload.tool_input } : undefined,
     interactive,

@@ -29,6 +29,7 @@ export interface Block {
 export interface Entry {
   type?: string;
   timestamp?: string;
+  promptId?: string;
   cwd?: string;
   content?: string;
   subtype?: string;

@@ -70,7 +70,10 @@ async function runAsHook(input: string): Promise<void> {
   const find = (): string | undefined => findTranscript({ ...event, account: accountOf() });
   const hasReply = (): boolean => {
     const last = find() && linesBackwards(find()!).find(({ entry }) => isMessage(entry))?.entry;
-    return !!last && last.type === "assistant" && event.reply!.trim().endsWith(textOf(last).trim());
+    if (!last || last.type !== "assistant" || !event.reply!.trim().endsWith(textOf(last).trim())) return false;
+    // The turn before may have ended with the same words.
+    const turn = linesBackwards(find()!).find(({ entry }) => entry.type === "user")?.entry.promptId;
+    return !turn || !event.promptId || turn === event.promptId;
   };
   if (event.reply) await waitFor(hasReply, REPLY_WAIT_MS, 50);
   const { written } = await exportAll(sourcesAt(find() ?? ""), config);

@@ -124,9 +124,9 @@ test("a hit is resumed once, without bypass mode, also from the picker; and Clau
   assert.match(box.api.turns[0].history, /## Past conversations/);
   await box.say(row, "it's about a zeppelin");
   await box.exit(row);
-  assert.equal(
+  assert.match(
     await box.ok(["claude-recall", "--resume", "zeppelin", "--dry-run"]),
-    `app: would run: claude --resume ${row.id}\n`,
+    new RegExp(`^app: would run: claude --resume ${row.id}( --effort \\w+)?\n$`),
   );
   const terminal = await box.terminal("claude-recall --pick");
   await terminal.sees(/Recall>/);

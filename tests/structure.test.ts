@@ -17,7 +17,9 @@ const LAYERS = [
 const sources = (dir) =>
   readdirSync(join(ROOT, dir)).filter((name) => name.endsWith(".ts")).map((name) => name.slice(0, -3)).sort();
 const imports = (file) =>
-  [...readFileSync(join(ROOT, file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map((match) => match[1]);
+  [...readFileSync(join(ROOT, file), "utf8").matchAll(/(?:^(?:import .*|}) from |import\()"([^"]+)"/gm)].map((match) =>
+    match[1]
+  );
 
 test("imports in lib/ point one way, and pure rules import nothing outside their layer", () => {
   assert.deepEqual(LAYERS.flat().sort(), sources("lib"));

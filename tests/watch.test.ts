@@ -37,7 +37,7 @@ test("the Go program's settings alone keep state files, a log, and a record to r
     file(),
     new RegExp(`^TMUX_SESSION=claude-app\nTMUX_WINDOW=0\nTMUX_PANE=0\nPROJECT=${first.dir}\n.*\nPID=${pid}\n$`, "s"),
   );
-  assert.match(box.read(".claude-tmux/hook.log"), new RegExp(`on-stop: Stop ${id}`));
+  await until("the log has the turn", () => box.read(".claude-tmux/hook.log").includes(`on-stop: Stop ${id}`));
   assert.doesNotMatch(box.read(".claude-tmux/hook.log"), /Error/);
 
   assert.equal(await box.ok(["claude-tmux", "find-by-pid", `${pid}`]), `${id}\n`);

@@ -53,6 +53,8 @@ test("claude -w: edits inside need no prompt, the refusal reaches the user, and 
   await box.sees(pane, /Not removing .*\n +untracked: new/);
 
   await sh("git add new; git commit -qm new", "feat");
+  // A second press of "2" may have reached the shell.
+  await box.tmux("send-keys", "-t", pane, "C-u");
   await box.byHand(pane, "claude -w feat");
   await exitAndRemove(box, pane);
   await box.sees(pane, /Worktree removed/);

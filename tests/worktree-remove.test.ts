@@ -117,7 +117,7 @@ test("the server on its port is stopped only if it runs from the worktree", asyn
   const pids = {};
   for (const { branch, port } of await list()) {
     const listen =
-      `use IO::Socket; $s = IO::Socket::INET->new(Listen => 1, LocalAddr => "127.0.0.1:${port}") or die; print "up\\n"; sleep`;
+      `use IO::Socket; $s = IO::Socket::INET->new(Listen => 1, ReuseAddr => 1, LocalAddr => "127.0.0.1:${port}") or die; print "up\\n"; sleep`;
     const made = await box.tmux(
       "new",
       "-dP",

@@ -64,7 +64,8 @@ function popup(client: string, script: string, ...args: string[]): void {
     "90%",
     "-h",
     "80%",
-    command.map(quoteShell).join(" "),
+    // A shell that stayed would take a Ctrl-C at one of our prompts for a failure.
+    `exec ${command.map(quoteShell).join(" ")}`,
   ]);
 }
 

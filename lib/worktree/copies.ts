@@ -6,9 +6,11 @@ import { ifPresent, listDir } from "../files.ts";
 import { git, items } from "../git.ts";
 import { isWithin } from "../paths.ts";
 import { findProgram, run } from "../programs.ts";
+import { waitFor } from "../wait.ts";
 import { digest, settled } from "./settings.ts";
 
 const MOST_HASHED_BYTES = 10e6;
+const KERNEL_TICK_MS = 10;
 
 const statOf = (path: string): fs.Stats | undefined => ifPresent(() => fs.lstatSync(path));
 
@@ -53,6 +55,12 @@ export function copyWhole(from: string, to: string): void {
 export function markOf(path: string): string | number {
   const stat = ifPresent(() => fs.statSync(path));
   return stat?.isFile() && stat.size <= MOST_HASHED_BYTES ? digest(fs.readFileSync(path)) : Date.now() + 1;
+}
+
+/** Returns once a change to a file would be later than every mark. The clock of files lags by a tick of the kernel. */
+export async function outlast(marks: (string | number)[]): Promise<void> {
+  const latest = Math.max(...marks.filter((mark) => typeof mark === "number"));
+  await waitFor(() => Date.now() > latest + KERNEL_TICK_MS, 2 * KERNEL_TICK_MS, 2);
 }
 
 /** The files at that path that are not as they were at the mark. A deleted one is no loss. */

@@ -11,7 +11,7 @@ import { isWithin } from "../paths.ts";
 import { readWorktrees, type WorktreeRecord, writeWorktree } from "../worktrees.ts";
 import { adminDirOf, hasOwnIgnores, ignoreIn, withRepo } from "./admin.ts";
 import { portVariables, runCommands } from "./commands.ts";
-import { changedSince, copyWhole, isFree, markOf, wantedIn } from "./copies.ts";
+import { changedSince, copyWhole, isFree, markOf, outlast, wantedIn } from "./copies.ts";
 import { commandsFor, type Settings, settled } from "./settings.ts";
 
 export const INSTRUCTIONS = "CLAUDE.md";
@@ -62,6 +62,7 @@ export async function prepare(repo: Repo, record: WorktreeRecord, settings: Sett
   }
   await allowInside(record);
   if (isDue) await setUp(record, settings);
+  await outlast(Object.values(record.copies));
 }
 
 /** Whether the worktree's CLAUDE.md is a link to the source's. */
