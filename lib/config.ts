@@ -17,6 +17,7 @@ export interface LaunchSettings {
 export interface ProjectSettings extends Partial<LaunchSettings> {
   dir?: string;
   worktrees?: Partial<WorktreeSettings>;
+  backlog?: Partial<BacklogSettings>;
 }
 
 export interface WorktreeSettings {
@@ -45,6 +46,20 @@ export interface HistorySettings {
   qmd: boolean;
 }
 
+export interface BacklogSettings {
+  test: string;
+  deploy: string;
+  timeoutMinutes: number;
+  release: "push" | "pull-request" | "none";
+  branch: string;
+  merge: boolean;
+  worktree: boolean;
+  attempts: number;
+  label: string;
+  anyAuthor: boolean;
+  reportTo: string;
+}
+
 export interface Config extends LaunchSettings {
   roots: string[];
   sessionPrefix: string;
@@ -53,6 +68,7 @@ export interface Config extends LaunchSettings {
   alerts: AlertSettings;
   worktrees: WorktreeSettings;
   history: HistorySettings;
+  backlog: BacklogSettings;
   hosts: string[];
   hostTimeoutSeconds: number;
   summaryModel: string;
@@ -83,13 +99,26 @@ const LAUNCH_RULES: Record<string, Rule> = {
   acceptMessages: SWITCH,
   warmUp: TEXTS,
 };
-const PROJECT_RULES: Record<string, Rule> = { ...LAUNCH_RULES, dir: TEXT, worktrees: OBJECT };
+const PROJECT_RULES: Record<string, Rule> = { ...LAUNCH_RULES, dir: TEXT, worktrees: OBJECT, backlog: OBJECT };
 const REPO_RULES: Record<string, Rule> = { copy: TEXTS, setup: TEXTS, teardown: TEXTS };
 /** The keys that hold an object of further settings. */
 const SECTIONS: Record<string, Record<string, Rule>> = {
   alerts: { longTurnSeconds: AMOUNT, terminal: SWITCH, tmux: SWITCH, desktop: SWITCH, command: TEXT },
   history: { exporter: oneOf("built-in", "specstory"), exclude: TEXTS, notes: TEXTS, qmd: SWITCH },
   worktrees: { ...REPO_RULES, dir: TEXT },
+  backlog: {
+    test: TEXT,
+    deploy: TEXT,
+    timeoutMinutes: AMOUNT,
+    release: oneOf("push", "pull-request", "none"),
+    branch: TEXT,
+    merge: SWITCH,
+    worktree: SWITCH,
+    attempts: AMOUNT,
+    label: TEXT,
+    anyAuthor: SWITCH,
+    reportTo: TEXT,
+  },
 };
 const RULES: Record<string, Rule> = {
   ...LAUNCH_RULES,
@@ -124,6 +153,19 @@ export function defaultConfig(): Config {
     alerts: { longTurnSeconds: 30, terminal: true, tmux: true, desktop: true, command: "" },
     worktrees: { dir: "../{repo}__worktrees", copy: [], setup: [], teardown: [] },
     history: { exporter: "built-in", exclude: [], notes: [], qmd: true },
+    backlog: {
+      test: "",
+      deploy: "",
+      timeoutMinutes: 30,
+      release: "push",
+      branch: "",
+      merge: false,
+      worktree: false,
+      attempts: 3,
+      label: "backlog",
+      anyAuthor: false,
+      reportTo: "main",
+    },
     hosts: [],
     hostTimeoutSeconds: 3,
     summaryModel: "claude-haiku-4-5",
@@ -149,11 +191,13 @@ export async function readConfig(): Promise<Config> {
     if (section !== "projects") continue;
     for (const [name, given] of Object.entries(value as Record<string, Record<string, unknown>>)) {
       const settings: ProjectSettings = check(document, [key, name], given, PROJECT_RULES);
-      const inner = Object.keys(given).find((key) => normalise(key) === "worktrees");
-      const worktrees = inner
-        ? check(document, [key, name, inner], { ...settings.worktrees }, SECTIONS.worktrees)
-        : undefined;
-      config.projects.set(name, { ...settings, worktrees, dir: settings.dir && absolute(settings.dir) });
+      for (const [inner, value] of Object.entries(given)) {
+        const part = normalise(inner);
+        if (PROJECT_RULES[part] !== OBJECT) continue;
+        const checked = check(document, [key, name, inner], value as Record<string, unknown>, SECTIONS[part]);
+        Object.assign(settings, { [part]: checked });
+      }
+      config.projects.set(name, { ...settings, dir: settings.dir && absolute(settings.dir) });
     }
   }
   return config;

@@ -36,10 +36,10 @@ export async function readPrompt(text: string | undefined, file: string | undefi
 }
 
 /** Reads a file that a person may have edited, as UTF-8; `undefined` if it is not there. */
-export function readUserFile(path: string, mostBytes: number): string | undefined {
+export function readUserFile(path: string, mostBytes: number, keepBom = false): string | undefined {
   try {
     if (fileSize(path) > mostBytes) throw new Error(`it is over the limit of ${mostBytes / 1e6} MB`);
-    return ifPresent(() => new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+    return ifPresent(() => new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom }).decode(readFileSync(path)));
   } catch (error) {
     throw unreadable(tilde(path), error);
   }

@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 import process from "node:process";
 import { printTable } from "../lib/cli.ts";
+import { backlog } from "./bench/backlog.ts";
 import { history } from "./bench/history.ts";
 import { hookCpu, hookMemory, statusLine } from "./bench/hooks.ts";
 import { scale } from "./bench/scale.ts";
@@ -40,6 +41,10 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
   if (isWanted("worktrees")) {
     await using box = await sandbox({ runtime });
     add("worktree-create and -remove", 4, await worktrees(box));
+  }
+  if (isWanted("backlog")) {
+    await using box = await sandbox({ runtime });
+    for (const { call, times } of await backlog(box)) add(`backlog ${call}, 10,000 items against 10`, 3, times);
   }
   if (isWanted("history")) {
     const { growth, megabytes, search, hook } = await history(runtime);

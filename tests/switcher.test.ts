@@ -90,6 +90,7 @@ test("its keys message, summarise, tidy, restore and launch", { skip }, async ()
   await terminal.sees(/✗ app/);
   await terminal.keys("Enter");
   await shown(box, (await box.row({ id: app.id, state: "finished" })).pane);
+  await until("the popup has closed", async () => !/Restoring app/.test(await terminal.screen()));
 
   await terminal.keys("C-b", "C");
   await terminal.sees(/✓ app/);

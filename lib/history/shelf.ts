@@ -116,6 +116,9 @@ export function markForgotten(id: string): void {
 
 /** What changes whenever a file does; `undefined` if it is not there. */
 export function stampOf(path: string): string | undefined {
-  const stat = ifPresent(() => statSync(path));
-  return stat && `${stat.size} ${Math.floor(stat.mtimeMs)}`;
+  // A search asks this of every file, and Deno's own call takes a third of the time.
+  const stat = ifPresent<{ size: number; mtime: Date | null; mtimeMs?: number }>(() =>
+    (globalThis.Deno?.statSync ?? statSync)(path)
+  );
+  return stat && `${stat.size} ${Math.floor(stat.mtimeMs ?? Number(stat.mtime))}`;
 }

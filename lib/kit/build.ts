@@ -43,7 +43,7 @@ export async function build(root: string): Promise<string[]> {
 /** Whether `dist/` is complete, and newer than every source. */
 export function isBuilt(root: string): boolean {
   const changedAt = (path: string): number => ifPresent(() => statSync(join(root, path)).mtimeMs) ?? 0;
-  const sources = ["lib", "scripts", "hooks", "launchd", "systemd", "skills"]
+  const sources = ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents"]
     .flatMap((dir) =>
       readdirSync(join(root, dir), { recursive: true, encoding: "utf8" }).map((name) => join(dir, name))
     );
@@ -54,7 +54,7 @@ export function isBuilt(root: string): boolean {
 /** Importing a built-in module loads all that it exports, such as its streams. Asking for it loads only what is used. */
 function withoutImports(code: string): string {
   return code.replace(
-    /^import (?:\* as )?(\w+|\{[\w\s,]+\}) from ("node:(?:fs|os|path|process|util)");$/gm,
+    /^import (?:\* as )?(\w+|\{[\w\s,]+\}) from ("node:(?:buffer|fs|os|path|process|util)");$/gm,
     (_, names, module) => `var ${names.replaceAll(" as ", ": ")} = globalThis.process.getBuiltinModule(${module});`,
   );
 }

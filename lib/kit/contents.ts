@@ -16,6 +16,7 @@ export const COMMANDS = [
   "worktree-remove",
   "specstory-sync",
   "claude-recall",
+  "claude-backlog",
   "claude-kit",
 ];
 

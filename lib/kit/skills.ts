@@ -1,6 +1,10 @@
 /** What the installer gives Claude to read: skills, agents, and sections of the user's CLAUDE.md. */
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import coder from "../../agents/backlog-coder.md" with { type: "text" };
+import releaser from "../../agents/backlog-releaser.md" with { type: "text" };
+import tester from "../../agents/backlog-tester.md" with { type: "text" };
+import backlogSkill from "../../skills/backlog/SKILL.md" with { type: "text" };
 import keepSkill from "../../skills/claude-keep/SKILL.md" with { type: "text" };
 import recallSkill from "../../skills/claude-recall/SKILL.md" with { type: "text" };
 import recall from "../../skills/recall.md" with { type: "text" };
@@ -15,6 +19,10 @@ import type { Change } from "./contents.ts";
 const FILES = {
   "skills/claude-keep/SKILL.md": keepSkill,
   "skills/claude-recall/SKILL.md": recallSkill,
+  "skills/backlog/SKILL.md": backlogSkill,
+  "agents/backlog-coder.md": coder,
+  "agents/backlog-tester.md": tester,
+  "agents/backlog-releaser.md": releaser,
 };
 const SECTIONS = { worktrees, recall };
 const MARK = "<!-- claude-tmux-kit: ";

@@ -108,7 +108,7 @@ function setAside(path: string): void {
 }
 
 /** Removes a job. The conversations that it started run on. */
-export async function uninstallJob(job: Installed): Promise<void> {
+export async function uninstallJob(job: Installed, say: (line: string) => void = console.log): Promise<void> {
   const manager = MANAGERS.get(job.manager);
   try {
     if (job.paths.some((path) => existsSync(path))) await manager?.disable(job);
@@ -121,7 +121,7 @@ export async function uninstallJob(job: Installed): Promise<void> {
   }
   removeFile(fileOf(job.name));
   if (isInCrontab(job)) warn(`Take the line that ends in "# ${job.name}" out with "crontab -e"`);
-  console.log("%s", `Removed ${job.name}`);
+  say(`Removed ${job.name}`);
 }
 
 /** Whether a job will run, and anything else worth knowing. */

@@ -12,6 +12,9 @@ import snapshotTimer from "../../systemd/claude-snapshot.timer" with { type: "te
 import schedulePlist from "../../launchd/local.claude-schedule.plist" with { type: "text" };
 import scheduleService from "../../systemd/claude-schedule.service" with { type: "text" };
 import scheduleTimer from "../../systemd/claude-schedule.timer" with { type: "text" };
+import backlogPlist from "../../launchd/local.claude-backlog.plist" with { type: "text" };
+import backlogService from "../../systemd/claude-backlog.service" with { type: "text" };
+import backlogTimer from "../../systemd/claude-backlog.timer" with { type: "text" };
 
 export interface Template {
   plist: string;
@@ -25,5 +28,6 @@ export const TEMPLATES: Record<string, Template> = {
   "claude-ensure-session": { plist: ensurePlist, service: ensureService },
   "claude-keep-restore": { plist: keepPlist, service: keepService, timer: keepTimer },
   "claude-snapshot": { plist: snapshotPlist, service: snapshotService, timer: snapshotTimer },
+  "claude-backlog": { plist: backlogPlist, service: backlogService, timer: backlogTimer },
   "claude-schedule": { plist: schedulePlist, service: scheduleService, timer: scheduleTimer },
 };

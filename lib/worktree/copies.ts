@@ -69,5 +69,6 @@ export function changedSince(path: string, mark: string | number): string[] {
   if (!stat || stat.isSymbolicLink()) return [];
   if (typeof mark === "string") return markOf(path) === mark ? [] : [path];
   if (stat.isDirectory()) return listDir(path).flatMap((name) => changedSince(join(path, name), mark));
-  return stat.isFile() && stat.ctimeMs > mark ? [path] : [];
+  // Deno gives ctime in whole seconds.
+  return stat.isFile() && Math.max(stat.ctimeMs, stat.mtimeMs) > mark ? [path] : [];
 }

@@ -27,6 +27,8 @@ const MOST_LISTED = 30;
 export interface Options {
   force?: boolean;
   dryRun?: boolean;
+  /** In place of standard output. */
+  say?: (line: string) => void;
 }
 
 interface Target {
@@ -80,7 +82,7 @@ function refusal({ path }: Worktree, reasons: string[]): Error {
 }
 
 /** Removes one worktree, and prints what it did. It throws if it refuses. */
-export function removeWorktree(target: Target, { force, dryRun }: Options): Promise<void> {
+export function removeWorktree(target: Target, { force, dryRun, say }: Options): Promise<void> {
   const { repo, settings, tree: { path } } = target;
   return withWorktree(path, async () => {
     const check = (): string[] => {
@@ -98,7 +100,7 @@ export function removeWorktree(target: Target, { force, dryRun }: Options): Prom
     if (existsSync(path) && await tearDown(target, !!force)) reasons = check();
     await withRepo(repo, () => {
       const tree = listWorktrees(repo).find((tree) => tree.path === path);
-      if (tree) takeAway({ repo, settings, tree }, reasons.length > 0);
+      if (tree) takeAway({ repo, settings, tree }, reasons.length > 0, say);
     });
     await forget(path, settings.folder, reasons.length > 0);
   });
@@ -115,9 +117,9 @@ async function tearDown({ repo, settings, tree: { path, branch } }: Target, forc
   return (!!record && await stopServer(record.port, path)) || commands.length > 0;
 }
 
-function takeAway({ repo, settings, tree }: Target, save: boolean): void {
+function takeAway({ repo, settings, tree }: Target, save: boolean, print?: Options["say"]): void {
   const { path, head, branch } = tree;
-  const say = (line: string): void => console.log("%s", oneLine(line));
+  const say = (line: string): void => print ? print(oneLine(line)) : console.log("%s", oneLine(line));
   const admin = existsSync(path) ? adminDirOf(path) : undefined;
   if (!branch && !isReached(repo, head, "--branches", "--tags", "--remotes")) {
     const kept = `detached-${head.slice(0, 10)}`;

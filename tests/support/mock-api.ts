@@ -4,6 +4,7 @@
  * A prompt that has "MOCK_HOLD" gets no end to its reply until `release()`. One that has "MOCK_BASH <command>" gets a
  * call of the Bash tool, "MOCK_TOOL <name> <json>" a call of that tool, "MOCK_ERROR <status>" that error, and
  * "MOCK_SAY <text>" that text. Any other gets a short reply. `summaries` answers and keeps the requests for a summary.
+ * `model.play` can give the order for each request in place of the prompt.
  */
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -38,6 +39,7 @@ export async function startMockApi() {
   const turns: Turn[] = [];
   let gate = Promise.withResolvers<void>();
   let serial = 0;
+  const model = { play: undefined as ((texts: string[], request: object) => Promise<string>) | undefined };
   const summaries = {
     status: 200,
     hang: false,
@@ -53,13 +55,14 @@ export async function startMockApi() {
     if (isSummary && summaries.hang) return;
     // Requests for a title and the like offer no tools.
     const texts = request.tools?.length ? newTexts(request.messages) : [];
-    const { model, output_config: config } = request;
+    const { output_config: config } = request;
     const history = JSON.stringify(request.messages);
     if (request.tools?.length) {
-      turns.push({ at: performance.now(), session, model, effort: config?.effort, texts, history });
+      turns.push({ at: performance.now(), session, model: request.model, effort: config?.effort, texts, history });
     }
     // A prompt that got an error is sent again with the next one.
-    const latest = texts.findLast((said) => said.includes("MOCK_")) ?? "";
+    const played = texts.length ? await model.play?.(texts, request) : undefined;
+    const latest = played ?? texts.findLast((said) => said.includes("MOCK_")) ?? "";
     const order = (word: string) => latest.match(new RegExp(`MOCK_${word} (.*)`))?.[1];
     const status = isSummary ? summaries.status : parseInt(order("ERROR") ?? "200");
     if (status !== 200) {
@@ -73,7 +76,7 @@ export async function startMockApi() {
     const text = config?.format?.schema?.properties?.title ? '{"title":"A mock title"}' : reply;
     const id = `${Date.now()}_${serial++}`;
     const usage = { input_tokens: 100, output_tokens: 5 };
-    const message = { id: `msg_${id}`, type: "message", role: "assistant", model, usage };
+    const message = { id: `msg_${id}`, type: "message", role: "assistant", model: request.model, usage };
     if (!request.stream) {
       response.setHeader("content-type", "application/json");
       return response.end(JSON.stringify({ ...message, content: [{ type: "text", text }], stop_reason: "end_turn" }));
@@ -109,6 +112,7 @@ export async function startMockApi() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     turns,
     summaries,
+    model,
     /** How many times the text has reached the model as something new. */
     count: (text: string) => turns.flatMap((turn) => turn.texts).join("\0").split(text).length - 1,
     release() {

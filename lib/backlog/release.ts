@@ -1,0 +1,80 @@
+/** Tests an item's commits, pushes them and deploys them. It never forces a push, and can be run again at any point. */
+import { commitOf, git, tryGit } from "../git.ts";
+import { withLock } from "../lock.ts";
+import { shortHash } from "../names.ts";
+import { tilde } from "../paths.ts";
+import { runCommand } from "./commands.ts";
+import type { Backlog, Claim } from "./model.ts";
+import { findPullRequest, openPullRequest } from "./pull-request.ts";
+import { moveTo, saveClaim } from "./state.ts";
+import { branchAt, contains, fetchTip, uncommitted } from "./workspace.ts";
+
+/** How often others may push first before we give up. */
+const MOST_ROUNDS = 5;
+
+/** Takes the item as far as "review" or "record". Without `mayPush`, commits that are not yet pushed are an error. */
+export async function release(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<void> {
+  if (!["review", "deploy", "record"].includes(claim.stage)) {
+    // Runners on one machine take turns, or each would have to test again after every other's push.
+    await withLock(`land-${shortHash(backlog.dir)}`, () => land(backlog, claim, mayPush), 3_600_000);
+  }
+  if (claim.stage !== "deploy") return;
+  const { dir, start, target } = claim.workspace!;
+  const merged = claim.pullRequest?.mergedAs;
+  if (merged && backlog.settings.deploy) {
+    fetchTip(dir, target!.remote, target!.branch);
+    git(dir, ["switch", "--quiet", "--detach", merged]);
+  }
+  if (!start || commitOf(dir, "HEAD") !== start) await runCommand(backlog, claim, "deploy");
+  moveTo(backlog.name, claim, "record");
+}
+
+async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<void> {
+  const { name } = backlog;
+  const { dir, branch, start, target } = claim.workspace!;
+  if (start && branchAt(dir) !== branch) throw new Error(`${tilde(dir)} is no longer on ${branch} (switch back to it)`);
+  const changed = start ? uncommitted(backlog, dir) : [];
+  if (changed.length) {
+    throw new Error(`Commit or ignore these in ${tilde(dir)} first: ${changed.slice(0, 20).join(", ")}`);
+  }
+  const head = (): string => commitOf(dir, "HEAD")!;
+  if (!target || head() === start) {
+    await runCommand(backlog, claim, "test");
+    return moveTo(name, claim, "deploy");
+  }
+  const to = target.byPullRequest ? branch! : target.branch;
+  const existing = target.byPullRequest ? findPullRequest(backlog, claim) : undefined;
+  if (existing && existing.state !== "OPEN") return moveTo(name, claim, "review", { pullRequest: existing.record });
+  for (let round = 1;; round++) {
+    const tip = fetchTip(dir, target.remote, to);
+    if (tip && contains(dir, tip, head())) {
+      if (claim.pushed !== head()) await runCommand(backlog, claim, "test");
+      break;
+    }
+    if (!mayPush) throw new Error('Its commits are not released yet ("claude-backlog release" does that)');
+    if (!claim.pushed && !backlog.source.reread(claim)) {
+      throw new Error("Not releasing it: it is no longer on the list");
+    }
+    if (tip && !contains(dir, head(), tip)) merge(dir, `${target.remote}/${to}`);
+    const tested = head();
+    await runCommand(backlog, claim, "test");
+    saveClaim(name, claim, { pushed: tested });
+    const { ok, stderr } = tryGit(dir, ["push", "--quiet", "--", target.remote, `${tested}:refs/heads/${to}`]);
+    if (ok) break;
+    if (round === MOST_ROUNDS || fetchTip(dir, target.remote, to) === tip) {
+      throw new Error(`Cannot push: ${stderr.trim()}`);
+    }
+  }
+  if (!target.byPullRequest) return moveTo(name, claim, "deploy", { pushed: head() });
+  moveTo(name, claim, "review", { pushed: head(), pullRequest: existing?.record ?? openPullRequest(backlog, claim) });
+}
+
+/** A rebase would need a forced push later, and a clean list file now. */
+function merge(dir: string, ref: string): void {
+  const { ok, stdout, stderr } = tryGit(dir, ["merge", "--quiet", "--no-edit", "--ff", ref]);
+  if (ok) return;
+  tryGit(dir, ["merge", "--abort"]);
+  throw new Error(
+    `${ref} has moved on; merge it by hand in ${tilde(dir)}, then release again\n${(stdout + stderr).trim()}`,
+  );
+}
