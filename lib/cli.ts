@@ -22,6 +22,10 @@ export interface Command<F extends Flags> {
   name: string;
   help: string;
   flags: F;
+  /** Its subcommands, each with its flags as words. */
+  actions?: Record<string, string>;
+  /** For a shell's completion: what may follow those words, or be the value of that flag. */
+  complete?(words: string[], flag?: string): string[] | false | undefined | Promise<string[] | false | undefined>;
 }
 
 let scriptName = "claude-tmux-kit";
@@ -33,6 +37,7 @@ export async function runScript<const F extends Flags>(
 ): Promise<void> {
   scriptName = command.name;
   try {
+    if (process.argv[2] === "--complete") return await printCompletions(command, process.argv.slice(3));
     const args = parse(process.argv.slice(2), command.flags);
     if (args.flags.help) console.log(command.help.trim());
     else if (args.flags.version) console.log(`${command.name} ${VERSION}`);
@@ -43,6 +48,22 @@ export async function runScript<const F extends Flags>(
     warn(messageOf(error) + (isUsage ? ` (see "${command.name} --help")` : ""));
     process.exitCode = isUsage ? 2 : 1;
   }
+}
+
+/** Prints what could stand where the last word is being typed. A flag that the help leaves out is not offered. */
+async function printCompletions({ flags, help, actions, complete }: Command<Flags>, typed: string[]): Promise<void> {
+  const last = typed.pop() ?? "";
+  const takesValue = (word = ""): boolean => word.startsWith("--") && flags[word.slice(2)] === "string";
+  const words = typed.filter((word, index) => !word.startsWith("-") && !takesValue(typed[index - 1]));
+  const own = (actions?.[words[0]]?.split(" ") ?? Object.keys(flags)).filter((flag) =>
+    flag && help.includes(`--${flag}`)
+  );
+  let found: string[];
+  if (takesValue(typed.at(-1))) found = await complete?.(words, typed.at(-1)!.slice(2)) || [];
+  else if (last.startsWith("-")) found = [...own, "help", "version"].map((flag) => `--${flag}`);
+  else if (actions && !words.length) found = Object.keys(actions).filter((name) => help.includes(name));
+  else found = await complete?.(words) || [];
+  for (const word of found) if (word === oneLine(word)) console.log("%s", word);
 }
 
 function parse<F extends Flags>(argv: string[], own: F): Arguments<F> {

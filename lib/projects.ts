@@ -1,7 +1,7 @@
 /** Projects: from a name or path to a directory, and back. */
 import { statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import type { Config, LaunchSettings } from "./config.ts";
+import { type Config, type LaunchSettings, readConfigOrDefaults } from "./config.ts";
 import { listDir, realPath } from "./files.ts";
 import { type Claude, type Conversation, recordOf, type World } from "./model.ts";
 import { didYouMean } from "./names.ts";
@@ -69,6 +69,12 @@ export function projectNames(config: Config): string[] {
   const inRoot = (root: string): string[] =>
     listDir(root).filter((name) => !name.startsWith(".") && isDirectory(join(root, name)));
   return [...new Set([...config.projects.keys(), ...config.roots.flatMap(inRoot)])].sort();
+}
+
+/** The projects and worktrees, for a shell's completion. */
+export async function completeProjects(): Promise<string[]> {
+  const config = await readConfigOrDefaults();
+  return [...new Set([MAIN, ...projectNames(config), ...readWorktrees().map((one) => worktreeName(one, config))])];
 }
 
 /** The error for a project whose directory is missing. */

@@ -1,2 +1,2 @@
-/** The kit's version; a test keeps it equal to the one in package.json. */
+/** The kit's version; `deno task version` sets it. */
 export const VERSION = "0.1.0";

@@ -6,12 +6,13 @@ import { checkProject, nameOf, openBacklog } from "../lib/backlog/open.ts";
 import { currentRunner } from "../lib/backlog/runner.ts";
 import { printStatus, printTick } from "../lib/backlog/show.ts";
 import { knownBacklogs, withBacklog } from "../lib/backlog/state.ts";
-import { perform, STEPS } from "../lib/backlog/steps.ts";
+import { BY_HAND, perform, STEPS } from "../lib/backlog/steps.ts";
 import { dropTimer, start, stop, tickAll } from "../lib/backlog/timer.ts";
-import { type Arguments, checkAction, runScript, UsageError } from "../lib/cli.ts";
+import { type Arguments, checkAction, type Command, runScript, UsageError } from "../lib/cli.ts";
 import { readConfig } from "../lib/config.ts";
 import { readInput } from "../lib/input.ts";
 import { pastable } from "../lib/quote.ts";
+import { completeProjects } from "../lib/projects.ts";
 
 const help = `
 Usage: claude-backlog start <source> [--max-items N] [--until WHEN] [--project P] | stop <source>
@@ -109,5 +110,12 @@ async function readWords(action: string, words: string[]): Promise<string> {
   return text;
 }
 
-const command = { name: "claude-backlog", help, flags };
+const command: Command<typeof flags> = {
+  name: "claude-backlog",
+  help,
+  flags,
+  actions: ACTIONS,
+  complete: (words, flag) =>
+    flag === "project" ? completeProjects() : words[0] === "stage" && words.length === 2 && BY_HAND,
+};
 if (import.meta.main) await runScript(command, main);

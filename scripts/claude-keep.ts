@@ -1,9 +1,10 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Keeps chosen conversations running, through crashes and reboots. */
-import { type Arguments, checkAction, printTable, runScript, UsageError } from "../lib/cli.ts";
+import { type Arguments, checkAction, type Command, printTable, runScript, UsageError } from "../lib/cli.ts";
 import { readKept } from "../lib/keep/kept.ts";
 import { add, migrate, remove, setPaused } from "../lib/keep/manage.ts";
+import { readRows } from "../lib/keep/registry.ts";
 import { findFaults, listCells, statusOf, tidy } from "../lib/keep/status.ts";
 import { tick } from "../lib/keep/tick.ts";
 import { counted } from "../lib/names.ts";
@@ -117,5 +118,11 @@ async function inspect(action: "ls" | "status" | "tidy" | "doctor"): Promise<num
   return Number(!ok);
 }
 
-const command = { name: "claude-keep", help, flags };
+const command: Command<typeof flags> = {
+  name: "claude-keep",
+  help,
+  flags,
+  actions: ACTIONS,
+  complete: ([action], flag) => !flag && MOST_WORDS[action] > 1 && readRows().rows.map(({ name }) => name),
+};
 if (import.meta.main) await runScript(command, main);

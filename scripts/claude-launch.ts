@@ -5,7 +5,7 @@ import { mkdirSync } from "node:fs";
 import process from "node:process";
 import { confirm } from "../lib/ask.ts";
 import { forgetFailures } from "../lib/backoff.ts";
-import { type Arguments, hasTerminal, runScript, table, UsageError, warn } from "../lib/cli.ts";
+import { type Arguments, type Command, hasTerminal, runScript, table, UsageError, warn } from "../lib/cli.ts";
 import { type Config, readConfig } from "../lib/config.ts";
 import { isHookWired } from "../lib/kit/settings.ts";
 import { describeLaunch, launch, type Launched } from "../lib/launch.ts";
@@ -13,7 +13,15 @@ import { pickOne } from "../lib/menu.ts";
 import { addressOf, type Place } from "../lib/model.ts";
 import { scan } from "../lib/observe.ts";
 import { tilde } from "../lib/paths.ts";
-import { findProject, MAIN, namedClaudes, noSuchProject, type Project, projectNames } from "../lib/projects.ts";
+import {
+  completeProjects,
+  findProject,
+  MAIN,
+  namedClaudes,
+  noSuchProject,
+  type Project,
+  projectNames,
+} from "../lib/projects.ts";
 import { oneLine } from "../lib/quote.ts";
 import { openOn, relay, splitHost } from "../lib/ssh.ts";
 import { goToPane } from "../lib/tmux.ts";
@@ -131,5 +139,10 @@ async function pick(config: Config): Promise<Place | string> {
   return await pickOne<Place | string>("Open which project?", [...live.map(({ place }) => place!), ...idle], labels);
 }
 
-const command = { name: "claude-launch", help, flags };
+const command: Command<typeof flags> = {
+  name: "claude-launch",
+  help,
+  flags,
+  complete: (words, flag) => !flag && !words.length && completeProjects(),
+};
 if (import.meta.main) await runScript(command, main);

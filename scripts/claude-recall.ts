@@ -3,7 +3,7 @@
 /** Searches past conversations and notes, and shows, resumes or forgets what it finds. */
 import { fstatSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Arguments, hasTerminal, runScript, UsageError, warn } from "../lib/cli.ts";
+import { type Arguments, type Command, hasTerminal, runScript, UsageError, warn } from "../lib/cli.ts";
 import { type Config, readConfig } from "../lib/config.ts";
 import { readText, removeFile } from "../lib/files.ts";
 import { withExport } from "../lib/history/export.ts";
@@ -13,7 +13,7 @@ import { logHook } from "../lib/hook-log.ts";
 import { DAY_MS } from "../lib/model.ts";
 import { counted } from "../lib/names.ts";
 import { expandHome } from "../lib/paths.ts";
-import { findProject } from "../lib/projects.ts";
+import { completeProjects, findProject } from "../lib/projects.ts";
 import { cachePath, deleteIndex, withIndex, withIndexLock } from "../lib/search/index.ts";
 import { pick, pickerLine } from "../lib/search/pick.ts";
 import { filesOf, type Filter, search } from "../lib/search/query.ts";
@@ -166,5 +166,10 @@ async function forget(files: ReturnType<typeof filesOf>, config: Config): Promis
   console.log(`Forgot ${id}: ${counted(removed, "file")} deleted. Claude Code's own transcript is not touched.`);
 }
 
-const command = { name: "claude-recall", help, flags };
+const command: Command<typeof flags> = {
+  name: "claude-recall",
+  help,
+  flags,
+  complete: (_, flag) => flag === "project" && completeProjects(),
+};
 if (import.meta.main) await runScript(command, main);

@@ -1,14 +1,14 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Brings back every conversation that was lost, and leaves closed ones closed. */
-import { type Arguments, hasTerminal, printTable, runScript, table, UsageError } from "../lib/cli.ts";
+import { type Arguments, type Command, hasTerminal, printTable, runScript, table, UsageError } from "../lib/cli.ts";
 import { type Config, readConfigOrDefaults } from "../lib/config.ts";
 import { pickMany } from "../lib/menu.ts";
 import type { Conversation, World } from "../lib/model.ts";
 import { didYouMean } from "../lib/names.ts";
 import { scanSettled } from "../lib/observe.ts";
 import { lostConversations, type Step } from "../lib/plan.ts";
-import { findProject, namedRecord } from "../lib/projects.ts";
+import { completeProjects, findProject, namedRecord } from "../lib/projects.ts";
 import { oneLine } from "../lib/quote.ts";
 import { performAll, planAll } from "../lib/restore.ts";
 import { updateRecord } from "../lib/store.ts";
@@ -85,5 +85,10 @@ async function forget(lost: Conversation[], dryRun: boolean, config: Config): Pr
   printTable(lost.map((one) => [...describe(namedRecord(one, config)), dryRun ? "would be forgotten" : "forgotten"]));
 }
 
-const command = { name: "claude-restore", help, flags };
+const command: Command<typeof flags> = {
+  name: "claude-restore",
+  help,
+  flags,
+  complete: (_, flag) => !flag && completeProjects(),
+};
 if (import.meta.main) await runScript(command, main);

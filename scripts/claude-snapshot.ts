@@ -2,7 +2,15 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Saves which conversation is in which pane, and brings back the state of any such moment. */
 import { basename } from "node:path";
-import { type Arguments, checkAction, hasTerminal, printTable, runScript, UsageError } from "../lib/cli.ts";
+import {
+  type Arguments,
+  checkAction,
+  type Command,
+  hasTerminal,
+  printTable,
+  runScript,
+  UsageError,
+} from "../lib/cli.ts";
 import { oneLine } from "../lib/quote.ts";
 import { breakdown, describeSnapshot, pickSnapshot } from "../lib/snapshot/pick.ts";
 import { restoreSnapshot } from "../lib/snapshot/restore.ts";
@@ -29,8 +37,10 @@ Examples:
 
 const flags = { "dry-run": "boolean", json: "boolean" } as const;
 
+const ACTIONS = { save: "", restore: "dry-run", list: "json", pick: "dry-run" };
+
 async function main({ flags, words: [word, ...names] }: Arguments<typeof command.flags>): Promise<number | void> {
-  const action = checkAction(word, { save: "", restore: "dry-run", list: "json", pick: "dry-run" }, flags);
+  const action = checkAction(word, ACTIONS, flags);
   if (names.length > Number(action === "restore")) throw new UsageError(`Too many arguments for "${action}"`);
   if (action === "save") return console.log("%s", oneLine(await saveSnapshot()));
   if (action === "list") return list(!!flags.json);
@@ -57,5 +67,10 @@ function list(json: boolean): void {
   console.log("%s", JSON.stringify(items, null, 2));
 }
 
-const command = { name: "claude-snapshot", help, flags };
+const command: Command<typeof flags> = {
+  name: "claude-snapshot",
+  help,
+  flags,
+  actions: ACTIONS,
+};
 if (import.meta.main) await runScript(command, main);

@@ -1,7 +1,15 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Shows every conversation, and takes the user to the one that needs them. */
-import { type Arguments, checkAction, hasTerminal, parseTimeoutMs, runScript, UsageError } from "../lib/cli.ts";
+import {
+  type Arguments,
+  checkAction,
+  type Command,
+  hasTerminal,
+  parseTimeoutMs,
+  runScript,
+  UsageError,
+} from "../lib/cli.ts";
 import { type Config, readConfigOrDefaults } from "../lib/config.ts";
 import { makeDir } from "../lib/files.ts";
 import { counted } from "../lib/names.ts";
@@ -22,6 +30,7 @@ import { countLine, listLines, pipedLine } from "../lib/watch/show.ts";
 import { generateSummaries } from "../lib/watch/summaries.ts";
 import { feed, runSwitcher, step } from "../lib/watch/switcher.ts";
 import { removeDead } from "../lib/watch/tidy.ts";
+import { completeProjects } from "../lib/projects.ts";
 
 const help = `
 Usage: claude-tmux <command>
@@ -130,6 +139,8 @@ const ACTIONS: Record<string, Action> = {
   },
 };
 
+const KNOWN = Object.fromEntries(Object.entries(ACTIONS).map(([name, { flags }]) => [name, flags ?? ""]));
+
 /** What the switcher and the list run for themselves. */
 const INNER: Record<string, Action> = {
   feed: { words: [1, 1], run: (config, [width]) => feed(Number(width), config) },
@@ -140,8 +151,7 @@ const INNER: Record<string, Action> = {
 
 async function main({ flags, words: [name, ...words] }: Arguments<typeof command.flags>): Promise<number | void> {
   if (name === "hook") return await runHook(words[0] ?? "", words[1]);
-  const known = Object.fromEntries(Object.entries(ACTIONS).map(([name, { flags }]) => [name, flags ?? ""]));
-  const action = Object.hasOwn(INNER, name) ? INNER[name] : ACTIONS[checkAction(name, known, flags)];
+  const action = Object.hasOwn(INNER, name) ? INNER[name] : ACTIONS[checkAction(name, KNOWN, flags)];
   const [least, most] = action.words ?? [0, 0];
   if (words.length < least) throw new UsageError(`"${name}" needs an argument`);
   if (words.length > most) throw new UsageError(`"${name}" does not take "${words[most]}"`);
@@ -188,5 +198,11 @@ async function deliver(rows: Row[], config: Config): Promise<void> {
   for (const row of rows.filter(({ container }) => !container)) await alertOfWait(row, config);
 }
 
-const command = { name: "claude-tmux", help, flags };
+const command: Command<typeof flags> = {
+  name: "claude-tmux",
+  help,
+  flags,
+  actions: KNOWN,
+  complete: ([action], flag) => !flag && ["switch", "wait"].includes(action) && completeProjects(),
+};
 if (import.meta.main) await runScript(command, main);

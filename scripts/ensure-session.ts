@@ -3,7 +3,7 @@
 /** Makes sure that projects have a running Claude. For launchd, systemd and cron: it never attaches or asks. */
 import { mkdirSync } from "node:fs";
 import { withBackoff } from "../lib/backoff.ts";
-import { type Arguments, messageOf, parseTimeoutMs, runScript, UsageError, warn } from "../lib/cli.ts";
+import { type Arguments, type Command, messageOf, parseTimeoutMs, runScript, UsageError, warn } from "../lib/cli.ts";
 import { type Config, readConfig } from "../lib/config.ts";
 import { deliver } from "../lib/deliver.ts";
 import { readText, removeFile, writeAtomic } from "../lib/files.ts";
@@ -14,7 +14,7 @@ import { addressOf, type Claude, type Place } from "../lib/model.ts";
 import { shortHash } from "../lib/names.ts";
 import { observe } from "../lib/observe.ts";
 import { statePath } from "../lib/paths.ts";
-import { findProject, MAIN, noSuchProject, type Project } from "../lib/projects.ts";
+import { completeProjects, findProject, MAIN, noSuchProject, type Project } from "../lib/projects.ts";
 import { oneLine } from "../lib/quote.ts";
 import { waitFor } from "../lib/wait.ts";
 
@@ -113,5 +113,10 @@ async function promptOnce(
   });
 }
 
-const command = { name: "ensure-session", help, flags };
+const command: Command<typeof flags> = {
+  name: "ensure-session",
+  help,
+  flags,
+  complete: (_, flag) => !flag && completeProjects(),
+};
 if (import.meta.main) await runScript(command, main);

@@ -6,6 +6,7 @@ import { dirname } from "node:path";
 import process from "node:process";
 import {
   type Arguments,
+  type Command,
   messageOf,
   parseTimeoutMs,
   printTable,
@@ -24,7 +25,7 @@ import { marked, notify, OUTCOMES } from "../lib/notify.ts";
 import { observe } from "../lib/observe.ts";
 import { isWithin, tilde } from "../lib/paths.ts";
 import { lineage, readProcesses } from "../lib/processes.ts";
-import { findProject, type NamedClaude, namedClaudes, projectName } from "../lib/projects.ts";
+import { completeProjects, findProject, type NamedClaude, namedClaudes, projectName } from "../lib/projects.ts";
 import { oneLine, pastable, quoteShell } from "../lib/quote.ts";
 import { expectReply } from "../lib/reply.ts";
 import { printRun, runOn, splitHost } from "../lib/ssh.ts";
@@ -199,5 +200,10 @@ function showLog(words: string[], json: boolean): void {
   );
 }
 
-const command = { name: "notify-session", help, flags };
+const command: Command<typeof flags> = {
+  name: "notify-session",
+  help,
+  flags,
+  complete: (words, flag) => !flag && !words.length && completeProjects(),
+};
 if (import.meta.main) await runScript(command, main);

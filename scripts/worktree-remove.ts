@@ -2,11 +2,12 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Removes a git worktree without losing work. It is also the WorktreeRemove hook. */
 import { resolve } from "node:path";
-import { type Arguments, messageOf, runScript, UsageError } from "../lib/cli.ts";
+import { type Arguments, type Command, messageOf, runScript, UsageError } from "../lib/cli.ts";
 import { readConfig } from "../lib/config.ts";
 import { readPayload, tellUser } from "../lib/worktree/as-hook.ts";
 import { findTarget, removeMerged, removeWorktree } from "../lib/worktree/remove.ts";
 import { bringBack } from "../lib/worktree/trash.ts";
+import { listWorktrees, openRepo } from "../lib/git.ts";
 
 const help = `
 Usage: worktree-remove <name | path> [--force] [--dry-run]
@@ -46,5 +47,11 @@ async function main({ flags, words: given, rest }: Arguments<typeof command.flag
   }
 }
 
-const command = { name: "worktree-remove", help, flags };
+const command: Command<typeof flags> = {
+  name: "worktree-remove",
+  help,
+  flags,
+  complete: (_, flag) =>
+    !flag && listWorktrees(openRepo(".")).flatMap(({ branch, isMain }) => branch && !isMain ? branch : []),
+};
 if (import.meta.main) await runScript(command, main);

@@ -104,10 +104,12 @@ test("three items land once each, though Claude is killed before every move of t
   await box.run(["claude-backlog", "start", source, "--no-linger"]);
   assert.ok(systemctl().includes("--user enable claude-backlog.timer"));
   const timer = box.read(".config/systemd/user/claude-backlog.service").match(/^ExecStart=(.*)/m)[1].split(" ");
-  const { id } = JSON.parse(box.read(`.local/state/claude-tmux/conversations/${box.api.turns[0].session}.json`));
+  let id;
   for (let kills = 0; kills < due.length; kills++) {
     await until(`it is killed before "${pending[0]}"`, () => isDead);
     isDead = false;
+    // Before its first reply, a conversation has nothing to resume.
+    if (kills === 4) id = box.api.turns.at(-1).session;
     await box.run(timer);
   }
   await until("the last item is done", () => !box.read("app/backlog.md").includes("[ ]") && moves.at(-1) === "end");

@@ -3,13 +3,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { COMMANDS, HOOKS } from "../lib/kit/contents.ts";
-import { VERSION } from "../lib/version.ts";
+import { generated } from "../tools/generate.ts";
 import { ROOT } from "./support/programs.ts";
 
 /** A module of lib/ may import from its own layer and those before it. */
 const LAYERS = [
   "conversation mask model names options placement plan quote row screen targets version",
-  "ask branch cli config files fzf hook-log input jsonc lock menu mounts paths processes programs sqlite wait",
+  "ask branch cli config config-rules files fzf hook-log input jsonc lock menu mounts paths processes programs sqlite wait",
   "backoff claude clients git messages notes projects scope ssh store tmux transcript turn worktrees",
   "census channels current deliver latest launch notify observe overview pane paste recall reply restore revive start track",
 ].map((names) => names.split(" "));
@@ -51,6 +51,15 @@ test("the hook, notify-session and list do not carry dax", () => {
   ]);
 });
 
-test("the version is the package's", () => {
-  assert.equal(VERSION, JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version);
+test("the generated files are up to date, and one task sets the version in all that have it", () => {
+  const files = generated(ROOT);
+  for (const [name, text] of Object.entries(files)) {
+    assert.equal(readFileSync(join(ROOT, name), "utf8"), text, 'run "deno task generate"');
+  }
+  const next = Object.entries(generated(ROOT, "9.8.7")).filter(([, text]) => text.includes("9.8.7"));
+  assert.deepEqual(next.map(([name]) => name), ["package.json", ".claude-plugin/plugin.json", "lib/version.ts"]);
+  const undescribed = ({ properties = {}, additionalProperties }) =>
+    Object.entries(properties).flatMap(([key, value]) => value.description ? undescribed(value) : key)
+      .concat(additionalProperties ? undescribed(additionalProperties) : []);
+  assert.deepEqual(undescribed(JSON.parse(files["config.schema.json"])), []);
 });

@@ -116,7 +116,7 @@ test("--adopt moves Claude Code's own worktree, but not during a turn, and its c
 test("the installer does not add its hooks beside another script's", async () => {
   await using box = await sandbox();
   box.addSettings({
-    hooks: { WorktreeRemove: [{ hooks: [{ type: "command", command: "~/.claude/hooks/worktree-remove.sh" }] }] },
+    hooks: { WorktreeRemove: [{ hooks: [{ type: "command", command: "~/my-own-removal" }] }] },
   });
   assert.match(await box.fails(INSTALL), /another WorktreeRemove hook/);
 });

@@ -13,7 +13,7 @@ import { prepareWorkspace, progressOf } from "./workspace.ts";
 
 type Step = (backlog: Backlog, claim: Claim, text: string) => string | Promise<string>;
 
-const BY_HAND: Stage[] = ["implement", "test", "release"];
+export const BY_HAND: Stage[] = ["implement", "test", "release"];
 
 export const STEPS = {
   stage(backlog, claim, word) {

@@ -6,7 +6,8 @@ import { accountDir, accountOf } from "../claude.ts";
 import { messageOf, warn } from "../cli.ts";
 import type { Config } from "../config.ts";
 import { deliver } from "../deliver.ts";
-import { listDir, readText } from "../files.ts";
+import { listDir } from "../files.ts";
+import { isPluginOn } from "../kit/settings.ts";
 import { launch, type Launched } from "../launch.ts";
 import { withLock } from "../lock.ts";
 import { addressOf, isSameProcess } from "../model.ts";
@@ -35,9 +36,8 @@ const keptNames = (): string[] => knownBacklogs().filter((name) => readStored(na
 
 /** A plugin's skills have its name in front. */
 function skillCommand(): string {
-  const account = accountDir(accountOf());
-  if (listDir(join(account, "skills/backlog")).length) return "/backlog";
-  if (readText(join(account, "settings.json"))?.includes('"claude-tmux-kit@')) return "/claude-tmux-kit:backlog";
+  if (listDir(join(accountDir(accountOf()), "skills/backlog")).length) return "/backlog";
+  if (isPluginOn()) return "/claude-tmux-kit:backlog";
   throw new Error('Cannot find the backlog skill (run "claude-kit install")');
 }
 

@@ -43,7 +43,7 @@ export async function build(root: string): Promise<string[]> {
 /** Whether `dist/` is complete, and newer than every source. */
 export function isBuilt(root: string): boolean {
   const changedAt = (path: string): number => ifPresent(() => statSync(join(root, path)).mtimeMs) ?? 0;
-  const sources = ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents"]
+  const sources = ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents", "templates"]
     .flatMap((dir) =>
       readdirSync(join(root, dir), { recursive: true, encoding: "utf8" }).map((name) => join(dir, name))
     );
@@ -81,7 +81,7 @@ async function bundle(root: string, entry: string, isClient = false): Promise<st
   const parser = join(root, "node_modules/jsonc-parser/lib/esm/main.js");
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   if (!Object.keys(dependencies).every((name) => existsSync(join(root, "node_modules", name)))) {
-    runtime("install", "--no-save");
+    runtime("install", "--no-save", "--ignore-scripts");
   }
   // The package's default entry loads its parts in a way that a bundler cannot follow.
   const setup = (builder: Resolver): void => builder.onResolve({ filter: /^jsonc-parser$/ }, () => ({ path: parser }));

@@ -40,7 +40,7 @@ export interface Wiring {
   /** A hook or a command. */
   hook: string;
   args?: string;
-  /** An event that Claude Code does not know stops its start-up, so only long-standing ones are used. */
+  /** One that is younger than Claude Code 1.0.85 also goes in `versions.ts`. */
   event: string;
   matcher?: string;
   /** The turn does not wait for it. */

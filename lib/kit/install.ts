@@ -1,117 +1,136 @@
 /** Plans and carries out an installation: commands, hooks, skills and our entries in `settings.json`. */
-import { existsSync, lstatSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
 import process from "node:process";
 import { confirm } from "../ask.ts";
-import { hasTerminal, warn } from "../cli.ts";
-import { ifPresent, readText, realPath, writeAtomic } from "../files.ts";
+import { hasTerminal, UsageError, warn } from "../cli.ts";
+import { readText } from "../files.ts";
+import { didYouMean } from "../names.ts";
 import { scan } from "../observe.ts";
 import { tilde } from "../paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../programs.ts";
-import { quoteShell } from "../quote.ts";
-import { build, isBuilt } from "./build.ts";
-import { binDir, type Change, COMMANDS, HOOKS, signature, WIRINGS, WORKTREE_WIRINGS } from "./contents.ts";
+import { oneLine } from "../quote.ts";
+import { installServices, isInstalled } from "../service/services.ts";
+import { type Answer, propose } from "./changes.ts";
+import { COMPANIONS, findCompanion, planWire } from "./companions.ts";
+import { binDir, type Change, COMMANDS, HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "./contents.ts";
+import { applyEdits } from "./edits.ts";
+import { findLeftovers, type Leftover } from "./predecessors.ts";
+import { planPrograms, rootOf, whatIsAt } from "./programs.ts";
+import { installedPath, isOurStatusLine, settingsFile, statusLineEdit, wire } from "./settings.ts";
 import { planSection, planSkills } from "./skills.ts";
-import { installedPath, settingsFile, type Wanted, wire } from "./settings.ts";
+import { readJson, rewrite } from "./user-files.ts";
+import { knowsEvent, versionOf } from "./versions.ts";
 
-/** What is installed only on request. */
-export interface Extras {
+export interface Choices {
   statusLine?: boolean;
   worktrees?: boolean;
   recall?: boolean;
+  only?: string[];
+  link?: boolean;
+  profile?: string;
+  /** Leave the tools that the kit replaces as they are. */
+  keepOld?: boolean;
 }
 
+/** Each profile's jobs. */
+export const PROFILES: Record<string, string[]> = {
+  laptop: ["restore"],
+  server: ["restore", "ensure-session", "keep"],
+};
+
+const WORDS = {
+  heading: "Installing claude-tmux-kit will:",
+  question: "Install?",
+  done: "Installed",
+  nothing: "claude-tmux-kit is installed and up to date",
+};
+
 /** Installs the kit that `script` is part of, a checkout or a `dist/`. False means that the user said no. */
-export async function install(
-  script: string,
-  answer: "yes" | "ask" | "dry run",
-  { statusLine, worktrees, recall }: Extras = {},
-): Promise<boolean> {
-  const wirings = [...WIRINGS, ...worktrees ? WORKTREE_WIRINGS : []].filter(({ hook }) => !isForeign(hook));
-  const changes = [
-    ...planFiles(await findBuilt(script)),
-    ...planSkills(),
-    ...worktrees ? planSection("worktrees", answer === "ask") : [],
-    ...recall ? planSection("recall", answer === "ask") : [],
-    ...await planSettings({ wirings, statusLine }),
-  ];
-  if (!changes.length) console.log("claude-tmux-kit is installed and up to date");
-  else console.log("%s", ["Installing claude-tmux-kit will:", ...changes.map(({ what }) => `  ${what}`)].join("\n"));
-  if (answer === "dry run") return true;
-  if (changes.length && answer === "ask") {
-    if (!hasTerminal()) throw new Error('Cannot ask without a terminal, so nothing was changed (add "--yes")');
-    if (!confirm("Install?", true)) return false;
+export async function install(script: string, answer: Answer, choices: Choices = {}): Promise<boolean> {
+  const { profile, link = false } = choices;
+  if (profile !== undefined && !Object.hasOwn(PROFILES, profile)) {
+    throw new UsageError("--profile takes laptop or server");
   }
-  for (const change of changes) await change.make();
+  if (profile && choices.only) throw new UsageError("--profile does not go with --only");
+  const names = select(choices);
+  const leftovers = (await findLeftovers(rootOf(script))).filter(({ by }) => names.includes(by));
+  const replaced = chooseReplaced(leftovers, answer, !!choices.keepOld);
+  const edits = replaced.flatMap(({ edits }) => edits);
+  const leaving = edits.flatMap((edit) => edit.kind === "aside" ? edit.file : []);
+  const hasOurs = (name: string): boolean => whatIsAt(name) !== "foreign" || leaving.includes(installedPath(name));
+  const worktrees = choices.worktrees || replaced.some(({ by }) => by.startsWith("worktree-"));
+  const wirings = knownEvents([...WIRINGS, ...worktrees ? WORKTREE_WIRINGS : []])
+    .filter(({ hook }) => names.includes(hook) && hasOurs(hook))
+    // One that stays is not doubled.
+    .filter(({ hook }) =>
+      hook !== "specstory-sync" || !leftovers.some((one) => one.by === hook && !replaced.includes(one))
+    );
+  const gone = edits.flatMap((edit) => edit.kind === "unhook" ? edit.hook : []);
+  const changes: Change[] = [
+    ...replaced.filter(({ edits }) => edits.length).map(({ what, edits }) => ({
+      what: `switch off ${what}`,
+      make: () => applyEdits("the tools that the kit replaces", edits),
+    })),
+    ...await planPrograms(script, names, link, leaving),
+    ...planSkills(names),
+    ...choices.worktrees ? planSection("worktrees", answer === "ask") : [],
+    ...choices.recall || profile === "laptop" ? planSection("recall", answer === "ask") : [],
+    ...await planSettings(wirings, gone, !!choices.statusLine),
+    ...planJobs([...PROFILES[profile!] ?? [], ...replaced.flatMap(({ job }) => job ?? [])], profile === "laptop"),
+    ...profile === "server" && findCompanion("lcm") ? await planWire("lcm") : [],
+  ];
+  if (profile === "server" && !findCompanion("lcm")) warn(`For LCM: ${COMPANIONS.lcm.get}, and "claude-kit wire lcm"`);
+  if (!await propose(changes, answer, WORDS)) return false;
+  if (answer === "dry run") return true;
   rememberPath();
   // A Claude that is running now gets the hook too, but would be recorded only at its next event.
   if (findProgram("tmux")) await scan();
-  if (changes.length) console.log("Installed");
   if (!joinPaths(process.env.PATH).split(":").includes(binDir())) {
     warn(`${tilde(binDir())} is not on your PATH; add to your shell's profile: export PATH="$HOME/.local/bin:$PATH"`);
   }
   return true;
 }
 
-/** None if the script is the installed copy, which has only settings to add. */
-async function findBuilt(script: string): Promise<string | undefined> {
-  const dir = dirname(realPath(script));
-  const root = dirname(dir);
-  if (realPath(script).endsWith(".ts")) {
-    if (!isBuilt(root)) await build(root);
-    return join(root, "dist");
-  }
-  const missing = [...COMMANDS, ...HOOKS].find((name) => !existsSync(join(dir, `${name}.js`)));
-  if (missing && realPath(script) === realPath(installedPath("claude-kit"))) return undefined;
-  if (missing) {
-    throw new Error(`Cannot install: ${missing}.js is not beside this file (run it from the checkout or dist/)`);
-  }
-  return dir;
+function select({ only, statusLine, worktrees }: Choices): string[] {
+  const all = [...COMMANDS, ...HOOKS];
+  const wanted = only?.map((word) => word.replace(/.*\/|\.[jt]s$/g, ""));
+  const wrong = wanted?.find((name) => !all.includes(name));
+  if (wrong !== undefined) throw new UsageError(`There is no script "${wrong}"${didYouMean(wrong, all)}`);
+  const implied = [...statusLine ? ["status-line"] : [], ...worktrees ? WORKTREE_WIRINGS.map(({ hook }) => hook) : []];
+  return all.filter((name) => !wanted || [...wanted, ...implied].includes(name));
 }
 
-/** Whether another program is where this one of ours would go. */
-function isForeign(name: string): boolean {
-  const present = ifPresent(() => lstatSync(installedPath(name)));
-  const text = readText(installedPath(name));
-  return !!present && !text?.includes(signature(name)) &&
-    !(present.isSymbolicLink() && text?.includes("/../lib/run.sh"));
+function chooseReplaced(leftovers: Leftover[], answer: Answer, keepOld: boolean): Leftover[] {
+  for (const { what, byHand } of leftovers) if (byHand) warn(oneLine(`You still have ${what}: ${byHand}`));
+  const ours = leftovers.filter(({ byHand }) => !byHand && !keepOld);
+  if (!ours.length || answer !== "ask" || !hasTerminal()) return ours;
+  console.log("%s", ["The kit takes the place of:", ...ours.map(({ what }) => `  ${oneLine(what)}`)].join("\n"));
+  return confirm("Replace them, so that nothing fires twice?", true) ? ours : [];
 }
 
-function planFiles(dist: string | undefined): Change[] {
-  if (!dist && !existsSync(installedPath(HOOKS[0]))) {
-    throw new Error("Cannot install for this account from here (run it from the checkout or dist/)");
+function knownEvents(wirings: Wiring[]): Wiring[] {
+  const version = versionOf("claude");
+  const unknown = new Set(wirings.map(({ event }) => event).filter((event) => !knowsEvent(version, event)));
+  if (unknown.size) {
+    warn(`Claude Code ${version} does not know ${[...unknown].join(", ")} (upgrade it, and install again)`);
   }
-  return (dist ? [...COMMANDS, ...HOOKS] : []).flatMap((name) => {
-    const path = installedPath(name);
-    // Timers and hooks may not have the runtime on their PATH.
-    const text = readText(join(dist!, `${name}.js`))!
-      .replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
-    const present = ifPresent(() => lstatSync(path));
-    const old = present && readText(path);
-    if (old === text || (present?.isSymbolicLink() && !isForeign(name))) return [];
-    const make = (): void => writeAtomic(path, text, 0o755);
-    if (!present || old?.includes(signature(name))) {
-      return { what: `${present ? "update" : "add"} ${tilde(path)}`, make };
-    }
-    if (name === "session-track") throw new Error(`Cannot install: ${tilde(path)} is not ours (move it away first)`);
-    warn(`Leaving ${tilde(path)} alone, since it is not ours (move it away and install again to get ours)`);
-    return [];
-  });
+  return wirings.filter(({ event }) => !unknown.has(event));
 }
 
-async function planSettings(wanted: Wanted): Promise<Change[]> {
-  const { added } = await wire(readText(settingsFile()), wanted);
-  if (!added.length) return [];
+async function planSettings(wirings: Wiring[], gone: object[], statusLine: boolean): Promise<Change[]> {
+  const file = settingsFile();
+  const { added } = await wire(readText(file), wirings, gone);
+  const wantsLine = statusLine && !isOurStatusLine(await readJson(file));
   const make = async (): Promise<void> => {
-    // Read again: Claude may have changed it while we were asking. A link, as into dotfiles, stays a link.
-    const file = realPath(settingsFile());
-    const before = readText(file);
-    const { text } = await wire(before, wanted);
-    if (before === undefined) return writeAtomic(file, text);
-    const backup = `${settingsFile()}.backup-${new Date().toISOString().replace(/[-:]|\..*/g, "")}`;
-    writeAtomic(backup, before);
-    writeAtomic(file, text, statSync(file).mode & 0o777);
-    console.log("%s", `Your settings as they were: ${tilde(backup)}`);
+    // Read again: Claude may have changed it while we were asking.
+    if (added.length) rewrite(file, (await wire(readText(file), wirings)).text);
+    if (wantsLine) await applyEdits("the status line", [statusLineEdit()]);
   };
-  return [{ what: `add entries to ${tilde(settingsFile())}: ${added.join(", ")}`, make }];
+  const all = [...added, ...wantsLine ? ["the status line"] : []];
+  return all.length ? [{ what: `add entries to ${tilde(file)}: ${all.join(", ")}`, make }] : [];
+}
+
+function planJobs(wanted: string[], noLinger: boolean): Change[] {
+  const jobs = [...new Set(wanted)].filter((job) => !isInstalled(job));
+  const what = `add the jobs ${jobs.join(", ")}${noLinger ? "" : ", with lingering under systemd"}`;
+  return jobs.length ? [{ what, make: async () => void await installServices(jobs, { noLinger }) }] : [];
 }

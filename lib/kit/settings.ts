@@ -6,6 +6,8 @@ import { isObject, parseJsonc, setJsonValue } from "../jsonc.ts";
 import { tilde } from "../paths.ts";
 import { quoteShell } from "../quote.ts";
 import { binDir, HOOKS, type Wiring } from "./contents.ts";
+import type { Edit } from "./edits.ts";
+import { hooksIn, isSame, valueAt } from "./user-files.ts";
 
 /** The current account's settings. */
 export function settingsFile(): string {
@@ -22,9 +24,14 @@ export function installedPath(name: string): string {
   return join(HOOKS.includes(name) ? hooksDir() : binDir(), name);
 }
 
-/** Whether the settings mention `session-track`. */
+/** Whether the kit is enabled as a Claude Code plugin. */
+export function isPluginOn(): boolean {
+  return /"claude-tmux-kit@[^"]*"\s*:\s*true/.test(readText(settingsFile()) ?? "");
+}
+
+/** Whether `session-track` runs, from the settings or the plugin. */
 export function isTrackerWired(): boolean {
-  return !!readText(settingsFile())?.includes("session-track");
+  return !!readText(settingsFile())?.includes("session-track") || isPluginOn();
 }
 
 /** Whether a hook keeps our records: `session-track`, or else those of `claude-tmux`. */
@@ -32,14 +39,27 @@ export function isHookWired(): boolean {
   return isTrackerWired() || !!readText(settingsFile())?.includes("hook on-session-end");
 }
 
-/** What an installation puts in the settings. */
-export interface Wanted {
-  wirings: Wiring[];
-  statusLine?: boolean;
+/** Whether a command line runs that program of ours, from wherever. */
+export function runs(command: string, name: string): boolean {
+  return new RegExp(`(^|[/'"])${name}(\\.[jt]s)?(['" ]|$)`).test(command);
 }
 
-/** The settings with every entry of ours that they lack. The rest of the text stays as it is. */
-export async function wire(source: string | undefined, wanted: Wanted): Promise<{ text: string; added: string[] }> {
+export function isOurStatusLine(settings: unknown): boolean {
+  return runs(String(valueAt(settings, ["statusLine", "command"])), "hooks/status-line");
+}
+
+export function statusLineEdit(): Edit {
+  // Without an interval, an idle session would never learn that another has begun to wait.
+  const value = { type: "command", command: quoteShell(installedPath("status-line")), refreshInterval: 5 };
+  return { kind: "value", file: settingsFile(), path: ["statusLine"], value };
+}
+
+/** The settings with every entry of ours that they lack, taking the hooks in `gone` for removed. The rest stays. */
+export async function wire(
+  source: string | undefined,
+  wirings: Wiring[],
+  gone: object[] = [],
+): Promise<{ text: string; added: string[] }> {
   const file = tilde(settingsFile());
   let text = source?.trim() ? source : "{}\n";
   // Claude Code skips a file with a comment or a trailing comma, so entries added to one would never run.
@@ -47,26 +67,19 @@ export async function wire(source: string | undefined, wanted: Wanted): Promise<
   const hooks = isObject(value) ? value.hooks ?? {} : undefined;
   if (!isObject(hooks)) throw new Error(`Cannot change ${file}: it, and "hooks" in it, must be { … } objects`);
   const added: string[] = [];
-  for (const { hook, args, event, matcher, async, alone } of wanted.wirings) {
-    const groups = hooks[event] ?? [];
-    if (!Array.isArray(groups)) throw new Error(`Cannot change ${file}: "hooks.${event}" must be a [ … ] list`);
-    if (new RegExp(`[/"]${hook}(\\.[jt]s)?['"\\\\ ]`).test(JSON.stringify(groups))) continue;
-    if (alone && groups.length) {
+  for (const { hook, args, event, matcher, async, alone } of wirings) {
+    if (!Array.isArray(hooks[event] ?? [])) {
+      throw new Error(`Cannot change ${file}: "hooks.${event}" must be a [ … ] list`);
+    }
+    const present = hooksIn(value).filter((one) => one.event === event && !gone.some((old) => isSame(old, one.hook)));
+    if (present.some(({ command }) => runs(command, hook))) continue;
+    if (alone && present.length) {
       throw new Error(`Cannot add ${hook}: ${file} has another ${event} hook (take it out first)`);
     }
     const command = [quoteShell(installedPath(hook)), ...args ? [args] : []].join(" ");
     const group = { matcher, hooks: [{ type: "command", command, async }] };
     text = await setJsonValue(text, ["hooks", event, -1], group);
     if (!added.includes(event)) added.push(event);
-  }
-  const command = quoteShell(installedPath("status-line"));
-  if (
-    wanted.statusLine &&
-    !JSON.stringify((value as { statusLine?: unknown }).statusLine ?? "").includes("hooks/status-line")
-  ) {
-    // Without an interval, an idle session would never learn that another has begun to wait.
-    text = await setJsonValue(text, ["statusLine"], { type: "command", command, refreshInterval: 5 });
-    added.push("the status line");
   }
   return { text, added };
 }

@@ -1,51 +1,74 @@
 /** What the installer gives Claude to read: skills, agents, and sections of the user's CLAUDE.md. */
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { rmdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import coder from "../../agents/backlog-coder.md" with { type: "text" };
 import releaser from "../../agents/backlog-releaser.md" with { type: "text" };
 import tester from "../../agents/backlog-tester.md" with { type: "text" };
 import backlogSkill from "../../skills/backlog/SKILL.md" with { type: "text" };
 import keepSkill from "../../skills/claude-keep/SKILL.md" with { type: "text" };
 import recallSkill from "../../skills/claude-recall/SKILL.md" with { type: "text" };
-import recall from "../../skills/recall.md" with { type: "text" };
-import worktrees from "../../skills/worktrees.md" with { type: "text" };
+import icm from "../../templates/icm.md" with { type: "text" };
+import recall from "../../templates/recall.md" with { type: "text" };
+import worktrees from "../../templates/worktrees.md" with { type: "text" };
 import { confirm } from "../ask.ts";
 import { accountDir, accountOf } from "../claude.ts";
-import { ifPresent, readText, realPath, writeAtomic } from "../files.ts";
+import { listDir, readText, realPath, removeFile, writeAtomic } from "../files.ts";
 import { tilde } from "../paths.ts";
 import type { Change } from "./contents.ts";
+import { applyEdits, type Edit } from "./edits.ts";
 
-/** By their paths in the account. */
-const FILES = {
-  "skills/claude-keep/SKILL.md": keepSkill,
-  "skills/claude-recall/SKILL.md": recallSkill,
-  "skills/backlog/SKILL.md": backlogSkill,
-  "agents/backlog-coder.md": coder,
-  "agents/backlog-tester.md": tester,
-  "agents/backlog-releaser.md": releaser,
+/** Each command's files, by their paths in the account. */
+const FILES: Record<string, Record<string, string>> = {
+  "claude-keep": { "skills/claude-keep/SKILL.md": keepSkill },
+  "claude-recall": { "skills/claude-recall/SKILL.md": recallSkill },
+  "claude-backlog": {
+    "skills/backlog/SKILL.md": backlogSkill,
+    "agents/backlog-coder.md": coder,
+    "agents/backlog-tester.md": tester,
+    "agents/backlog-releaser.md": releaser,
+  },
 };
-const SECTIONS = { worktrees, recall };
+const SECTIONS = { worktrees, recall, icm };
+/** A file without it is the user's own. */
 const MARK = "<!-- claude-tmux-kit: ";
 
-export function planSkills(): Change[] {
-  return Object.entries(FILES).flatMap(([name, text]) => {
+function filesOf(commands: string[]): { path: string; text: string; old?: string }[] {
+  return commands.flatMap((command) => Object.entries(FILES[command] ?? {})).map(([name, text]) => {
     const path = join(accountDir(accountOf()), name);
-    const old = readText(path);
-    // One without our mark is the user's own.
-    if (old === text || (old !== undefined && !old.includes(MARK))) return [];
-    return { what: `${old ? "update" : "add"} ${tilde(path)}`, make: () => writeAtomic(realPath(path), text, 0o644) };
+    return { path, text, old: readText(path) };
   });
 }
 
+export function planSkills(commands: string[]): Change[] {
+  return filesOf(commands).filter(({ text, old }) => old !== text && (old ?? MARK).includes(MARK)).map((
+    { path, text, old },
+  ) => ({ what: `${old ? "update" : "add"} ${tilde(path)}`, make: () => writeAtomic(realPath(path), text, 0o644) }));
+}
+
+export function planSkillRemoval(): Change[] {
+  return filesOf(Object.keys(FILES)).filter(({ old }) => old?.includes(MARK)).map(({ path }) => ({
+    what: `delete ${tilde(path)}`,
+    make() {
+      removeFile(path);
+      if (path.endsWith("/SKILL.md") && !listDir(dirname(path)).length) rmdirSync(dirname(path));
+    },
+  }));
+}
+
+/** The edit that appends a section to CLAUDE.md, unless it is there. */
+export function sectionEdit(name: keyof typeof SECTIONS): Edit & { file: string } | undefined {
+  const file = join(accountDir(accountOf()), "CLAUDE.md");
+  const before = readText(file) ?? "";
+  if (before.includes(`${MARK}${name} `)) return undefined;
+  const added = `${before.endsWith("\n") ? "\n" : before && "\n\n"}${SECTIONS[name]}`;
+  return { kind: "text", file, from: "", to: before.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added };
+}
+
 export function planSection(name: keyof typeof SECTIONS, asks: boolean): Change[] {
-  const path = join(accountDir(accountOf()), "CLAUDE.md");
-  if (readText(path)?.includes(`${MARK}${name} `)) return [];
-  const make = (): void => {
-    if (asks && !confirm(`Add the section on ${name} to ${tilde(path)}?`, true)) return;
-    const before = readText(path) ?? "";
-    const added = `${before.endsWith("\n") ? "\n" : before && "\n\n"}${SECTIONS[name]}`;
-    const mode = ifPresent(() => statSync(path).mode & 0o777);
-    writeAtomic(realPath(path), before + (before.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added), mode);
+  const file = sectionEdit(name)?.file;
+  const make = async (): Promise<void> => {
+    if (asks && !confirm(`Add the section on ${name} to ${tilde(file!)}?`, true)) return;
+    await applyEdits(`the section on ${name}`, [sectionEdit(name)!]);
   };
-  return [{ what: `${asks ? "offer to add" : "add"} a short section on ${name} to ${tilde(path)}`, make }];
+  return file ? [{ what: `${asks ? "offer to add" : "add"} a short section on ${name} to ${tilde(file)}`, make }] : [];
 }

@@ -4,7 +4,7 @@ import process from "node:process";
 import { messageOf, redirectWarnings } from "../cli.ts";
 import { showMessage } from "../clients.ts";
 import { readConfigOrDefaults } from "../config.ts";
-import { appendLog } from "../files.ts";
+import { appendLog, openLog } from "../files.ts";
 import { counted } from "../names.ts";
 import { statePath, tilde } from "../paths.ts";
 import { childProcess, runDetached } from "../programs.ts";
@@ -22,7 +22,8 @@ const ROOT = dirname(dirname(import.meta.dirname!));
 const LOG = statePath("plugin.log");
 const LEVELS = ["debug", "info", "warn", "error"] as const;
 
-const [level, autoRestore, delay] = readOptions(
+const [installs, level, autoRestore, delay] = readOptions(
+  "@claude-install",
   "@claude-log-level",
   "@claude-resurrect-auto-restore",
   "@claude-resurrect-restore-delay",
@@ -30,7 +31,15 @@ const [level, autoRestore, delay] = readOptions(
 const shellWaitMs = (parseFloat(delay) >= 0 ? parseFloat(delay) : 2) * 1000;
 
 const ACTIONS: Record<string, (args: string[]) => void | Promise<void>> = {
-  load: () => wire(ROOT),
+  load() {
+    wire(ROOT);
+    if (installs !== "on") return;
+    const output = openLog(LOG);
+    runDetached(["/bin/sh", join(ROOT, "scripts/claude-kit.ts"), "install", "--yes", "--keep-old"], {
+      cwd: "/",
+      output,
+    });
+  },
   save: async () => tell("info", await saveSnapshot()),
   restore: () =>
     report((print) => restoreSnapshot(lastGoodSnapshot(), { follow: true, withLost: true, shellWaitMs, print })),

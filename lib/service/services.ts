@@ -20,7 +20,7 @@ const service = (name: string, command: string[], everyMinutes?: number): Job =>
   everyMinutes,
 });
 
-const SERVICES: Record<string, Job> = {
+export const SERVICES: Record<string, Job> = {
   restore: service("claude-restore", ["claude-restore"]),
   "ensure-session": service("claude-ensure-session", ["ensure-session", "main"]),
   keep: service("claude-keep-restore", ["claude-keep", "restore"], 5),
@@ -45,6 +45,15 @@ function installed(key: string): Installed | undefined {
 function foreign(key: string): Installed | undefined {
   const paths = ["service", "timer"].map((kind) => unitPath(`${SERVICES[key].name}.${kind}`));
   return paths.every(isForeign) ? { ...SERVICES[key], version: 1, manager: "systemd", paths } : undefined;
+}
+
+export function isInstalled(job: string): boolean {
+  return !!installed(job);
+}
+
+/** Whether claude-session-keeper's timer is there. */
+export function hasForeignKeeper(): boolean {
+  return !!foreign("keep");
 }
 
 /** Says so if the keeper has no timer of ours. */

@@ -1,0 +1,77 @@
+/** Checks of what the kit has stored. */
+import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { knownBacklogs, readClaims } from "../backlog/state.ts";
+import { messageOf, redirectWarnings } from "../cli.ts";
+import { fileSize } from "../files.ts";
+import { documentsIn, MOST_DOCUMENT_BYTES } from "../history/documents.ts";
+import { historyPath } from "../history/shelf.ts";
+import { readRows } from "../keep/registry.ts";
+import { counted } from "../names.ts";
+import { statePath, tilde, xdg } from "../paths.ts";
+import { findProgram } from "../programs.ts";
+import { quoteShell } from "../quote.ts";
+import { cachePath } from "../search/index.ts";
+import { snapshots } from "../snapshot/shelf.ts";
+import { readRecords } from "../store.ts";
+import { settled } from "../worktree/settings.ts";
+import { fault, type Findings, ok, warning } from "./finding.ts";
+
+const SYNCED_NAME =
+  /^(Dropbox|OneDrive|Google ?Drive|Nextcloud|ownCloud|iCloud ?Drive|Mobile Documents|CloudStorage)\b/i;
+/** Syncthing, Dropbox and Resilio leave these at the top of a folder that they keep. */
+const SYNC_MARKS = [".stfolder", ".dropbox.cache", ".sync/ID"];
+
+export function stores(): Findings {
+  const { records, problems } = readRecords();
+  const found: Findings = [...problems, ...readRows().problems].map((problem) =>
+    fault(problem, "mend or delete it; the others are still used")
+  );
+  redirectWarnings((problem) => found.push(warning(problem, "delete that snapshot")));
+  const saved = [...snapshots()].length;
+  redirectWarnings(() => {});
+  for (const name of knownBacklogs()) readClaims(name);
+  if (existsSync(statePath())) {
+    const dir = quoteShell(statePath());
+    const { bavail, bsize } = statfsSync(statePath());
+    if (bavail * bsize < 10e6) found.push(fault(`the disk of ${dir} is full`, "free some space"));
+    if (statSync(statePath()).mode & 0o077) found.push(warning(`others can read ${dir}`, `chmod 700 ${dir}`));
+    try {
+      for (const path of [statePath(), statePath("conversations")].filter(existsSync)) accessSync(path, constants.W_OK);
+    } catch (error) {
+      found.push(fault(`nothing can be recorded: ${messageOf(error)}`, `make ${dir} yours, and writable`));
+    }
+  }
+  return [...found, ok(`${counted(records.length, "conversation")}, ${counted(saved, "snapshot")}`)];
+}
+
+function syncedAbove(path: string): string | undefined {
+  for (let dir = settled(path); dir !== "/"; dir = dirname(dir)) {
+    if (SYNCED_NAME.test(basename(dir)) || SYNC_MARKS.some((mark) => existsSync(join(dir, mark)))) return dir;
+  }
+}
+
+export function index(): Findings {
+  const folders = [cachePath(), ...findProgram("qmd") ? [join(xdg("XDG_CACHE_HOME", ".cache"), "qmd")] : []];
+  const found = folders.filter(syncedAbove).map((folder) =>
+    fault(
+      `${tilde(folder)} is inside ${tilde(syncedAbove(folder)!)}, whose syncing can damage a database`,
+      "set XDG_CACHE_HOME to a folder outside it",
+    )
+  );
+  return found.length ? found : [ok("not in a synced folder")];
+}
+
+export function history(): Findings {
+  const files = documentsIn(historyPath());
+  const large = files.filter((path) => fileSize(path) > MOST_DOCUMENT_BYTES);
+  if (!large.length) return [ok(counted(files.length, "export"))];
+  // Without qmd, they are only left out of searches.
+  const level = findProgram("qmd") ? fault : warning;
+  return [
+    level(
+      `${counted(large.length, "file")} over ${MOST_DOCUMENT_BYTES / 1e6} MB, such as ${tilde(large[0])}`,
+      'run "specstory-sync --outliers"',
+    ),
+  ];
+}

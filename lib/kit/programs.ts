@@ -1,0 +1,75 @@
+/** Our commands and hooks, as files: where they come from, and which are installed. */
+import { existsSync, lstatSync } from "node:fs";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { warn } from "../cli.ts";
+import { ifPresent, linkAtomic, makeDir, readText, realPath, writeAtomic } from "../files.ts";
+import { tilde } from "../paths.ts";
+import { quoteShell } from "../quote.ts";
+import { build, isBuilt } from "./build.ts";
+import { type Change, COMMANDS, HOOKS, signature } from "./contents.ts";
+import { installedPath } from "./settings.ts";
+
+/** What is at a program's place. A package manager's link is ours to run, but not to change. */
+export function whatIsAt(name: string): "nothing" | "copy" | "link" | "package" | "foreign" {
+  const stat = ifPresent(() => lstatSync(installedPath(name)));
+  const text = stat?.isDirectory() ? "" : readText(installedPath(name));
+  // A link whose checkout has been moved or deleted leads nowhere.
+  if (!stat || text === undefined) return "nothing";
+  if (text.includes(signature(name))) return stat.isSymbolicLink() ? "link" : "copy";
+  if (!stat.isSymbolicLink()) return "foreign";
+  return text.includes("/../lib/run.sh") ? "link" : text.includes("/../lib/bin.sh") ? "package" : "foreign";
+}
+
+/** The checkout or package that a script of ours is in; none for an installed copy. */
+export function rootOf(script: string): string | undefined {
+  const root = dirname(dirname(realPath(script)));
+  return existsSync(join(root, "claude.tmux")) ? root : undefined;
+}
+
+/** Where each program comes from. None if the script is the installed copy, which has only settings to add. */
+async function findOrigin(script: string, link: boolean): Promise<((name: string) => string) | undefined> {
+  const dir = dirname(realPath(script));
+  const root = dirname(dir);
+  if (realPath(script).endsWith(".ts")) {
+    if (link) return (name) => join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`);
+    if (!isBuilt(root)) await build(root);
+    return (name) => join(root, "dist", `${name}.js`);
+  }
+  const missing = [...COMMANDS, ...HOOKS].find((name) => !existsSync(join(dir, `${name}.js`)));
+  if (!missing) return (name) => join(dir, `${name}.js`);
+  if (link || realPath(script) !== realPath(installedPath("claude-kit"))) {
+    throw new Error(`Cannot install: ${missing}.js is not beside this file (run it from the checkout or dist/)`);
+  }
+}
+
+/** `leaving` has the paths that an earlier change will have cleared. */
+export async function planPrograms(
+  script: string,
+  names: string[],
+  link: boolean,
+  leaving: string[],
+): Promise<Change[]> {
+  const originOf = await findOrigin(script, link);
+  if (!originOf && names.some((name) => whatIsAt(name) === "nothing")) {
+    throw new Error("Cannot install for this account from here (run it from the checkout or dist/)");
+  }
+  return (originOf ? names : []).flatMap((name) => {
+    const [path, origin] = [installedPath(name), originOf!(name)];
+    const present = leaving.includes(path) ? "nothing" : whatIsAt(name);
+    if (present === "foreign") {
+      if (name === "session-track") throw new Error(`Cannot install: ${tilde(path)} is not ours (move it away first)`);
+      warn(`Leaving ${tilde(path)} alone, since it is not ours (move it away and install again to get ours)`);
+      return [];
+    }
+    if (present === "package" || (present === "link" && (!link || realPath(path) === origin))) return [];
+    if (link) return { what: `link ${tilde(path)}`, make: () => (makeDir(dirname(path)), linkAtomic(path, origin)) };
+    // Timers and hooks may not have the runtime on their PATH.
+    const text = readText(origin)!.replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
+    if (present === "copy" && readText(path) === text) return [];
+    return {
+      what: `${present === "copy" ? "update" : "add"} ${tilde(path)}`,
+      make: () => writeAtomic(path, text, 0o755),
+    };
+  });
+}

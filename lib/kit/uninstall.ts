@@ -1,0 +1,60 @@
+/** Takes out what the installer added, and puts back what it replaced. The user's data stays. */
+import { join } from "node:path";
+import { accountDir, accountOf } from "../claude.ts";
+import { warn } from "../cli.ts";
+import { readText, removeFile } from "../files.ts";
+import { statePath, tilde } from "../paths.ts";
+import { quoteShell } from "../quote.ts";
+import { installedJobs, uninstallJob } from "../service/install.ts";
+import { knownAccounts } from "../store.ts";
+import { type Answer, propose } from "./changes.ts";
+import { binDir, type Change, COMMANDS, HOOKS } from "./contents.ts";
+import { readLedger, undoEdits } from "./edits.ts";
+import { whatIsAt } from "./programs.ts";
+import { installedPath, isPluginOn, settingsFile } from "./settings.ts";
+import { planSkillRemoval } from "./skills.ts";
+import { hooksIn, readJson, removeHooks, tidy } from "./user-files.ts";
+
+/** False means that the user said no. */
+export async function uninstall(answer: Answer): Promise<boolean> {
+  const file = settingsFile();
+  const user = [undefined, ...knownAccounts()].map(accountDir).find((dir) =>
+    dir !== accountDir(accountOf()) && readText(join(dir, "settings.json"))?.includes(`${binDir()}/`)
+  );
+  if (user) {
+    warn(`The commands and jobs stay while ${tilde(user)} uses them (uninstall with that CLAUDE_CONFIG_DIR too)`);
+  }
+  const isOurs = ({ command }: { command?: unknown }): boolean =>
+    [...COMMANDS, ...HOOKS].some((name) =>
+      whatIsAt(name) !== "foreign" && `${command} `.startsWith(`${quoteShell(installedPath(name))} `)
+    );
+  const events = new Set(hooksIn(await readJson(file)).filter(({ hook }) => isOurs(hook)).map(({ event }) => event));
+  const programs = [...HOOKS, ...user ? [] : COMMANDS].filter((name) => ["copy", "link"].includes(whatIsAt(name)));
+  const changes: Change[] = [
+    ...(user ? [] : installedJobs()).map((job) => ({
+      what: `remove the job ${job.name}`,
+      make: () => uninstallJob(job),
+    })),
+    ...events.size
+      ? [{
+        what: `take our entries out of ${tilde(file)}: ${[...events].join(", ")}`,
+        make: () => removeHooks(file, isOurs),
+      }]
+      : [],
+    ...planSkillRemoval(),
+    ...programs.map(installedPath).map((path) => ({ what: `delete ${tilde(path)}`, make: () => removeFile(path) })),
+    ...Object.keys(readLedger()).reverse().map((purpose) => ({
+      what: `take back what was done for ${purpose}`,
+      make: async () => (await undoEdits(purpose)).forEach(warn),
+    })),
+  ];
+  const agreed = await propose(changes, answer, {
+    heading: "Uninstalling claude-tmux-kit will:",
+    question: "Uninstall?",
+    done: `Uninstalled. Your conversations, exports, worktrees and config stay, as does ${tilde(statePath())}.`,
+    nothing: "claude-tmux-kit is not installed",
+  });
+  if (agreed && changes.length && answer !== "dry run") await tidy(file);
+  if (isPluginOn()) warn('The plugin goes with "claude plugin uninstall claude-tmux-kit"');
+  return agreed;
+}
