@@ -1,10 +1,12 @@
 # Runs the script "$script" on Bun, else Deno. Source scripts read this file; the build puts it on their second line.
 # Timers have a bare PATH, so the usual homes of both runtimes are tried too. The installer fills in "installed_with".
 # Bun would run the bunfig.toml and load the .env of the current directory, and it swallows one leading "--".
+# Deno takes no TypeScript from a package in node_modules, unless it is told to fetch the dependencies itself.
 installed_with=''
 for runtime in "$CLAUDE_TMUX_RUNTIME" bun deno "$installed_with" "$HOME/.bun/bin/bun" "$HOME/.deno/bin/deno" /opt/homebrew/bin/bun /opt/homebrew/bin/deno /usr/local/bin/bun /usr/local/bin/deno
 do command -v "$runtime" >/dev/null 2>&1 || continue
 case "${runtime##*/}" in bun*) exec "$runtime" --no-env-file --config=/dev/null "$script" -- "$@" ;; esac
+case $script in */node_modules/claude-tmux-kit/*.ts) exec "$runtime" run -A -q --node-modules-dir=none --frozen --config "${script%/claude-tmux-kit/*}/claude-tmux-kit/deno.json" "$script" "$@" ;; esac
 exec "$runtime" run -A -q $deno_flags "$script" "$@"
 done
 echo "${0##*/}: needs Bun (https://bun.sh) or Deno (https://deno.com), and found neither" >&2

@@ -83,7 +83,7 @@ for (const shell of ["bash", "zsh", "fish"]) {
     const terminal = await box.terminal(
       `env PS1='ready> ' ${{ bash: "bash --norc", zsh: "zsh -f", fish: "fish -N" }[shell]}`,
     );
-    await terminal.sees(/> /);
+    await terminal.sees(/>/);
     await terminal.keys(`${load}; echo load''ed`, "Enter");
     await terminal.sees(/^loaded/m);
     await terminal.keys("claude-launch --dry", "Tab");

@@ -14,7 +14,7 @@ function files(box) {
   return Object.fromEntries(
     fs.readdirSync(box.home, { recursive: true }).sort()
       .filter((name) =>
-        !/^\.cache|^\.local\/state|\.backup-|\.calls$/.test(name) && !fs.lstatSync(box.path(name)).isDirectory()
+        !/^\.cache|^\.bun|^\.local\/state|\.backup-|\.calls$/.test(name) && !fs.lstatSync(box.path(name)).isDirectory()
       )
       .map((name) => [name, box.read(name)]),
   );
@@ -140,7 +140,7 @@ test("what the five predecessors left is offered for replacement, and comes back
   for (const kind of ["service", "timer"]) box.write(`.config/systemd/user/claude-keep-restore.${kind}`, "[Unit]");
 
   const terminal = await box.terminal(kit("install").join(" "), 200, 80);
-  await terminal.sees(/You still have the cron line.*takes the place of:\n(  .*\n){11}Replace them/s);
+  await terminal.sees(/You still have the cron line.*takes the place of:\n( {2}[^\n]*\n){11}Replace them/s);
   await terminal.keys("n", "Enter", "y", "Enter");
   await terminal.sees(/exit status 0/);
   assert.deepEqual(settingsOf(box).hooks.Stop.map(({ hooks }) => hooks[0].command.replace(/.*\//, "")), [

@@ -38,6 +38,7 @@ async function runFile({ runtime, file }: typeof jobs[number]) {
     `HOME=${home}`,
     `TMUX_TMPDIR=${home}`,
     `PATH=${process.env.PATH}`,
+    `TEST_CLAUDE=${process.env.TEST_CLAUDE ?? ""}`,
     "NO_COLOR=1",
     "DENO_NO_UPDATE_CHECK=1",
   ];

@@ -1,5 +1,3 @@
-#!/bin/sh
-// 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** `deno task build`: writes `dist/`. */
 import { dirname, relative } from "node:path";
 import { runScript } from "../lib/cli.ts";
@@ -9,5 +7,5 @@ const help = "Usage: deno task build\n\nWrites every script and hook as one self
 
 await runScript({ name: "build", help, flags: {} }, async () => {
   const root = dirname(import.meta.dirname!);
-  for (const file of await build(root)) console.error("%s", relative(root, file));
+  for (const file of await build(root)) console.log("%s", relative(root, file));
 });

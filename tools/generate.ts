@@ -35,7 +35,12 @@ export function generated(root: string, given?: string): Record<string, string> 
     "hooks/hooks.json": json({ hooks: Object.fromEntries(groups) }),
     "config.schema.json": json(configSchema()),
     ...Object.fromEntries(
-      bins.map(([, path]) => [path, '#!/bin/sh\nself=$(readlink -f "$0"); . "${self%/*}/../lib/bin.sh"\n']),
+      bins.map((
+        [, path],
+      ) => [
+        path,
+        '#!/bin/sh\nself=$(readlink -f "$0"); script=${self%/bin/*}/scripts/${self##*/}.ts\n. "${self%/*}/../lib/run.sh"\n',
+      ]),
     ),
   };
 }

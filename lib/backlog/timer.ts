@@ -37,7 +37,7 @@ const keptNames = (): string[] => knownBacklogs().filter((name) => readStored(na
 /** A plugin's skills have its name in front. */
 function skillCommand(): string {
   if (listDir(join(accountDir(accountOf()), "skills/backlog")).length) return "/backlog";
-  if (isPluginOn()) return "/claude-tmux-kit:backlog";
+  if (isPluginOn()) return "/tmux-kit:backlog";
   throw new Error('Cannot find the backlog skill (run "claude-kit install")');
 }
 

@@ -1,8 +1,10 @@
 /** Builds each script and hook of a checkout into one self-contained executable, `dist/<name>.js`. */
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import process from "node:process";
 import { ifPresent, writeAtomic } from "../files.ts";
+import { shortHash } from "../names.ts";
+import { xdg } from "../paths.ts";
 import { childProcess } from "../programs.ts";
 import { COMMANDS, HOOKS, signature } from "./contents.ts";
 
@@ -10,6 +12,7 @@ const CLIENT = "@anthropic-ai/sdk";
 
 /** The part of Bun's own API that we use. */
 interface BunBuild {
+  resolveSync(specifier: string, from: string): string;
   build(options: object): Promise<{ outputs: { text(): Promise<string> }[] }>;
 }
 
@@ -17,11 +20,20 @@ interface Resolver {
   onResolve(which: { filter: RegExp }, resolve: () => { path: string }): void;
 }
 
+const isPackage = (root: string): boolean => root.includes("/node_modules/");
+
+/** Where the built files go. A package's own folder may be root's. */
+export function distOf(root: string): string {
+  return isPackage(root)
+    ? join(xdg("XDG_CACHE_HOME", ".cache"), "claude-tmux", `dist-${shortHash(root)}`)
+    : join(root, "dist");
+}
+
 /** Builds everything, and returns the files. */
 export async function build(root: string): Promise<string[]> {
   const launcher = readFileSync(join(root, "lib/run.sh"), "utf8").split("\n")
     .filter((line) => line && !line.startsWith("#")).join("; ");
-  mkdirSync(join(root, "dist"), { recursive: true });
+  mkdirSync(distOf(root), { recursive: true });
   const files: string[] = [];
   for (const name of [...COMMANDS, ...HOOKS]) {
     const entry = join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`);
@@ -34,7 +46,7 @@ export async function build(root: string): Promise<string[]> {
       `// 2>/dev/null; script=$0; deno_flags='--no-config --ext=js'; ${tuning}${launcher}`,
       signature(name),
     ];
-    files.push(join(root, "dist", `${name}.js`));
+    files.push(join(distOf(root), `${name}.js`));
     writeAtomic(files.at(-1)!, `${header.join("\n")}\n${code.replace(/^#!.*\n/, "")}`, 0o755);
   }
   return files;
@@ -42,13 +54,13 @@ export async function build(root: string): Promise<string[]> {
 
 /** Whether `dist/` is complete, and newer than every source. */
 export function isBuilt(root: string): boolean {
-  const changedAt = (path: string): number => ifPresent(() => statSync(join(root, path)).mtimeMs) ?? 0;
+  const changedAt = (path: string): number => ifPresent(() => statSync(resolve(root, path)).mtimeMs) ?? 0;
   const sources = ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents", "templates"]
     .flatMap((dir) =>
       readdirSync(join(root, dir), { recursive: true, encoding: "utf8" }).map((name) => join(dir, name))
     );
   const newest = Math.max(...[...sources, "package.json"].map(changedAt));
-  return [...COMMANDS, ...HOOKS].every((name) => changedAt(`dist/${name}.js`) > newest);
+  return [...COMMANDS, ...HOOKS].every((name) => changedAt(`${distOf(root)}/${name}.js`) > newest);
 }
 
 /** Importing a built-in module loads all that it exports, such as its streams. Asking for it loads only what is used. */
@@ -62,7 +74,7 @@ function withoutImports(code: string): string {
 /** The code with the API client packed inside it. Bundled as usual, it would slow every start of the script. */
 async function withClient(root: string, code: string): Promise<string> {
   if (!code.includes(`import("${CLIENT}")`)) return code;
-  const client = await bundle(root, realpathSync(join(root, "node_modules", CLIENT, "index.mjs")), true);
+  const client = await bundle(root, join(root, "lib/kit/client.ts"), true);
   const packed = process.getBuiltinModule("node:zlib").gzipSync(client).toString("base64");
   const source = `globalThis.process.getBuiltinModule("node:zlib").gunzipSync(Uint8Array.fromBase64("${packed}"))`;
   const load = `import(URL.createObjectURL(new Blob([${source}], { type: "text/javascript" })))`;
@@ -77,12 +89,15 @@ async function bundle(root: string, entry: string, isClient = false): Promise<st
     if (status !== 0) throw new Error(`Cannot build ${entry}: ${stderr}`);
     return stdout;
   };
-  if (!bun) return runtime("bundle", "--quiet", isClient ? "--minify" : `--external=${CLIENT}`, entry);
-  const parser = join(root, "node_modules/jsonc-parser/lib/esm/main.js");
+  if (!bun) {
+    const own = isPackage(root) ? ["--node-modules-dir=none", "--frozen", "--config=deno.json"] : [];
+    return runtime("bundle", "--quiet", ...own, isClient ? "--minify" : `--external=${CLIENT}`, entry);
+  }
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  if (!Object.keys(dependencies).every((name) => existsSync(join(root, "node_modules", name)))) {
+  if (!isPackage(root) && !Object.keys(dependencies).every((name) => existsSync(join(root, "node_modules", name)))) {
     runtime("install", "--no-save", "--ignore-scripts");
   }
+  const parser = bun.resolveSync("jsonc-parser/lib/esm/main.js", root);
   // The package's default entry loads its parts in a way that a bundler cannot follow.
   const setup = (builder: Resolver): void => builder.onResolve({ filter: /^jsonc-parser$/ }, () => ({ path: parser }));
   const { outputs } = await bun.build({

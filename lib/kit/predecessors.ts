@@ -90,10 +90,10 @@ function inTmuxConfig(root: string | undefined): Leftover[] {
       // tmux reads the line, then expands formats in it, and then the shell reads it.
       const ours = isLoaded || index
         ? ""
-        : `\nrun ${quoteShell(quoteShell(`${root}/claude.tmux`).replaceAll("#", "##"))}`;
+        : `run ${quoteShell(quoteShell(`${root}/claude.tmux`).replaceAll("#", "##"))}\n`;
       // With the line break before it, a copy of the line in a comment is not taken for it.
       const lead = text.startsWith(line) ? "" : "\n";
-      const edit: Edit = { kind: "text", file, from: lead + line, to: `${lead}# Replaced: ${line.trim()}${ours}` };
+      const edit: Edit = { kind: "text", file, from: lead + line, to: `${lead}${ours}# Replaced: ${line.trim()}` };
       return { what, by: "claude-snapshot", edits: [edit] };
     });
   });

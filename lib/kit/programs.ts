@@ -6,7 +6,7 @@ import { warn } from "../cli.ts";
 import { ifPresent, linkAtomic, makeDir, readText, realPath, writeAtomic } from "../files.ts";
 import { tilde } from "../paths.ts";
 import { quoteShell } from "../quote.ts";
-import { build, isBuilt } from "./build.ts";
+import { build, distOf, isBuilt } from "./build.ts";
 import { type Change, COMMANDS, HOOKS, signature } from "./contents.ts";
 import { installedPath } from "./settings.ts";
 
@@ -18,7 +18,7 @@ export function whatIsAt(name: string): "nothing" | "copy" | "link" | "package" 
   if (!stat || text === undefined) return "nothing";
   if (text.includes(signature(name))) return stat.isSymbolicLink() ? "link" : "copy";
   if (!stat.isSymbolicLink()) return "foreign";
-  return text.includes("/../lib/run.sh") ? "link" : text.includes("/../lib/bin.sh") ? "package" : "foreign";
+  return !text.includes("/../lib/run.sh") ? "foreign" : text.includes("${self%/bin/*}") ? "package" : "link";
 }
 
 /** The checkout or package that a script of ours is in; none for an installed copy. */
@@ -34,7 +34,7 @@ async function findOrigin(script: string, link: boolean): Promise<((name: string
   if (realPath(script).endsWith(".ts")) {
     if (link) return (name) => join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`);
     if (!isBuilt(root)) await build(root);
-    return (name) => join(root, "dist", `${name}.js`);
+    return (name) => join(distOf(root), `${name}.js`);
   }
   const missing = [...COMMANDS, ...HOOKS].find((name) => !existsSync(join(dir, `${name}.js`)));
   if (!missing) return (name) => join(dir, `${name}.js`);

@@ -24,9 +24,9 @@ export function installedPath(name: string): string {
   return join(HOOKS.includes(name) ? hooksDir() : binDir(), name);
 }
 
-/** Whether the kit is enabled as a Claude Code plugin. */
+/** Whether the kit is enabled as a Claude Code plugin, whose name may not begin with "claude-". */
 export function isPluginOn(): boolean {
-  return /"claude-tmux-kit@[^"]*"\s*:\s*true/.test(readText(settingsFile()) ?? "");
+  return /"tmux-kit@[^"]*"\s*:\s*true/.test(readText(settingsFile()) ?? "");
 }
 
 /** Whether `session-track` runs, from the settings or the plugin. */

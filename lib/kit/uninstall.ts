@@ -55,6 +55,6 @@ export async function uninstall(answer: Answer): Promise<boolean> {
     nothing: "claude-tmux-kit is not installed",
   });
   if (agreed && changes.length && answer !== "dry run") await tidy(file);
-  if (isPluginOn()) warn('The plugin goes with "claude plugin uninstall claude-tmux-kit"');
+  if (isPluginOn()) warn('The plugin goes with "claude plugin uninstall tmux-kit"');
   return agreed;
 }

@@ -9,6 +9,8 @@ export const ROOT = dirname(dirname(import.meta.dirname!));
 export const RUNTIME = "Bun" in globalThis ? "bun" : "deno";
 
 const DIR = join(ROOT, "tests/.programs");
+/** Has our npm packages and Deno's bundler, for a build with no network. */
+export const DENO_CACHE = join(DIR, "deno-cache");
 const platform = `${process.platform}-${process.arch}`;
 const PACKAGES = {
   claude: [`@anthropic-ai/claude-code-${platform}@2.1.358`, "claude"],
@@ -34,6 +36,12 @@ export async function prepare(...names: Name[]) {
     writeFileSync(join(cwd, "deno.json"), '{ "lock": false }');
     spawnSync(process.execPath, ["install", "--quiet"], { cwd, stdio: ["ignore", "ignore", "inherit"] });
     if (!existsSync(program(name))) throw new Error(`Cannot fetch ${PACKAGES[name][0]} from npm`);
+  }
+  if (RUNTIME === "deno" && !existsSync(join(DENO_CACHE, "dl"))) {
+    const env = { ...process.env, DENO_DIR: DENO_CACHE };
+    for (const args of [["install", "--quiet"], ["bundle", "--quiet", "lib/version.ts"]]) {
+      spawnSync(process.execPath, args, { cwd: ROOT, env });
+    }
   }
   if (!isBuilt(ROOT)) await build(ROOT);
 }

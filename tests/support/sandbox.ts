@@ -38,7 +38,9 @@ export async function until<T>(what: string, check: () => T | Promise<T>, everyM
 
 export const isAlive = (pid: number) => !!readProcesses().get(pid);
 
-export async function sandbox({ install = true, claude = program("claude"), runtime = process.execPath } = {}) {
+export async function sandbox(
+  { install = true, claude = process.env.TEST_CLAUDE || program("claude"), runtime = process.execPath } = {},
+) {
   // A socket's path is limited to about 100 bytes, which macOS's own temporary directory would use up.
   const box = new Sandbox(fs.realpathSync(fs.mkdtempSync("/tmp/ctk-")), await startMockApi(), runtime);
   current = box;
