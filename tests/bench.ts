@@ -4,7 +4,7 @@ import process from "node:process";
 import { printTable } from "../lib/cli.ts";
 import { backlog } from "./bench/backlog.ts";
 import { history } from "./bench/history.ts";
-import { hookCpu, hookMemory, statusLine } from "./bench/hooks.ts";
+import { hookCpu, hookMemory, statusLine, turnCpu } from "./bench/hooks.ts";
 import { scale } from "./bench/scale.ts";
 import { notify, restore } from "./bench/sessions.ts";
 import { worktrees } from "./bench/worktrees.ts";
@@ -29,6 +29,7 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     await box.converse("app");
     add("session-track, CPU for Stop", 2.5, await hookCpu(box, "Stop"));
     add("session-track, CPU for SessionStart", 2.5, await hookCpu(box, "SessionStart.startup"));
+    add("all five hooks of a turn, CPU", 4, await turnCpu(box));
     add("status-line", 2.5, await statusLine(box));
     addMemory("session-track, peak memory", 80, await hookMemory(box));
   }

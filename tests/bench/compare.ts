@@ -28,6 +28,15 @@ export function wallMs(box: Sandbox, line: string, env = {}) {
   };
 }
 
+/** The mean user and system time of a line of bash, with all that it starts. */
+export function cpuMs(box: Sandbox, line: string, options: object, runs: number) {
+  return async () => {
+    const output = await box.ok(["bash", "-c", `for n in {1..${runs}}; do ${line}; done; times`], options);
+    const seconds = [...output.split("\n")[1].matchAll(/m([\d.]+)s/g)].map((match) => Number(match[1]));
+    return (seconds[0] + seconds[1]) * 1000 / runs;
+  };
+}
+
 /** The most memory that a command held. */
 export async function peakMegabytes(box: Sandbox, argv: string[], options = {}) {
   const isMac = process.platform === "darwin";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { crowd } from "../support/crowd.ts";
 import { ROOT } from "../support/programs.ts";
 import type { Sandbox } from "../support/sandbox.ts";
-import { baselineScript, compare, PARSE_STDIN, peakMegabytes, wallMs } from "./compare.ts";
+import { baselineScript, compare, cpuMs, PARSE_STDIN, peakMegabytes, wallMs } from "./compare.ts";
 
 /** What a live Claude would give its hook for an event. */
 async function hookInput(box: Sandbox, sample: string) {
@@ -19,14 +19,36 @@ async function hookInput(box: Sandbox, sample: string) {
 export async function hookCpu(box: Sandbox, sample: string) {
   const options = await hookInput(box, sample);
   baselineScript(box, ".claude/hooks/session-track", PARSE_STDIN);
-  // `times` gives the user and system time of all the shell's descendants, the hook's run of tmux included.
-  const cpuMs = (script: string) => async () => {
-    const output = await box.ok(["bash", "-c", 'for n in {1..20}; do "$0" < event.json; done; times', script], options);
-    return [...output.split("\n")[1].matchAll(/m([\d.]+)s/g)].reduce((sum, match) => sum + Number(match[1]), 0) * 1000 /
-      20;
-  };
-  const result = await compare(5, cpuMs(box.path(".claude/hooks/session-track")), cpuMs("./baseline"));
+  const each = (script: string) => cpuMs(box, `${script} < event.json`, options, 20);
+  const result = await compare(5, each(".claude/hooks/session-track"), each("./baseline"));
   assert.doesNotMatch(box.read(".claude-tmux/hook.log") ?? "", /session-track/);
+  return result;
+}
+
+/** The CPU of every hook that the installer adds, for a prompt and its reply; against as many scripts that only read. */
+export async function turnCpu(box: Sandbox) {
+  const { hooks } = JSON.parse(box.read(".claude/settings.json")!);
+  const { id } = await box.row({ project: "app" });
+  const lines: string[] = [];
+  let options = {};
+  for (const event of ["UserPromptSubmit", "Stop"]) {
+    options = await hookInput(box, event);
+    box.write(`${event}.json`, {
+      ...JSON.parse(box.read("event.json")!),
+      last_assistant_message: "Noted.",
+      prompt_id: null,
+    });
+    lines.push(...hooks[event].map((group) => `${group.hooks[0].command} < ${event}.json`));
+  }
+  box.write(
+    "turn",
+    box.transcript(id).split("\n").filter((line) => /"type":"(user|assistant)"/.test(line)).join("\n") + "\n",
+  );
+  baselineScript(box, ".claude/hooks/session-track", PARSE_STDIN);
+  const turn = (lines: string[]) =>
+    cpuMs(box, `cat turn >> ${box.transcriptPath(id)}; ${lines.join("; ")}`, options, 5);
+  const result = await compare(5, turn(lines), turn(lines.map((line) => line.replace(/.* </, "./baseline <"))));
+  assert.doesNotMatch(box.read(".claude-tmux/hook.log") ?? "", /Error/);
   return result;
 }
 
