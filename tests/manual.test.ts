@@ -45,7 +45,7 @@ test("the README's commands take a newcomer from a clone to a restored conversat
       ids = box.liveIds();
     },
     async () => {
-      await terminal.sees(/✓ myapp/);
+      await terminal.sees(/✓ finished +myapp/);
       await terminal.keys("C-c");
     },
     () => until("no Claude is left", () => !box.liveIds().length),
