@@ -14,7 +14,9 @@ async function settled(box, event, times) {
 
 /** Attaches a client whose terminal goes by that name. */
 async function attach(box, session, term = "xterm-256color") {
-  const terminfo = `mkdir -p ~/.terminfo; infocmp xterm-256color | sed 's/^xterm-256color|/${term}|/' | tic -`;
+  // Some builds of ncurses name the folder by the letter's code.
+  const terminfo =
+    `mkdir -p ~/.terminfo/x; ln -sfn x ~/.terminfo/78; infocmp xterm-256color | sed 's/^xterm-256color|/${term}|/' | tic -`;
   const terminal = await box.terminal(`${terminfo}; TERM=${term} tmux attach -t ${session}`);
   await until(
     "it is attached",

@@ -52,6 +52,11 @@ test("every way of writing an item is one, and nothing else is, however the file
     ]);
   }
   assert.deepEqual(summary("\ufeff- [ ] first"), [["open", "", "first"]]);
+  assert.deepEqual(summary("-\u00a0[\u00a0]\u00a0pasted\n- [ x] loose"), [["open", "", "pasted"], [
+    "done",
+    "",
+    "loose",
+  ]]);
   assert.throws(() => parseChecklist("a\r\n\r\n```\r\n- [ ] b"), /code fence on line 3 is never closed/);
 });
 

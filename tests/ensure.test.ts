@@ -61,9 +61,9 @@ test("a prompt arrives once, as the user's own, however many runs carry it", asy
 
 test("a slash command from a file runs with all its lines, and an unknown one is an error", async () => {
   await using box = await sandbox();
-  box.write("app/.claude/commands/backlog.md", "Work through <$ARGUMENTS> now");
+  box.write("app/.claude/commands/errand.md", "Work through <$ARGUMENTS> now");
   const lines = ["one", "two", "", "three ".repeat(200).trim(), "four", "five"];
-  const file = box.write("prompt.txt", `\ufeff\r\n/backlog ${lines.join("\r\n")}\r\n`);
+  const file = box.write("prompt.txt", `\ufeff\r\n/errand ${lines.join("\r\n")}\r\n`);
   assert.match(await box.ok(["ensure-session", "app", "--prompt-file", file]), /prompt delivered/);
   await until("the command has run", () => box.api.count("Work through <"));
   assert.equal(box.api.count(`Work through <${lines.join("\n")}> now`), 1);

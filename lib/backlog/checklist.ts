@@ -14,7 +14,7 @@ export interface Entry {
   lineEnd: number;
 }
 
-const BOX = /^([-*+]|\d{1,9}[.)])[ \t]*\[([^\d\]]?)\](?![(:[])[ \t]*(.*)/su;
+const BOX = /^([-*+]|\d{1,9}[.)])\s*\[\s*([^\d\]\s]?)\s*\](?![(:[])\s*(.*)/su;
 const BULLET = /^([-*+]|\d{1,9}[.)])(\s|$)/;
 const FENCE = /^(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?!.*`)|~{3,})/;
 const HEADING = /^#{1,6}(?:\s+(.*)|$)/;
@@ -45,7 +45,7 @@ export function parseChecklist(source: string): Entry[] {
       if (hidden.end.test(text)) hidden = undefined;
     } else if (box && !current) {
       const title = box[3];
-      const state = !box[2].trim() ? "open" : /x/i.test(box[2]) ? "done" : "parked";
+      const state = !box[2] ? "open" : /x/i.test(box[2]) ? "done" : "parked";
       indent = depth;
       current = {
         state,
