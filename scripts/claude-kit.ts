@@ -10,6 +10,7 @@ import { COMPANIONS, planUnwire, planWire, warmUpLcm } from "../lib/kit/companio
 import { completionScript, SHELLS } from "../lib/kit/completions.ts";
 import { COMMANDS, HOOKS } from "../lib/kit/contents.ts";
 import { install, PROFILES } from "../lib/kit/install.ts";
+import { handToOrigin } from "../lib/kit/programs.ts";
 import { configSchema } from "../lib/kit/schema.ts";
 import { showConfig } from "../lib/kit/show-config.ts";
 import { uninstall } from "../lib/kit/uninstall.ts";
@@ -123,7 +124,8 @@ async function main({ flags, words: [word, ...more] }: Arguments<typeof command.
   if (action === "uninstall") return Number(!await uninstall(answer));
   if (action !== "install") return Number(!await wiring(action, more, answer));
   const choices = { ...flags, only, statusLine: flags["status-line"], keepOld: flags["keep-old"] };
-  return Number(!await install(process.argv[1], answer, choices));
+  const [, script, ...args] = process.argv;
+  return handToOrigin(script, args) ?? Number(!await install(script, answer, choices));
 }
 
 async function wiring(action: "wire" | "unwire", [name, argument]: string[], answer: Answer): Promise<boolean> {

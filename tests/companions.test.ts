@@ -55,8 +55,9 @@ test("sqz wraps one MCP server, once, if it has a proxy, and unwraps it", async 
   assert.match(await box.fails(["claude-kit", "wire", "sqz", "hubb"]), /did you mean "hub"/);
   for (const _ of [1, 2]) await wire(box, "sqz", "hub");
   assert.match(await box.ok(["claude", "mcp", "get", "hub"]), /Command: sqz-mcp\s+Args: proxy -- sh -c exit\n/);
+  box.write(".claude.json", box.read(".claude.json").replace('"A": "1"', '"A": "2"'));
   await unwire(box, "sqz", "hub");
-  assert.deepEqual(server(), before);
+  assert.deepEqual(server(), { ...before, env: { A: "2" } });
 });
 
 test("compact-plus is installed by Claude Code, with a cheap backend and no fallback", async () => {

@@ -15,7 +15,11 @@ test("doctor passes a sound installation, and names each fault with its cure", a
     assert.ok(found.every(({ cure }) => cure));
     return found.map(({ check, level, message }) => `${check} ${level}: ${message}`);
   };
-  assert.deepEqual(await troubles(0), []);
+  const own = (command) => ({ hooks: [{ type: "command", command }] });
+  const { hooks } = JSON.parse(box.read(".claude/settings.json"));
+  hooks.Stop.push(own("notify-session main done; touch ~/ran"), own("notify-session app done"));
+  box.addSettings({ hooks });
+  assert.deepEqual([await troubles(0), box.read("ran")], [[], undefined]);
   assert.match(await box.ok(["claude-kit", "doctor"]), /✓ hooks +session-track runs.*✓ inbox +open for 1 Claude/s);
 
   box.fake("systemctl");
@@ -24,9 +28,8 @@ test("doctor passes a sound installation, and names each fault with its cure", a
     ".config/claude-tmux/config.jsonc",
     '{\n"rots": [],\n"claudeOptions": ["--dangerously-skip-permissions"], "history": {"exporter": "specstory"}}',
   );
-  const { hooks } = JSON.parse(box.read(".claude/settings.json"));
   hooks.Stop.push(hooks.Stop[0], { hooks: [{ type: "command", command: "bash ~/.claude/hooks/specstory-sync.sh" }] });
-  box.addSettings({ hooks: { ...hooks, SessionEnd: [] }, disableAllHooks: true });
+  box.addSettings({ hooks: { ...hooks, SessionEnd: [], Stopp: [] }, disableAllHooks: true });
   box.write(".local/bin/specstory-sync", box.read(".local/bin/specstory-sync").slice(0, 5000) + "(");
   await box.tmux("set", "-g", "focus-events", "off");
   rmSync(box.registered()[0].messagingSocketPath);
@@ -36,8 +39,10 @@ test("doctor passes a sound installation, and names each fault with its cure", a
   symlinkSync(box.path("Sync"), box.path(".cache/claude-tmux"));
   const wanted = [
     /^settings fault: disableAllHooks/,
+    /^settings fault: .* does not know Stopp/,
     /^config warning: .*line 2: .*"rots"; did you mean "roots"/,
     /^hooks fault: session-track is not wired to SessionEnd/,
+    /^hooks warning: claude-tmux is not wired to SessionEnd/,
     /^hooks fault: session-track runs twice at Stop/,
     /^hooks fault: specstory-sync does not run/,
     /^predecessors warning: .*specstory-sync.sh/,

@@ -166,3 +166,34 @@ test("what the five predecessors left is offered for replacement, and comes back
   });
   assert.deepEqual(sorted(files(box)), sorted(before));
 });
+
+test("the installed copy upgrades from where it came; changed skills, and entries written with ~, are told apart", async () => {
+  await using box = await sandbox({ install: false });
+  fs.cpSync(join(ROOT, "dist"), box.path("dist"), { recursive: true });
+  box.addSettings({ hooks: { SessionEnd: hook("claude-tmux remove-dead") } });
+  await box.ok(["dist/claude-kit.js", "install", "--yes"]);
+  assert.match(box.read(".claude/settings.json"), /hook on-session-end/);
+  const skill = ".claude/skills/backlog/SKILL.md";
+  box.write(skill, `${box.read(skill)}Mine\n`);
+  box.write(".claude/settings.json", box.read(".claude/settings.json").replaceAll(box.home, "~"));
+  for (const name of ["claude-keep", "claude-kit"]) {
+    box.write(
+      `dist/${name}.js`,
+      box.read(`dist/${name}.js`).replace(/VERSION = "[^"]*"/, 'VERSION = "9.0.0"').replaceAll(
+        "Answer PASS",
+        "Say PASS",
+      ),
+    );
+  }
+  assert.match(
+    await box.ok(["claude-kit", "install", "--yes"]),
+    /:\n.*bin\/claude-keep\n.*bin\/claude-kit\n.*backlog-tester.md\nInstalled/,
+  );
+  box.fake("qmd", '[ "$2" != show ]');
+  await box.ok(["claude-kit", "wire", "qmd", "--yes"]);
+  box.fake("qmd", "exit 1");
+  await box.ok(["claude-kit", "uninstall", "--yes"]);
+  assert.deepEqual([settingsOf(box), box.read(skill).endsWith("Mine\n")], [{
+    hooks: { SessionEnd: hook("claude-tmux remove-dead") },
+  }, true]);
+});

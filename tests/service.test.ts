@@ -152,7 +152,7 @@ test("systemd accepts the templates, and the filled units with awkward paths", {
   ]);
   for (const folder of [box.path(UNITS), join(ROOT, "systemd")]) {
     const units = fs.readdirSync(folder).map((name) => join(folder, name));
-    assert.equal(units.length, 8);
+    assert.equal(units.length, folder === box.path(UNITS) ? 8 : 10);
     assert.deepEqual(await box.run([analyze, "--user", "verify", ...units]), { code: 0, stdout: "", stderr: "" });
   }
   const units = [

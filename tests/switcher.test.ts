@@ -132,7 +132,7 @@ test("without fzf there is a numbered menu", async () => {
   for (const name of readdirSync("/usr/bin").filter((name) => name !== "fzf")) {
     symlinkSync(`/usr/bin/${name}`, join(bin, name));
   }
-  const terminal = await box.terminal(`PATH=${bin} ~/.local/bin/claude-tmux switch`, 80, 24);
+  const terminal = await box.terminal(`PATH=${box.path("../bin")}:${bin} ~/.local/bin/claude-tmux switch`, 80, 24);
   await terminal.sees(/ 1 ✓ app +A mock title +\d+s\n/);
   await terminal.keys("t 1", "Enter", "by number", "Enter");
   await terminal.sees(/delivered to app/);

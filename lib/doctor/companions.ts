@@ -5,7 +5,7 @@ import { accountDir, accountOf } from "../claude.ts";
 import { readConfigOrDefaults } from "../config.ts";
 import { CLAWBAND_HOOK, COMPACT_PLUS, COMPANIONS, findCompanion, RTK_HOOK } from "../kit/companions.ts";
 import { readLedger } from "../kit/edits.ts";
-import { isOurStatusLine, settingsFile } from "../kit/settings.ts";
+import { isOurStatusLine, programOf, settingsFile } from "../kit/settings.ts";
 import { hooksIn, readJson, valueAt } from "../kit/user-files.ts";
 import { observe } from "../observe.ts";
 import { parseCommandLine } from "../options.ts";
@@ -55,6 +55,13 @@ export async function companions(): Promise<Findings> {
   );
   return [
     ...used.length ? await Promise.all(used.map(probe)) : [ok("none is wired")],
+    ...guards.filter(({ command }) => RTK_HOOK.test(command) || CLAWBAND_HOOK.test(command)).map(({ command }) =>
+      programOf(command).startsWith("/") && !existsSync(programOf(command)) &&
+      fault(
+        `the program of the hook ${command} is gone`,
+        'run "claude-kit unwire" and "wire" for it, or correct that path',
+      )
+    ),
     has(RTK_HOOK) && isolated &&
     warning(
       `the session in ${tilde(isolated.currentDir!)} may be isolated, and refuse RTK's git commands`,

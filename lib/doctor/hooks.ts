@@ -2,16 +2,16 @@
 import process from "node:process";
 import { messageOf } from "../cli.ts";
 import { readText } from "../files.ts";
-import { COMMANDS, HOOKS, WIRINGS } from "../kit/contents.ts";
+import { WIRINGS, WORKTREE_WIRINGS } from "../kit/contents.ts";
 import { findLeftovers } from "../kit/predecessors.ts";
-import { rootOf } from "../kit/programs.ts";
-import { isPluginOn, runs, settingsFile } from "../kit/settings.ts";
+import { rootOf, whatIsAt } from "../kit/programs.ts";
+import { isOurStatusLine, isPluginOn, runs, settingsFile } from "../kit/settings.ts";
 import { hooksIn, readJson, valueAt } from "../kit/user-files.ts";
 import { knowsEvent, versionOf } from "../kit/versions.ts";
 import { DAY_MS } from "../model.ts";
 import { counted } from "../names.ts";
 import { statusPath, tilde } from "../paths.ts";
-import { runAsync } from "../programs.ts";
+import { findProgram, runAsync } from "../programs.ts";
 import { VERSION } from "../version.ts";
 import { fault, type Finding, type Findings, INSTALL, ok, warning } from "./finding.ts";
 
@@ -31,7 +31,7 @@ export async function settings(): Promise<Findings> {
     ...Object.keys(valueAt(value, ["hooks"]) ?? {}).filter((event) => !knowsEvent(version, event)).map((event) =>
       fault(
         `Claude Code ${version} does not know ${event}, which stops its start-up`,
-        `upgrade it, or take ${event} out of ${file}`,
+        `upgrade it, or correct ${event} in ${file}`,
       )
     ),
   ];
@@ -40,29 +40,39 @@ export async function settings(): Promise<Findings> {
 
 export async function hooks(): Promise<Findings> {
   const value = await readJson(settingsFile());
-  const line = { event: "statusLine", matcher: undefined, command: String(valueAt(value, ["statusLine", "command"])) };
-  const ours = [...hooksIn(value), line].flatMap((hook) => {
-    const name = [...COMMANDS, ...HOOKS].find((name) => runs(hook.command, name));
-    return name ? { ...hook, name } : [];
-  });
-  const missing = WIRINGS.filter(({ hook, event }) =>
-    hook === "session-track" && !ours.some((one) => one.name === hook && one.event === event)
+  const all = hooksIn(value);
+  const entries = [...WIRINGS, ...WORKTREE_WIRINGS].map((wiring) => ({
+    ...wiring,
+    found: all.filter(({ event, matcher, command }) =>
+      event === wiring.event && runs(command, wiring) && [wiring.matcher, "", "*"].includes(matcher ?? "")
+    ),
+  }));
+  const missing = (name: string): string =>
+    entries.filter(({ hook, found }) => hook === name && !found.length).map(({ event }) => event).join(", ");
+  const commands = new Map(
+    entries.flatMap(({ hook, found }) => found.map(({ command }) => [command.replace(/ hook on-.*/, ""), hook])),
   );
-  const doubled = Map.groupBy(
-    ours,
-    ({ name, event, matcher }) => `${name} runs twice at ${event}${matcher ? ` (${matcher})` : ""}`,
-  );
-  const programs = new Map(ours.map((hook) => [hook.command.replace(/ hook on-.*/, ""), hook]));
+  if (isOurStatusLine(value)) commands.set(String(valueAt(value, ["statusLine", "command"])), "status-line");
+  const wiring = [
+    !!missing("session-track") &&
+    fault(`session-track is not wired to ${missing("session-track")}, so a crash can lose conversations`, INSTALL),
+    ...["claude-tmux", "specstory-sync"].map((name) =>
+      !!missing(name) && !["nothing", "foreign"].includes(whatIsAt(name)) &&
+      warning(`${name} is not wired to ${missing(name)}`, INSTALL)
+    ),
+    !findProgram("claude-restore") && warning("claude-restore is not installed", INSTALL),
+  ];
   return [
-    isPluginOn() ? ok("from the plugin") : missing.length > 0 &&
-      fault(
-        `session-track is not wired to ${
-          missing.map(({ event }) => event).join(", ")
-        }, so a crash can lose conversations`,
-        INSTALL,
+    ...isPluginOn() ? [ok("from the plugin")] : wiring,
+    ...entries.map(({ hook, event, found }) =>
+      found.length > 1 && fault(`${hook} runs twice at ${event}`, `take one out of ${tilde(settingsFile())}`)
+    ),
+    // A line that does more than run our program is the user's own, and could do anything.
+    ...await Promise.all(
+      [...commands].filter(([command]) => !/[;&|<>`(\n]/.test(command)).map(([command, name]) =>
+        tryHook(name, command)
       ),
-    ...[...doubled].map(([text, all]) => all.length > 1 && fault(text, `take one out of ${tilde(settingsFile())}`)),
-    ...await Promise.all([...programs.values()].map(({ name, command }) => tryHook(name, command))),
+    ),
     loggedErrors(),
   ];
 }

@@ -1,21 +1,18 @@
 /** Other people's programs, and what connecting each takes. None of them is downloaded unasked. */
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
 import starter from "../../templates/starship.toml" with { type: "text" };
 import { accountDir, accountOf } from "../claude.ts";
 import { UsageError, warn } from "../cli.ts";
 import { normalise, readConfig } from "../config.ts";
-import { isObject } from "../jsonc.ts";
 import { withLock } from "../lock.ts";
 import { didYouMean } from "../names.ts";
-import { configFile, home, tilde } from "../paths.ts";
+import { configFile, tilde } from "../paths.ts";
 import { childProcess, findProgram, runAsync } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
-import { waitFor } from "../wait.ts";
 import type { Change } from "./contents.ts";
 import { applyEdits, type Edit, readLedger, undoEdits } from "./edits.ts";
+import { findServer, hasProxy, isProxied } from "./mcp.ts";
 import { hooksDir, installedPath, isOurStatusLine, settingsFile, statusLineEdit } from "./settings.ts";
 import { sectionEdit } from "./skills.ts";
 import { hooksIn, type Path, readJson, valueAt } from "./user-files.ts";
@@ -170,7 +167,7 @@ export const COMPANIONS: Record<string, Companion> = {
         throw new Error('Cannot find our status line (run "claude-kit install" first)');
       }
       return [
-        !existsSync(file) && [`add ${tilde(file)}`, { kind: "text", file, from: "", to: starter }],
+        !existsSync(file) && [`add ${tilde(file)}`, { kind: "text", file, from: "", to: starter, whole: true }],
         !isOurStatusLine(await readJson(settingsFile())) &&
         ["make ours the status line, in place of any other", statusLineEdit()],
       ];
@@ -219,42 +216,11 @@ async function addGuard(pattern: RegExp, command: string): Promise<Step | false>
 
 async function wrapServer(name?: string): Promise<Step[]> {
   if (!name) throw new UsageError('Name the MCP server, as in "claude-kit wire sqz github"');
-  const own = join(accountOf() ?? home(), ".claude.json");
-  // In the order in which Claude Code prefers them.
-  const places: [string, Path][] = [[own, ["projects", process.cwd()]], [join(process.cwd(), ".mcp.json"), []], [
-    own,
-    [],
-  ]];
-  const known: string[] = [];
-  for (const [file, scope] of places) {
-    const servers = valueAt(await readJson(file), [...scope, "mcpServers"]);
-    known.push(...Object.keys(servers ?? {}));
-    const server = valueAt(servers, [name]);
-    if (!isObject(server)) continue;
-    const { command, args = [] } = server as { command?: string; args?: string[] };
-    if (!command) throw new Error(`Cannot wrap "${name}": sqz takes only a server that is a command`);
-    if (/(^|\/)sqz-mcp$/.test(command)) return [];
-    if (!await hasProxy()) throw new Error("This sqz-mcp has no proxy mode, which 1.0.9 and earlier lack (upgrade it)");
-    const value = { ...server, command: "sqz-mcp", args: ["proxy", "--", command, ...args] };
-    return [[`run ${name} through sqz-mcp, in ${tilde(file)}`, {
-      kind: "value",
-      file,
-      path: [...scope, "mcpServers", name],
-      value,
-    }]];
-  }
-  throw new Error(`There is no MCP server "${name}"${didYouMean(name, known)}`);
-}
-
-/** One without it takes any arguments, and serves its own tools. So we see whether it starts what it is given. */
-async function hasProxy(): Promise<boolean> {
-  const dir = mkdtempSync(join(tmpdir(), "claude-kit-"));
-  const child = childProcess().spawn(findProgram("sqz-mcp")!, ["proxy", "--", "/bin/mkdir", join(dir, "ran")]);
-  const ran = await waitFor(() => existsSync(join(dir, "ran")), 3000);
-  child.stdin.destroy();
-  child.kill();
-  rmSync(dir, { recursive: true });
-  return !!ran;
+  const { file, path, server } = await findServer(name);
+  if (!server.command) throw new Error(`Cannot wrap "${name}": sqz takes only a server that is a command`);
+  if (isProxied(server)) return [];
+  if (!await hasProxy()) throw new Error("This sqz-mcp has no proxy mode, which 1.0.9 and earlier lack (upgrade it)");
+  return [[`run ${name} through sqz-mcp, in ${tilde(file)}`, { kind: "proxy", file, path }]];
 }
 
 function companionOf(name: string | undefined): Companion {

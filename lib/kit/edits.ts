@@ -2,10 +2,12 @@
 import { existsSync, renameSync } from "node:fs";
 import process from "node:process";
 import { accountDir, accountOf } from "../claude.ts";
+import { messageOf, warn } from "../cli.ts";
 import { readText, realPath, removeFile, tryJson, writeAtomic } from "../files.ts";
 import { shortHash } from "../names.ts";
 import { statePath, tilde } from "../paths.ts";
 import { childProcess, findProgram, searchPath } from "../programs.ts";
+import { setProxy } from "./mcp.ts";
 import {
   hooksIn,
   isSame,
@@ -26,8 +28,10 @@ export type Edit =
   | { kind: "item"; file: string; path: Path; value: unknown }
   /** Takes a hook out of Claude Code's settings. */
   | { kind: "unhook"; file: string; event: string; matcher?: string; hook: object }
-  /** Replaces some text; with no `from`, appends it. */
-  | { kind: "text"; file: string; from: string; to: string }
+  /** Replaces some text; with no `from`, appends it. With `whole`, it is taken back only if the file has nothing else. */
+  | { kind: "text"; file: string; from: string; to: string; whole?: boolean }
+  /** Runs an MCP server through sqz. */
+  | { kind: "proxy"; file: string; path: Path }
   /** Renames a file to `file`.replaced. */
   | { kind: "aside"; file: string }
   | { kind: "run"; argv: string[]; undo: string[] };
@@ -63,6 +67,7 @@ export async function applyEdits(purpose: string, edits: Edit[]): Promise<void> 
     if (edit.kind === "unhook") {
       await removeHooks(edit.file, (hook, event) => event === edit.event && isSame(hook, edit.hook));
     }
+    if (edit.kind === "proxy") await setProxy(edit.file, edit.path, true);
     if (edit.kind === "aside") renameSync(edit.file, `${edit.file}.replaced`);
     if (edit.kind === "text") {
       const text = readText(edit.file) ?? "";
@@ -86,9 +91,14 @@ export async function undoEdits(purpose: string): Promise<string[]> {
 }
 
 async function undo(edit: Edit): Promise<boolean> {
-  if (edit.kind === "run") return edit.undo.length && runShown(edit.undo), true;
+  if (edit.kind === "run") {
+    // Its program may have been removed first.
+    await Promise.try(runShown, edit.undo).catch((error) => warn(messageOf(error)));
+    return true;
+  }
   const { file } = edit;
-  if (edit.kind === "aside") {
+  if (edit.kind === "proxy") await setProxy(file, edit.path, false);
+  else if (edit.kind === "aside") {
     if (existsSync(file) || !existsSync(`${file}.replaced`)) return false;
     renameSync(`${file}.replaced`, file);
   } else if (edit.kind === "text") {
@@ -97,7 +107,7 @@ async function undo(edit: Edit): Promise<boolean> {
     const to = [edit.to, edit.to.replace(/\r?\n/g, "\r\n"), edit.to.replaceAll("\r\n", "\n")].find((to) =>
       text.includes(to)
     );
-    if (!to) return !text;
+    if (!to || (edit.whole && text !== to)) return !text;
     if (text === to && !edit.from && realPath(file) === file) removeFile(file);
     else rewrite(file, text.replace(to, () => edit.from));
   } else if (edit.kind === "unhook") {

@@ -1,6 +1,7 @@
 /** Plans and carries out an installation: commands, hooks, skills and our entries in `settings.json`. */
 import process from "node:process";
 import { confirm } from "../ask.ts";
+import { accountOf } from "../claude.ts";
 import { hasTerminal, UsageError, warn } from "../cli.ts";
 import { readText } from "../files.ts";
 import { didYouMean } from "../names.ts";
@@ -9,15 +10,16 @@ import { tilde } from "../paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../programs.ts";
 import { oneLine } from "../quote.ts";
 import { installServices, isInstalled } from "../service/services.ts";
+import { noteAccounts } from "../store.ts";
 import { type Answer, propose } from "./changes.ts";
 import { COMPANIONS, findCompanion, planWire } from "./companions.ts";
 import { binDir, type Change, COMMANDS, HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "./contents.ts";
 import { applyEdits } from "./edits.ts";
 import { findLeftovers, type Leftover } from "./predecessors.ts";
-import { planPrograms, rootOf, whatIsAt } from "./programs.ts";
+import { planPrograms, rememberOrigin, rootOf, whatIsAt } from "./programs.ts";
 import { installedPath, isOurStatusLine, settingsFile, statusLineEdit, wire } from "./settings.ts";
 import { planSection, planSkills } from "./skills.ts";
-import { readJson, rewrite } from "./user-files.ts";
+import { checkWritable, readJson, rewrite } from "./user-files.ts";
 import { knowsEvent, versionOf } from "./versions.ts";
 
 export interface Choices {
@@ -74,7 +76,7 @@ export async function install(script: string, answer: Answer, choices: Choices =
     ...planSkills(names),
     ...choices.worktrees ? planSection("worktrees", answer === "ask") : [],
     ...choices.recall || profile === "laptop" ? planSection("recall", answer === "ask") : [],
-    ...await planSettings(wirings, gone, !!choices.statusLine),
+    ...await planSettings(wirings, gone, !!choices.statusLine && hasOurs("status-line")),
     ...planJobs([...PROFILES[profile!] ?? [], ...replaced.flatMap(({ job }) => job ?? [])], profile === "laptop"),
     ...profile === "server" && findCompanion("lcm") ? await planWire("lcm") : [],
   ];
@@ -82,6 +84,8 @@ export async function install(script: string, answer: Answer, choices: Choices =
   if (!await propose(changes, answer, WORDS)) return false;
   if (answer === "dry run") return true;
   rememberPath();
+  rememberOrigin(script);
+  noteAccounts([accountOf()]);
   // A Claude that is running now gets the hook too, but would be recorded only at its next event.
   if (findProgram("tmux")) await scan();
   if (!joinPaths(process.env.PATH).split(":").includes(binDir())) {
@@ -126,6 +130,7 @@ async function planSettings(wirings: Wiring[], gone: object[], statusLine: boole
     if (wantsLine) await applyEdits("the status line", [statusLineEdit()]);
   };
   const all = [...added, ...wantsLine ? ["the status line"] : []];
+  if (all.length) checkWritable(file);
   return all.length ? [{ what: `add entries to ${tilde(file)}: ${all.join(", ")}`, make }] : [];
 }
 

@@ -23,9 +23,9 @@ export interface Leftover {
 }
 
 const OLD_HOOKS: [RegExp, string][] = [
-  [/\/worktree-create\.sh\b/, "worktree-create"],
-  [/\/worktree-remove\.sh\b/, "worktree-remove"],
-  [/\/specstory-sync\.sh\b/, "specstory-sync"],
+  [/\/hooks\/worktree-create\.sh\b/, "worktree-create"],
+  [/\/hooks\/worktree-remove\.sh\b/, "worktree-remove"],
+  [/\/hooks\/specstory-sync\.sh\b/, "specstory-sync"],
   [/\/tmux-claude-resurrect\/hooks\//, "session-track"],
 ];
 const OLD_PLUGIN =
@@ -49,9 +49,10 @@ async function inSettings(): Promise<Leftover[]> {
     const isGo = go && /claude-tmux['"]? hook /.test(command) &&
       (go === installedPath("claude-tmux") || !command.includes(installedPath("claude-tmux")));
     const by = isGo ? "claude-tmux" : OLD_HOOKS.find(([pattern]) => pattern.test(command))?.[1];
-    return by
-      ? { what: `the ${event} hook ${command}`, by, edits: [{ kind: "unhook", file, event, matcher, hook }] }
-      : [];
+    if (!by) return [];
+    const what = `the ${event} hook ${command}`;
+    if (/[;&|]/.test(command)) return { what, by, edits: [], byHand: "take the old script out of that line" };
+    return { what, by, edits: [{ kind: "unhook", file, event, matcher, hook }] };
   });
   if (go) {
     const what = `the Go program ${tilde(go)}`;

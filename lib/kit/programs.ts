@@ -1,21 +1,25 @@
 /** Our commands and hooks, as files: where they come from, and which are installed. */
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { warn } from "../cli.ts";
 import { ifPresent, linkAtomic, makeDir, readText, realPath, writeAtomic } from "../files.ts";
-import { tilde } from "../paths.ts";
+import { statePath, tilde } from "../paths.ts";
+import { childProcess } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
 import { build, distOf, isBuilt } from "./build.ts";
 import { type Change, COMMANDS, HOOKS, signature } from "./contents.ts";
 import { installedPath } from "./settings.ts";
 
 /** What is at a program's place. A package manager's link is ours to run, but not to change. */
-export function whatIsAt(name: string): "nothing" | "copy" | "link" | "package" | "foreign" {
+export function whatIsAt(name: string): "nothing" | "copy" | "link" | "dead link" | "package" | "foreign" {
   const stat = ifPresent(() => lstatSync(installedPath(name)));
   const text = stat?.isDirectory() ? "" : readText(installedPath(name));
-  // A link whose checkout has been moved or deleted leads nowhere.
-  if (!stat || text === undefined) return "nothing";
+  if (!stat) return "nothing";
+  // Its checkout has been moved or deleted.
+  if (text === undefined) {
+    return /\/(scripts|hooks|dist)\/[\w-]+\.[jt]s$/.test(readlinkSync(installedPath(name))) ? "dead link" : "nothing";
+  }
   if (text.includes(signature(name))) return stat.isSymbolicLink() ? "link" : "copy";
   if (!stat.isSymbolicLink()) return "foreign";
   return !text.includes("/../lib/run.sh") ? "foreign" : text.includes("${self%/bin/*}") ? "package" : "link";
@@ -25,6 +29,27 @@ export function whatIsAt(name: string): "nothing" | "copy" | "link" | "package" 
 export function rootOf(script: string): string | undefined {
   const root = dirname(dirname(realPath(script)));
   return existsSync(join(root, "claude.tmux")) ? root : undefined;
+}
+
+/** Notes the installer that was run, so that its installed copy can hand an upgrade to it. */
+export function rememberOrigin(script: string): void {
+  if (isInstalledCopy(script)) return;
+  const root = rootOf(script);
+  writeAtomic(statePath("origin"), root ? join(root, "scripts/claude-kit.ts") : realPath(script));
+}
+
+function isInstalledCopy(script: string): boolean {
+  return whatIsAt("claude-kit") === "copy" && realPath(script) === realPath(installedPath("claude-kit"));
+}
+
+/** If this is the installed copy, runs the installer that it came from, which may be newer, and returns its status. */
+export function handToOrigin(script: string, args: string[]): number | undefined {
+  if (!isInstalledCopy(script)) return undefined;
+  const origin = readText(statePath("origin"));
+  if (!origin || !existsSync(origin)) {
+    return void warn("This copy cannot upgrade itself: the checkout or package that it came from is gone");
+  }
+  return childProcess().spawnSync("/bin/sh", [origin, ...args], { stdio: "inherit" }).status ?? 1;
 }
 
 /** Where each program comes from. None if the script is the installed copy, which has only settings to add. */
@@ -38,7 +63,7 @@ async function findOrigin(script: string, link: boolean): Promise<((name: string
   }
   const missing = [...COMMANDS, ...HOOKS].find((name) => !existsSync(join(dir, `${name}.js`)));
   if (!missing) return (name) => join(dir, `${name}.js`);
-  if (link || realPath(script) !== realPath(installedPath("claude-kit"))) {
+  if (link || !isInstalledCopy(script)) {
     throw new Error(`Cannot install: ${missing}.js is not beside this file (run it from the checkout or dist/)`);
   }
 }

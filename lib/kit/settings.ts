@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { accountDir, accountOf } from "../claude.ts";
 import { readText } from "../files.ts";
 import { isObject, parseJsonc, setJsonValue } from "../jsonc.ts";
-import { tilde } from "../paths.ts";
-import { quoteShell } from "../quote.ts";
+import { home, tilde } from "../paths.ts";
+import { quoteShell, splitShell } from "../quote.ts";
 import { binDir, HOOKS, type Wiring } from "./contents.ts";
 import type { Edit } from "./edits.ts";
 import { hooksIn, isSame, valueAt } from "./user-files.ts";
@@ -39,13 +39,18 @@ export function isHookWired(): boolean {
   return isTrackerWired() || !!readText(settingsFile())?.includes("hook on-session-end");
 }
 
-/** Whether a command line runs that program of ours, from wherever. */
-export function runs(command: string, name: string): boolean {
-  return new RegExp(`(^|[/'"])${name}(\\.[jt]s)?(['" ]|$)`).test(command);
+/** Whether a command line is that hook of ours, from wherever: the program, its arguments, and at most a redirection. */
+export function runs(command: string, { hook, args }: Pick<Wiring, "hook" | "args">): boolean {
+  return new RegExp(`(^|[/'" ])${hook}(\\.[jt]s)?['"]?${args ? ` +${args}` : ""}( *$| +[\\d>|])`).test(command);
+}
+
+/** The path of a command line's program, with the home in it expanded. */
+export function programOf(command: string): string {
+  return (splitShell(command)[0] ?? "").replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, home);
 }
 
 export function isOurStatusLine(settings: unknown): boolean {
-  return runs(String(valueAt(settings, ["statusLine", "command"])), "hooks/status-line");
+  return /\/hooks\/status-line(\.[jt]s)?$/.test(programOf(String(valueAt(settings, ["statusLine", "command"]))));
 }
 
 export function statusLineEdit(): Edit {
@@ -64,7 +69,7 @@ export async function wire(
   let text = source?.trim() ? source : "{}\n";
   // Claude Code skips a file with a comment or a trailing comma, so entries added to one would never run.
   const { value } = await parseJsonc(file, text, true);
-  const hooks = isObject(value) ? value.hooks ?? {} : undefined;
+  const hooks = isObject(value) ? ("hooks" in value ? value.hooks : {}) : undefined;
   if (!isObject(hooks)) throw new Error(`Cannot change ${file}: it, and "hooks" in it, must be { … } objects`);
   const added: string[] = [];
   for (const { hook, args, event, matcher, async, alone } of wirings) {
@@ -72,7 +77,7 @@ export async function wire(
       throw new Error(`Cannot change ${file}: "hooks.${event}" must be a [ … ] list`);
     }
     const present = hooksIn(value).filter((one) => one.event === event && !gone.some((old) => isSame(old, one.hook)));
-    if (present.some(({ command }) => runs(command, hook))) continue;
+    if (present.some(({ command }) => runs(command, { hook, args }))) continue;
     if (alone && present.length) {
       throw new Error(`Cannot add ${hook}: ${file} has another ${event} hook (take it out first)`);
     }

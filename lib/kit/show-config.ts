@@ -20,7 +20,7 @@ export async function showConfig(json: boolean): Promise<void> {
   const items = [
     ...leaves(await readConfig(lines), []).map(({ key, value }) => ({
       key,
-      value,
+      value: typeof value === "string" ? mask(value) : Array.isArray(value) ? value.map(mask) : value,
       from: lines.has(key) ? `${tilde(configFile())}:${lines.get(key)}` : "default",
     })),
     ...Object.entries(process.env).filter(([key]) => VARIABLES.test(key)).map(([key, value]) => ({
@@ -30,5 +30,5 @@ export async function showConfig(json: boolean): Promise<void> {
     })),
   ];
   if (json) return console.log("%s", JSON.stringify(items, null, 2));
-  printTable(items.map(({ key, value, from }) => [key, from, mask(JSON.stringify(value))]));
+  printTable(items.map(({ key, value, from }) => [key, from, JSON.stringify(value)]));
 }

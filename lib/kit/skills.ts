@@ -12,7 +12,9 @@ import recall from "../../templates/recall.md" with { type: "text" };
 import worktrees from "../../templates/worktrees.md" with { type: "text" };
 import { confirm } from "../ask.ts";
 import { accountDir, accountOf } from "../claude.ts";
+import { warn } from "../cli.ts";
 import { listDir, readText, realPath, removeFile, writeAtomic } from "../files.ts";
+import { shortHash } from "../names.ts";
 import { tilde } from "../paths.ts";
 import type { Change } from "./contents.ts";
 import { applyEdits, type Edit } from "./edits.ts";
@@ -29,24 +31,32 @@ const FILES: Record<string, Record<string, string>> = {
   },
 };
 const SECTIONS = { worktrees, recall, icm };
-/** A file without it is the user's own. */
 const MARK = "<!-- claude-tmux-kit: ";
 
+/** The text with a last line by which we can tell, in any later version, that nobody has changed it. */
+function sealed(text: string): string {
+  return `${text}\n${MARK}upgrades replace this file until you change it (${shortHash(text)}) -->\n`;
+}
+
+/** The files that are missing, or are as we wrote them. One of ours that the user has changed is theirs from then on. */
 function filesOf(commands: string[]): { path: string; text: string; old?: string }[] {
-  return commands.flatMap((command) => Object.entries(FILES[command] ?? {})).map(([name, text]) => {
+  return commands.flatMap((command) => Object.entries(FILES[command] ?? {})).flatMap(([name, text]) => {
     const path = join(accountDir(accountOf()), name);
-    return { path, text, old: readText(path) };
+    const old = readText(path);
+    if (old === undefined || old === sealed(old.replace(/\n.*\n$/, ""))) return { path, text: sealed(text), old };
+    warn(`Leaving ${tilde(path)} alone, since ${old.includes(MARK) ? "you have changed it" : "it is not ours"}`);
+    return [];
   });
 }
 
 export function planSkills(commands: string[]): Change[] {
-  return filesOf(commands).filter(({ text, old }) => old !== text && (old ?? MARK).includes(MARK)).map((
+  return filesOf(commands).filter(({ text, old }) => old !== text).map((
     { path, text, old },
   ) => ({ what: `${old ? "update" : "add"} ${tilde(path)}`, make: () => writeAtomic(realPath(path), text, 0o644) }));
 }
 
 export function planSkillRemoval(): Change[] {
-  return filesOf(Object.keys(FILES)).filter(({ old }) => old?.includes(MARK)).map(({ path }) => ({
+  return filesOf(Object.keys(FILES)).filter(({ old }) => old).map(({ path }) => ({
     what: `delete ${tilde(path)}`,
     make() {
       removeFile(path);

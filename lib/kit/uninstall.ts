@@ -2,34 +2,42 @@
 import { join } from "node:path";
 import { accountDir, accountOf } from "../claude.ts";
 import { warn } from "../cli.ts";
-import { readText, removeFile } from "../files.ts";
+import { readText, removeFile, tryJson } from "../files.ts";
 import { statePath, tilde } from "../paths.ts";
-import { quoteShell } from "../quote.ts";
+import { findProgram } from "../programs.ts";
 import { installedJobs, uninstallJob } from "../service/install.ts";
 import { knownAccounts } from "../store.ts";
+import { readOptions } from "../tmux.ts";
 import { type Answer, propose } from "./changes.ts";
-import { binDir, type Change, COMMANDS, HOOKS } from "./contents.ts";
+import { type Change, COMMANDS, HOOKS, WIRINGS, WORKTREE_WIRINGS } from "./contents.ts";
 import { readLedger, undoEdits } from "./edits.ts";
 import { whatIsAt } from "./programs.ts";
-import { installedPath, isPluginOn, settingsFile } from "./settings.ts";
+import { installedPath, isPluginOn, programOf, runs, settingsFile } from "./settings.ts";
 import { planSkillRemoval } from "./skills.ts";
 import { hooksIn, readJson, removeHooks, tidy } from "./user-files.ts";
 
 /** False means that the user said no. */
 export async function uninstall(answer: Answer): Promise<boolean> {
   const file = settingsFile();
+  const usesCommands = (dir: string): boolean =>
+    hooksIn(tryJson(readText(join(dir, "settings.json"))?.trim())).some(({ command }) =>
+      COMMANDS.some((name) => programOf(command) === installedPath(name))
+    );
   const user = [undefined, ...knownAccounts()].map(accountDir).find((dir) =>
-    dir !== accountDir(accountOf()) && readText(join(dir, "settings.json"))?.includes(`${binDir()}/`)
+    dir !== accountDir(accountOf()) && usesCommands(dir)
   );
   if (user) {
     warn(`The commands and jobs stay while ${tilde(user)} uses them (uninstall with that CLAUDE_CONFIG_DIR too)`);
   }
   const isOurs = ({ command }: { command?: unknown }): boolean =>
-    [...COMMANDS, ...HOOKS].some((name) =>
-      whatIsAt(name) !== "foreign" && `${command} `.startsWith(`${quoteShell(installedPath(name))} `)
+    [...WIRINGS, ...WORKTREE_WIRINGS].some((wiring) =>
+      runs(`${command}`, wiring) && programOf(`${command}`) === installedPath(wiring.hook) &&
+      whatIsAt(wiring.hook) !== "foreign"
     );
   const events = new Set(hooksIn(await readJson(file)).filter(({ hook }) => isOurs(hook)).map(({ event }) => event));
-  const programs = [...HOOKS, ...user ? [] : COMMANDS].filter((name) => ["copy", "link"].includes(whatIsAt(name)));
+  const programs = [...HOOKS, ...user ? [] : COMMANDS].filter((name) =>
+    ["copy", "link", "dead link"].includes(whatIsAt(name))
+  );
   const changes: Change[] = [
     ...(user ? [] : installedJobs()).map((job) => ({
       what: `remove the job ${job.name}`,
@@ -42,11 +50,13 @@ export async function uninstall(answer: Answer): Promise<boolean> {
       }]
       : [],
     ...planSkillRemoval(),
-    ...programs.map(installedPath).map((path) => ({ what: `delete ${tilde(path)}`, make: () => removeFile(path) })),
+    ...programs.filter((name) => name !== "claude-kit").map(deletion),
     ...Object.keys(readLedger()).reverse().map((purpose) => ({
       what: `take back what was done for ${purpose}`,
       make: async () => (await undoEdits(purpose)).forEach(warn),
     })),
+    // Last, so that it can be run again if a step fails.
+    ...programs.filter((name) => name === "claude-kit").map(deletion),
   ];
   const agreed = await propose(changes, answer, {
     heading: "Uninstalling claude-tmux-kit will:",
@@ -56,5 +66,12 @@ export async function uninstall(answer: Answer): Promise<boolean> {
   });
   if (agreed && changes.length && answer !== "dry run") await tidy(file);
   if (isPluginOn()) warn('The plugin goes with "claude plugin uninstall tmux-kit"');
+  if (findProgram("tmux") && readOptions("@claude-install")[0] === "on") {
+    warn("Take @claude-install out of your tmux.conf, or tmux installs the kit again");
+  }
   return agreed;
+}
+
+function deletion(name: string): Change {
+  return { what: `delete ${tilde(installedPath(name))}`, make: () => removeFile(installedPath(name)) };
 }

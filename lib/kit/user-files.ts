@@ -1,5 +1,5 @@
 /** Reads and changes the user's own files, such as `settings.json`, leaving the rest of each as it is. */
-import { existsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { ifPresent, listDir, readText, realPath, removeFile, tryJson, writeAtomic } from "../files.ts";
@@ -29,6 +29,19 @@ export function valueAt(root: unknown, path: Path): unknown {
 function backupsOf(file: string): string[] {
   return listDir(dirname(file)).filter((name) => name.startsWith(`${basename(file)}.backup-`)).sort()
     .map((name) => join(dirname(file), name));
+}
+
+/** Throws if the file cannot be replaced, as when it is a link into a read-only store. */
+export function checkWritable(file: string): void {
+  try {
+    ifPresent(() => accessSync(dirname(realPath(file)), constants.W_OK));
+  } catch {
+    throw new Error(
+      `Cannot change ${tilde(file)}: ${
+        tilde(dirname(realPath(file)))
+      } is read-only (see "By hand" in docs/installing.md)`,
+    );
+  }
 }
 
 /** Replaces the text, and keeps the file's mode and a link to it. `settings.json` first gets a backup. */

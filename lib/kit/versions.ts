@@ -2,6 +2,15 @@
 import { findProgram, run } from "../programs.ts";
 
 export const OLDEST = { claude: "2.1.200", tmux: "3.2" };
+const NEWEST_CLAUDE = "2.1.358";
+
+/** The events of that version. A later one may have more. */
+const EVENTS =
+  `PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit UserPromptExpansion
+  SessionStart SessionEnd Stop StopFailure Interrupt SubagentStart SubagentStop PreCompact PostCompact PreModelSwitch
+  PostModelSwitch PermissionRequest PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation
+  ElicitationResult ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged DirectoryAdded
+  MessageDisplay PreSkillShellCommand`.split(/\s+/);
 
 /** The first Claude Code that knows each of our later events. An unknown event stops its start-up. */
 const EVENTS_SINCE: Record<string, string> = {
@@ -27,5 +36,6 @@ export function isOlder(version: string | undefined, than: string): boolean {
 }
 
 export function knowsEvent(claudeVersion: string | undefined, event: string): boolean {
+  if (!EVENTS.includes(event)) return !claudeVersion || isOlder(NEWEST_CLAUDE, claudeVersion);
   return !isOlder(claudeVersion, EVENTS_SINCE[event] ?? "0");
 }

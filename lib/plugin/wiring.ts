@@ -7,7 +7,7 @@ import { readOptions, tmux } from "../tmux.ts";
 const SAVE_HOOK = "@resurrect-hook-post-save-layout";
 const RESTORE_HOOK = "@resurrect-hook-pre-restore-pane-processes";
 const PROCESSES = "@resurrect-processes";
-/** tmux-resurrect sets the last one as it loads. */
+/** tmux-resurrect sets the path of its script as it loads. */
 const WATCHED = [
   SAVE_HOOK,
   RESTORE_HOOK,
@@ -18,6 +18,7 @@ const WATCHED = [
   "@claude-switch-key",
   "@claude-waiting-key",
   "@resurrect-save-script-path",
+  "@claude-install",
 ];
 /**
  * A hook that is set by index leaves the user's own in place. No option's hook fires until there is a session,
