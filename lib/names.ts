@@ -36,7 +36,8 @@ export function didYouMean(typed: string, names: string[]): string {
   return near.length ? `; did you mean ${near.map((name) => `"${name}"`).join(" or ")}?` : "";
 }
 
-function editDistance(a: string, b: string): number {
+/** How many letters have to be added, dropped or changed. */
+export function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (let i = 0; i < a.length; i++) {
     const next = [i + 1];

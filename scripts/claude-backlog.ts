@@ -1,8 +1,9 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Chooses, claims, releases and records the items of a backlog, for the /backlog skill. The model does the coding. */
+import { existsSync } from "node:fs";
 import { next } from "../lib/backlog/next.ts";
-import { checkProject, nameOf, openBacklog } from "../lib/backlog/open.ts";
+import { checkProject, isFile, nameOf, openBacklog } from "../lib/backlog/open.ts";
 import { currentRunner } from "../lib/backlog/runner.ts";
 import { printStatus, printTick } from "../lib/backlog/show.ts";
 import { knownBacklogs, withBacklog } from "../lib/backlog/state.ts";
@@ -83,7 +84,9 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   const config = await readConfig();
   if (action === "tick") return Number(!await tickAll(config));
   if (action === "status") {
-    const backlogs = (source ? [source] : knownBacklogs()).map((word) => openBacklog(word, config));
+    const backlogs = (source ? [source] : knownBacklogs().filter((name) => !isFile(name) || existsSync(name))).map((
+      word,
+    ) => openBacklog(word, config));
     return Number(!printStatus(backlogs, !!flags.json, !!source));
   }
   if (!source) throw new UsageError("Give a source: a Markdown file, or owner/repo");

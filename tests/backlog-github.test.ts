@@ -103,7 +103,7 @@ test("another machine's earlier claim wins, a stranger's does not, and a kill af
 test("a pull request is opened once, polled with back-off, mended after checks and a review, merged and deployed", async () => {
   await using box = await sandbox();
   const hub = github(box);
-  const { cb, next, work, landed, refuses, source } = await project(box, "- [ ] one\n- [ ] two\n");
+  const { cb, next, work, landed, refuses, source, sh, remote } = await project(box, "- [ ] one\n- [ ] two\n");
   box.configure({ backlog: { release: "Pull-Request", merge: true, deploy: "git log -1 --format=%s > ~/deployed" } });
   const pull = (fields) => hub((hub) => Object.assign(hub.pulls.at(-1), fields));
   await work(await next(), "first");
@@ -122,6 +122,8 @@ test("a pull request is opened once, polled with back-off, mended after checks a
     await cb("release");
   };
   pull({ statusCheckRollup: [{ name: "lint", conclusion: "FAILURE" }, { context: "ci", state: "PENDING" }] });
+  const { head } = hub().pulls[0];
+  await sh(`cd ${remote}; git branch -f ${head} $(git commit-tree ${head}^{tree} -p ${head} -m suggestion)`);
   await mend(2, "Checks failed lint");
   const review = {
     state: "CHANGES_REQUESTED",

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { project } from "./support/backlog.ts";
 import { isAlive, sandbox, until } from "./support/sandbox.ts";
@@ -23,7 +23,7 @@ test("an item goes from the list to the remote, not while its tests fail, and ma
     1200,
   ]);
   await sh("touch stray");
-  assert.match(await refuses("release"), /Commit or ignore .*: stray$/m);
+  assert.match(await refuses("release"), /Uncommitted in ~\/app: stray /);
   await work(tick, "stray");
   await cb("stage", "test");
   assert.match(await cb("next"), /^stage: test\nattempt: 1 of 3\n.*^commits: \w+ stray$.*^\| one\n\| {3}in detail$/ms);
@@ -168,4 +168,58 @@ test("a list that cannot be read is an error, never an empty backlog", async () 
   await box.ok(["claude-backlog", "next", "new.md"]);
   await box.ok(["claude-backlog", "done", "new.md"]);
   assert.equal(box.read("new.md"), "- [x] Two\n  lines\n");
+});
+
+test("marks survive git stash and a merge of the list; a blocked item that is opened again knows of its past", async () => {
+  await using box = await sandbox();
+  const { cb, next, work, landed, sh, remote } = await project(box, "- [ ] one\n- [ ] two\n- [ ] three\n\n\n");
+  await next();
+  await cb("done");
+  await sh("git stash -q");
+  const tick = await next();
+  assert.equal(tick.text, "two");
+  await work(tick, "two");
+  await sh(
+    `git clone -q ${remote} ~/other; cd ~/other; echo '- [-] theirs' >> backlog.md; git commit -qam theirs; git push -q`,
+  );
+  for (const step of ["release", "done"]) await cb(step);
+  assert.deepEqual((await landed()).sort(), ["Update the backlog", "theirs", "two"]);
+  await next();
+  await cb("block", "why (not)");
+  await sh("sed -i 's/-] three/ ] three/' backlog.md");
+  const again = await next();
+  assert.deepEqual([again.text, again.note], ["three", "It was blocked before: why (not); any work on it is in ~/app"]);
+  await cb("done");
+  assert.equal(box.read("app/backlog.md"), "- [x] one\n- [x] two\n- [x] three\n\n\n- [-] theirs\n");
+});
+
+test("a fix for a failed deploy is tested and pushed first; a run ends on time even if its remote has gone", async () => {
+  await using box = await sandbox();
+  const { cb, next, work, landed, refuses, sh } = await project(box, "- [ ] one\n- [ ] two\n");
+  box.configure({ backlog: { test: "test ! -e ~/broken", deploy: "test -e fix" } });
+  const tick = await next();
+  await work(tick, "one");
+  assert.match(await refuses("release"), /deploy command failed/);
+  await work(tick, "fix");
+  await sh("touch ~/broken");
+  assert.match(await refuses("release"), /test command failed/);
+  await sh("rm ~/broken");
+  for (const step of ["release", "done"]) await cb(step);
+  assert.deepEqual(await landed(), ["one", "fix"]);
+  await sh("mv ~/hub ~/away");
+  assert.match(await refuses("next"), /ls-remote failed/);
+  assert.match((await next("--until", "2020-01-01")).reason, /^its time is up, and git ls-remote failed/);
+});
+
+test("a linked list is for the repository that has the link, and two lists never share a checkout", async () => {
+  await using box = await sandbox();
+  const { next, sh } = await project(box, "- [ ] one\n");
+  await sh("git init -q ~/notes; echo TODO.md >> .git/info/exclude");
+  symlinkSync(box.write("notes/app.md", "- [ ] other\n"), box.path("app/TODO.md"));
+  assert.equal((await next()).dir, box.path("app"));
+  const other = JSON.parse(await sh("claude-backlog next TODO.md --json --runner b"));
+  assert.deepEqual([other.worktree, other.dir.startsWith(box.path("app__worktrees"))], [
+    "another item has the checkout",
+    true,
+  ]);
 });

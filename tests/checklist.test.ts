@@ -57,6 +57,11 @@ test("every way of writing an item is one, and nothing else is, however the file
     "",
     "loose",
   ]]);
+  assert.deepEqual(summary("Text <!-- from here\n- [ ] hidden\n-->\nIn `<!--` code\n- [ ] shown -->"), [[
+    "open",
+    "",
+    "shown -->",
+  ]]);
   assert.throws(() => parseChecklist("a\r\n\r\n```\r\n- [ ] b"), /code fence on line 3 is never closed/);
 });
 
@@ -89,6 +94,8 @@ test("an edited item is followed, and another is never taken for it", () => {
   const before = list("Add tests for the API", "Add tests for the web", "Fix it");
   const cases = [
     ["Add tests for the API", ["Add tests for the web", "Add unit tests for the API"], "Add unit tests for the API"],
+    ["Add tests for the API", ["Add tests for the web", "Add tests for the CLI"], undefined],
+    ["Add tests for the API", ["Add tests for the web", "Add tasts for API"], "Add tasts for API"],
     ["Fix it", ["Fix it, and say how in the manual"], "Fix it, and say how in the manual"],
     ["Add tests for the API", ["Add tests for the web"], undefined],
     ["Add tests for the API", ["Add tests for the web app"], undefined],

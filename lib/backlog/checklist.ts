@@ -1,4 +1,5 @@
 /** A Markdown checklist: finds its items, and changes one without touching any other byte. */
+import { editDistance } from "../names.ts";
 import { oneLine } from "../quote.ts";
 
 export interface Entry {
@@ -15,6 +16,7 @@ export interface Entry {
 }
 
 const BOX = /^([-*+]|\d{1,9}[.)])\s*\[\s*([^\d\]\s]?)\s*\](?![(:[])\s*(.*)/su;
+const NOTE = / \(blocked: .*\)$/;
 const BULLET = /^([-*+]|\d{1,9}[.)])(\s|$)/;
 const FENCE = /^(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?!.*`)|~{3,})/;
 const HEADING = /^#{1,6}(?:\s+(.*)|$)/;
@@ -44,7 +46,7 @@ export function parseChecklist(source: string): Entry[] {
       hidden.hides ||= !!box;
       if (hidden.end.test(text)) hidden = undefined;
     } else if (box && !current) {
-      const title = box[3];
+      const title = box[3].replace(NOTE, "");
       const state = !box[2] ? "open" : /x/i.test(box[2]) ? "done" : "parked";
       indent = depth;
       current = {
@@ -58,6 +60,8 @@ export function parseChecklist(source: string): Entry[] {
       entries.push(current);
     } else if (text.startsWith("<!--")) {
       if (!text.includes("-->")) hidden = { end: /-->/, what: `comment on line ${number}` };
+    } else if (!box && /<!--(?!.*-->)/.test(text.replace(/`.*?`/g, "")) && source.includes("-->", index)) {
+      hidden = { end: /-->/, what: "comment" };
     } else if (FENCE.test(text)) {
       const [, fence] = text.match(FENCE)!;
       hidden = { end: new RegExp(`^${fence}+$`), what: `code fence on line ${number}` };
@@ -70,7 +74,7 @@ export function parseChecklist(source: string): Entry[] {
 /** The list with that item ticked or, given a reason, parked with it. */
 export function withMark(source: string, { box, lineEnd }: Entry, reason?: string): string {
   const note = reason === undefined ? "" : ` (blocked: ${oneLine(reason, 300).replaceAll("<", "&lt;")})`;
-  const rest = source.slice(source.indexOf("]", box), lineEnd);
+  const rest = source.slice(source.indexOf("]", box), lineEnd).replace(NOTE, "");
   return `${source.slice(0, box)}[${note ? "-" : "x"}${rest}${note}${source.slice(lineEnd)}`;
 }
 
@@ -86,24 +90,24 @@ export function appendix(source: string, text: string): string {
   return `${/^\ufeff?$|[\r\n]$/.test(source) ? "" : eol}${lines.join(eol)}${eol}`;
 }
 
-/** What an item has become after an edit: the most alike of those that were not there before, if any is like it. */
+/** What an item has become after an edit: the one entry that was not there before, and can only be this one. */
 export function editedInto(text: string, before: Entry[], after: Entry[]): Entry | undefined {
   const key = ({ section, text }: Entry): string => `${section}\n${text}`;
   const known = new Set(before.map(key));
   const remaining = new Set(after.map(key));
-  const gone = before.filter((entry) => !remaining.has(key(entry)));
-  return after.filter((entry) => !known.has(key(entry)))
-    .map((entry) => ({ entry, score: likeness(text, entry.text) }))
-    // It may be what another item has become.
-    .filter(({ entry, score }) => score >= 0.6 && !gone.some((other) => likeness(other.text, entry.text) > score))
-    .sort((a, b) => b.score - a.score)[0]?.entry;
+  const othersGone = before.filter((entry) => !remaining.has(key(entry)) && entry.text !== text);
+  const fresh = after.filter((entry) => !known.has(key(entry)));
+  const found = fresh.filter((entry) =>
+    isEditOf(text, entry.text) && !othersGone.some((other) => isEditOf(other.text, entry.text))
+  );
+  return fresh.find((entry) => entry.text === text) ?? (found.length === 1 ? found[0] : undefined);
 }
 
-/** From 0 to 2. Text that has only been added to scores over 1. */
-function likeness(a: string, b: string): number {
-  const pairs = (text: string): Set<string> => new Set(text.toLowerCase().matchAll(/(?=(.{3}))/gsu).map((m) => m[1]));
-  const [first, second] = [pairs(a), pairs(b)];
-  const shared = first.intersection(second).size;
-  const isExtended = b.startsWith(a) && /^(\W|$)/.test(b.slice(a.length)) || a.split("\n")[0] === b.split("\n")[0];
-  return Number(isExtended) + 2 * shared / (first.size + second.size || 1);
+/** Whether the first line has only gained words, lost a few or had typos mended. Another word makes another item. */
+function isEditOf(old: string, now: string): boolean {
+  const [a, b] = [old, now].map((text) => text.split("\n")[0].toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [])
+    .sort((a, b) => a.length - b.length);
+  const isSame = (x: string, y: string): boolean => x === y || (/^\p{L}{5,}$/u.test(x) && editDistance(x, y) <= 1);
+  const matched = b.reduce((count, word) => count + Number(count < a.length && isSame(a[count], word)), 0);
+  return matched === a.length && a.length > 0 && (now.length > old.length || a.length * 2 > b.length);
 }

@@ -1,17 +1,19 @@
 /** A backlog in a Markdown file. Nothing is written in it at a claim, so an item is found again by its text. */
-import { appendFileSync, statSync } from "node:fs";
-import { messageOf } from "../cli.ts";
+import { appendFileSync, mkdirSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, warn } from "../cli.ts";
 import { readText, writeAtomic } from "../files.ts";
 import { readUserFile } from "../input.ts";
 import { tilde } from "../paths.ts";
 import { oneLine } from "../quote.ts";
 import { appendix, editedInto, type Entry, parseChecklist, withMark } from "./checklist.ts";
 import type { Claim, Item, Source } from "./model.ts";
-import { pathIn, saveClaim } from "./state.ts";
+import { pathIn, readStored, saveClaim, writeRun } from "./state.ts";
 
 const MOST_BYTES = 10e6;
 
 const isSame = (a: Item, b: Item): boolean => a.text === b.text && a.section === b.section;
+const keyOf = ({ section, text }: Item): string => `${section}\n${text}`;
 const asItem = ({ title, text, section }: Entry): Item => ({
   title: title || text.trim().split("\n")[0],
   text,
@@ -38,9 +40,23 @@ export function fileSource(path: string): Source {
     const found = same.length ? same : [editedInto(claim.item.text, before(), entries)];
     return found.find((entry) => entry?.state === "open");
   };
+  const write = (text: string): void => writeAtomic(path, text, statSync(path).mode & 0o777);
+  const doneLike = (item: Item): number =>
+    last!.entries.filter((one) => one.state === "done" && isSame(one, item)).length;
+  /** Puts back this run's marks where "git stash", or an editor's old copy, has taken them out. */
+  const tickAgain = (): void => {
+    const ticked = readStored(path)?.run?.ticked;
+    const isUndone = (entry: Entry): boolean =>
+      entry.state === "open" && keyOf(entry) in ticked! && doneLike(entry) < ticked![keyOf(entry)];
+    for (let entry; ticked && (entry = read().entries.find(isUndone));) {
+      warn(`Ticking "${oneLine(entry.title, 80)}" again, since this run has done it`);
+      write(withMark(last!.text, entry));
+    }
+  };
 
   return {
     *candidates(claims) {
+      tickAgain();
       const { entries } = read();
       if (!entries.length && /^\s*([-*+]|\d+[.)]) /m.test(last!.text)) {
         throw new Error(`${tilde(path)} has a list but no items: each needs a box, as in "- [ ] Fix the login"`);
@@ -71,7 +87,13 @@ export function fileSource(path: string): Source {
         // That took a moment, in which the user may have saved.
         if (text !== read().text) continue;
         const reason = outcome.how === "blocked" ? outcome.detail : undefined;
-        return writeAtomic(path, withMark(text, entry, reason), statSync(path).mode & 0o777);
+        const count = doneLike(entry) + 1;
+        write(withMark(text, entry, reason));
+        const stored = readStored(path);
+        if (stored?.run && !reason) {
+          writeRun(stored, { ...stored.run, ticked: { ...stored.run.ticked, [keyOf(entry)]: count } });
+        }
+        return;
       }
     },
     add(text) {
@@ -82,6 +104,7 @@ export function fileSource(path: string): Source {
       }
       // A fence left open in the new item would hide those after it.
       parseChecklist(`${added}- [ ] next`);
+      mkdirSync(dirname(path), { recursive: true });
       appendFileSync(path, added);
       return `Added to ${tilde(path)}: ${oneLine(text, 80)}`;
     },

@@ -51,6 +51,8 @@ export interface Claim {
   workspace?: Workspace;
   /** The commit that was pushed. */
   pushed?: string;
+  /** Its last commit when it was tested and had landed. */
+  landed?: string;
   pullRequest?: { number: number; url: string; reviewedAt?: string; mergedAs?: string };
   outcome?: Outcome;
 }
@@ -71,12 +73,14 @@ export interface Run {
   until?: number;
   /** The claims that count towards `maxItems`. */
   taken: string[];
+  /** How many done items of each text a file should have, so that a mark that gets undone is noticed. */
+  ticked?: Record<string, number>;
   /** When its next tick is expected at the latest. */
   dueAt: number;
   /** Why it is over. */
   ended?: string;
   /** The project whose Claude the timer keeps at it, and the process that last had a tick. */
-  kept?: { project: string; process?: ProcessId };
+  kept?: { project: string; process?: ProcessId; error?: string };
 }
 
 export interface Counts {

@@ -1,13 +1,14 @@
 /** One tick: the item that a runner holds, one that has lost its runner, or the next on the list. */
+import { messageOf } from "../cli.ts";
 import { LockBusy } from "../lock.ts";
 import { counted } from "../names.ts";
 import type { Backlog, Claim, Run, Runner } from "./model.ts";
-import { conclude, fail, report, settle } from "./outcome.ts";
+import { conclude, fail, report, settle, titleOf } from "./outcome.ts";
 import { judge, mergePullRequest, pollSeconds, viewPullRequest } from "./pull-request.ts";
 import { boundReached, isOverdue, runFor } from "./run.ts";
 import { holds, isAbandoned } from "./runner.ts";
 import * as state from "./state.ts";
-import { prepareWorkspace } from "./workspace.ts";
+import { followBranch, prepareWorkspace } from "./workspace.ts";
 
 /** The wake-up that catches a tick that has stalled. */
 export const WORK_SECONDS = 1200;
@@ -35,25 +36,37 @@ const waiting = (reason: string, claim?: Claim, wakeSeconds = WAIT_SECONDS): Tic
   reason,
 });
 
-export async function next(backlog: Backlog, { runner, given, continues }: Request): Promise<Tick> {
+export async function next(backlog: Backlog, request: Request): Promise<Tick> {
   const { name } = backlog;
+  const run = await state.withBacklog(name, () => {
+    const run = runFor(state.readStored(name)?.run, request.given, request.continues, Date.now());
+    if (run.kept && request.runner.claude?.process) run.kept.process = request.runner.claude.process;
+    state.writeRun(backlog, { ...run, dueAt: Date.now() + WORK_SECONDS * 1000 });
+    return run;
+  });
   let tick: Tick | undefined;
-  for (let later = continues; !tick; later = true) {
-    const chosen = await state.withBacklog(name, async () => {
-      const run = runFor(state.readStored(name)?.run, given, later, Date.now());
-      const chosen = run.ended ? finished(run.ended) : await choose(backlog, run, runner);
-      if (run.kept && runner.claude?.process) run.kept.process = runner.claude.process;
-      state.writeRun(backlog, { ...run, dueAt: Date.now() + WORK_SECONDS * 1000 });
-      return { run, chosen };
-    });
-    const { run, chosen: found } = chosen;
-    tick = "state" in found ? found : await state.withClaim(found, 0, () => advance(backlog, found.id, runner, run))
-      .catch((error) =>
-        error instanceof LockBusy ? waiting("a step of it is still running", found, 60) : Promise.reject(error)
-      );
+  try {
+    while (!tick) tick = await attempt(backlog, request.runner);
+  } catch (error) {
+    if (!isOverdue(run)) throw error;
+    tick = waiting(messageOf(error));
   }
-  if (tick.state !== "work") await note(backlog, tick, runner);
+  if (tick.state === "wait" && isOverdue(run)) tick = finished(`its time is up, and ${tick.reason}`);
+  if (tick.state !== "work") await note(backlog, tick, request.runner);
   return tick;
+}
+
+/** `undefined` means that an item has ended, and the next is due. */
+async function attempt(backlog: Backlog, runner: Runner): Promise<Tick | undefined> {
+  const found = await state.withBacklog<Claim | Tick>(backlog.name, () => {
+    const run = state.readStored(backlog.name)!.run!;
+    return run.ended ? finished(run.ended) : choose(backlog, run, runner);
+  });
+  if ("state" in found) return found;
+  return await state.withClaim(found, 0, () => advance(backlog, found.id, runner))
+    .catch((error) =>
+      error instanceof LockBusy ? waiting("a step of it is still running", found, 60) : Promise.reject(error)
+    );
 }
 
 async function choose(backlog: Backlog, run: Run, runner: Runner): Promise<Claim | Tick> {
@@ -99,17 +112,19 @@ function take(backlog: Backlog, claim: Claim, run: Run): boolean {
     run.taken.push(claim.id);
     state.writeRun(backlog, run);
   }
-  state.moveTo(backlog.name, claim, "implement");
+  const earlier = state.readLog(backlog.name).findLast(({ title }) => title === titleOf(claim.item));
+  const note = earlier?.outcome === "blocked" ? `It was blocked before: ${earlier.detail}` : undefined;
+  state.moveTo(backlog.name, claim, "implement", { note });
   return true;
 }
 
-/** Does the script's own part. `undefined` means that the item has ended, and the next is due. */
-async function advance(backlog: Backlog, id: string, runner: Runner, run: Run): Promise<Tick | undefined> {
+/** Does the script's own part. */
+async function advance(backlog: Backlog, id: string, runner: Runner): Promise<Tick | undefined> {
   const { name, source } = backlog;
   const claim = state.readClaim(name, id);
   if (!claim) return undefined;
   if (claim.outcome) return void await settle(backlog, claim);
-  const retake = (): boolean => take(backlog, claim, state.readStored(name)?.run ?? run);
+  const retake = (): boolean => take(backlog, claim, state.readStored(name)!.run!);
   if (claim.stage === "claim" && !await state.withBacklog(name, retake)) return undefined;
   const item = claim.pushed || ["deploy", "record"].includes(claim.stage) ? claim.item : source.reread(claim);
   if (!item) return void await conclude(backlog, claim, "dropped", "it was taken off the list");
@@ -117,10 +132,7 @@ async function advance(backlog: Backlog, id: string, runner: Runner, run: Run): 
   await prepareWorkspace(backlog, claim);
   if (claim.stage === "review") {
     if (await poll(backlog, claim)) {
-      const reason = `its pull request is open: ${claim.pullRequest!.url}`;
-      return isOverdue(run)
-        ? finished(`its time is up, and ${reason}`)
-        : waiting(reason, claim, pollSeconds(claim.ticks));
+      return waiting(`its pull request is open: ${claim.pullRequest!.url}`, claim, pollSeconds(claim.ticks));
     }
   } else if (claim.ticks > STUCK.ticks && Date.now() - claim.since > STUCK.ms) {
     await fail(backlog, claim, `it has been at "${claim.stage}" for ${counted(claim.ticks, "tick")}`);
@@ -131,6 +143,7 @@ async function advance(backlog: Backlog, id: string, runner: Runner, run: Run): 
 /** Looks at the pull request, and acts on it. True means that it is still to be waited for. */
 export async function poll(backlog: Backlog, claim: Claim): Promise<boolean> {
   let pull = viewPullRequest(backlog, claim);
+  if (pull.state === "OPEN" && pull.headRefOid !== claim.pushed) followBranch(backlog, claim);
   if (backlog.settings.merge && judge(pull, claim).kind === "ready") {
     mergePullRequest(backlog, claim);
     pull = viewPullRequest(backlog, claim);

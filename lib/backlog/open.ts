@@ -5,7 +5,7 @@ import process from "node:process";
 import { UsageError } from "../cli.ts";
 import type { Config } from "../config.ts";
 import { ifPresent, realPath } from "../files.ts";
-import { openRepo, tryGit } from "../git.ts";
+import { commitOf, openRepo, tryGit } from "../git.ts";
 import { expandHome, tilde } from "../paths.ts";
 import { findProject, noSuchProject } from "../projects.ts";
 import { fileSource } from "./file.ts";
@@ -41,7 +41,8 @@ export function remoteFor(dir: string, repo: string): string | undefined {
 function findDir(name: string, word: string, config: Config): string {
   if (isFile(name)) {
     // A list that is kept apart from the code is for the project that it is run in.
-    return checkoutAt(dirname(name)) ?? checkoutAt(process.cwd()) ?? dirname(name);
+    return checkoutAt(dirname(resolve(expandHome(word)))) ?? checkoutAt(dirname(name)) ?? checkoutAt(process.cwd()) ??
+      dirname(name);
   }
   const named = [word, name].map((text) => findProject(text.replace(/\.git$|\/$/, "").split("/").at(-1)!, config).dir);
   const dir = [process.cwd(), ...named].map(checkoutAt).find((dir) => dir && remoteFor(dir, name));
@@ -53,7 +54,9 @@ export function openBacklog(word: string, config: Config, project?: string): Bac
   const name = nameOf(word);
   const given = project === undefined ? undefined : findProject(project, config);
   if (given && !given.exists) throw noSuchProject(project!, given, config);
-  const known = readStored(name)?.dir;
+  const stored = readStored(name)?.dir;
+  // The list's own folder is only the last resort, unless it is a repository.
+  const known = stored === dirname(name) && !checkoutAt(stored) ? undefined : stored;
   const dir = given?.dir ?? (known && existsSync(known) ? known : findDir(name, word, config));
   const own = [...config.projects].find(([key, { backlog }]) => backlog && findProject(key, config).dir === dir);
   const settings = { ...config.backlog, ...own?.[1].backlog };
@@ -63,5 +66,8 @@ export function openBacklog(word: string, config: Config, project?: string): Bac
 /** Throws unless there is somewhere to work. */
 export function checkProject({ name, dir }: Backlog): void {
   if (isFile(name) && !existsSync(name)) throw new Error(`Cannot find ${tilde(name)} ("claude-backlog add" makes it)`);
+  if (dir && !commitOf(dir, "HEAD") && checkoutAt(dir)) {
+    throw new Error(`${tilde(dir)} has no commit yet (make a first one)`);
+  }
   if (!dir) throw new Error(`Cannot find a clone of ${name} (run this inside one, or give --project)`);
 }

@@ -11,10 +11,14 @@ import { findProgram } from "../programs.ts";
 import { findProject, namedClaudes, projectName } from "../projects.ts";
 import { oneLine } from "../quote.ts";
 import { matching } from "../targets.ts";
-import type { Backlog, Claim, Outcome } from "./model.ts";
+import type { Backlog, Claim, Item, Outcome } from "./model.ts";
 import { currentRunner } from "./runner.ts";
 import { logOutcome, moveTo, readLog, removeClaim, saveClaim, withBacklog } from "./state.ts";
 import { clearWorkspace } from "./workspace.ts";
+
+export function titleOf({ number, title }: Item): string {
+  return oneLine(`${number ? `#${number} ` : ""}${title}`, 100);
+}
 
 /** Ends the item, and returns a line that says how. */
 export function conclude(backlog: Backlog, claim: Claim, how: Outcome["how"], detail: string): Promise<string> {
@@ -30,7 +34,7 @@ export async function settle(backlog: Backlog, claim: Claim): Promise<string> {
   if (!outcome.marked) await withBacklog(name, () => source.mark(claim));
   saveClaim(name, claim, { outcome: { ...outcome, marked: true } });
   await clearWorkspace(backlog, claim);
-  const title = oneLine(`${item.number ? `#${item.number} ` : ""}${item.title}`, 100);
+  const title = titleOf(item);
   const where = outcome.how !== "done" && workspace?.dir ? `; any work on it is in ${tilde(workspace.dir)}` : "";
   const detail = oneLine(outcome.detail, 500) + where;
   const line = `${outcome.how}: "${title}" (${detail})`;

@@ -2,7 +2,7 @@
 import { commitOf, git, tryGit } from "../git.ts";
 import { withLock } from "../lock.ts";
 import { shortHash } from "../names.ts";
-import { tilde } from "../paths.ts";
+import { isWithin, tilde } from "../paths.ts";
 import { runCommand } from "./commands.ts";
 import type { Backlog, Claim } from "./model.ts";
 import { findPullRequest, openPullRequest } from "./pull-request.ts";
@@ -14,7 +14,7 @@ const MOST_ROUNDS = 5;
 
 /** Takes the item as far as "review" or "record". Without `mayPush`, commits that are not yet pushed are an error. */
 export async function release(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<void> {
-  if (!["review", "deploy", "record"].includes(claim.stage)) {
+  if (!["review", "deploy", "record"].includes(claim.stage) || hasChangedSince(backlog, claim)) {
     // Runners on one machine take turns, or each would have to test again after every other's push.
     await withLock(`land-${shortHash(backlog.dir)}`, () => land(backlog, claim, mayPush), 3_600_000);
   }
@@ -29,18 +29,36 @@ export async function release(backlog: Backlog, claim: Claim, mayPush: boolean):
   moveTo(backlog.name, claim, "record");
 }
 
+/** Whether there is work that came after the landing, such as a fix for a deploy that failed. */
+function hasChangedSince(backlog: Backlog, { stage, workspace, landed, pushed, pullRequest }: Claim): boolean {
+  const { dir, start } = workspace!;
+  if (!start || stage === "review") return false;
+  const isSame = [landed, pushed, pullRequest?.mergedAs].includes(commitOf(dir, "HEAD"));
+  const hasChanged = !isSame || (stage === "deploy" && uncommitted(backlog, dir).length > 0);
+  if (hasChanged && pullRequest) {
+    throw new Error(
+      `${pullRequest.url} is merged, so what has changed in ${tilde(dir)} since needs an item of its own`,
+    );
+  }
+  return hasChanged;
+}
+
 async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<void> {
   const { name } = backlog;
   const { dir, branch, start, target } = claim.workspace!;
   if (start && branchAt(dir) !== branch) throw new Error(`${tilde(dir)} is no longer on ${branch} (switch back to it)`);
   const changed = start ? uncommitted(backlog, dir) : [];
   if (changed.length) {
-    throw new Error(`Commit or ignore these in ${tilde(dir)} first: ${changed.slice(0, 20).join(", ")}`);
+    throw new Error(
+      `Uncommitted in ${tilde(dir)}: ${
+        changed.slice(0, 20).join(", ")
+      } (commit what is the item's; if any is not, block it)`,
+    );
   }
   const head = (): string => commitOf(dir, "HEAD")!;
   if (!target || head() === start) {
     await runCommand(backlog, claim, "test");
-    return moveTo(name, claim, "deploy");
+    return moveTo(name, claim, "deploy", { landed: start && head() });
   }
   const to = target.byPullRequest ? branch! : target.branch;
   const existing = target.byPullRequest ? findPullRequest(backlog, claim) : undefined;
@@ -55,7 +73,7 @@ async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<v
     if (!claim.pushed && !backlog.source.reread(claim)) {
       throw new Error("Not releasing it: it is no longer on the list");
     }
-    if (tip && !contains(dir, head(), tip)) merge(dir, `${target.remote}/${to}`);
+    if (tip && !contains(dir, head(), tip)) merge(backlog, dir, `${target.remote}/${to}`);
     const tested = head();
     await runCommand(backlog, claim, "test");
     saveClaim(name, claim, { pushed: tested });
@@ -70,7 +88,12 @@ async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<v
 }
 
 /** A rebase would need a forced push later, and a clean list file now. */
-function merge(dir: string, ref: string): void {
+function merge({ name }: Backlog, dir: string, ref: string): void {
+  const differs = (...range: string[]): boolean => !tryGit(dir, ["diff", "--quiet", ...range, "--", name]).ok;
+  // git merges nothing into a file that has uncommitted changes, as the list has in its marks.
+  if (isWithin(name, dir) && differs("HEAD") && differs(`HEAD...${ref}`)) {
+    git(dir, ["commit", "-qm", "Update the backlog", "--", name]);
+  }
   const { ok, stdout, stderr } = tryGit(dir, ["merge", "--quiet", "--no-edit", "--ff", ref]);
   if (ok) return;
   tryGit(dir, ["merge", "--abort"]);

@@ -2,10 +2,11 @@
 import { messageOf, printTable } from "../cli.ts";
 import { tilde } from "../paths.ts";
 import { oneLine, pastable } from "../quote.ts";
-import type { Backlog, Counts } from "./model.ts";
+import type { Backlog, Counts, Run } from "./model.ts";
 import type { Tick } from "./next.ts";
 import { isAbandoned } from "./runner.ts";
 import { readClaims, readLog, readStored } from "./state.ts";
+import { isTimerActive } from "./timer.ts";
 import { progressOf } from "./workspace.ts";
 
 export function printTick(backlog: Backlog, { state, claim, reason, wakeSeconds }: Tick, json: boolean): void {
@@ -45,6 +46,12 @@ export function printTick(backlog: Backlog, { state, claim, reason, wakeSeconds 
   if (text && workspace) console.log("%s", `text:\n${quoted(text)}`);
 }
 
+function describe(run: Run | undefined): string {
+  if (!run?.kept) return !run ? "not begun" : run.ended ? `over: ${run.ended}` : "begun";
+  if (!isTimerActive()) return "begun, but its timer is not active";
+  return `kept going by the timer${run.kept.error ? `, whose last tick failed: ${run.kept.error}` : ""}`;
+}
+
 /** Prints each backlog's state. False means that one could not be read. */
 export function printStatus(backlogs: Backlog[], json: boolean, isOne: boolean): boolean {
   const all = backlogs.map(({ name, dir, source }) => {
@@ -62,7 +69,7 @@ export function printStatus(backlogs: Backlog[], json: boolean, isOne: boolean):
       dir,
       ...counts,
       error,
-      run: !run ? "not begun" : run.ended ? `over: ${run.ended}` : run.kept ? "kept going by the timer" : "begun",
+      run: describe(run),
       claims: readClaims(name).map((claim) => {
         const { id, item: { title }, stage, attempt, runner } = claim;
         return { id, title, stage, attempt, runner: runner.name, abandoned: isAbandoned(claim) };

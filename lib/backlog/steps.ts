@@ -70,7 +70,7 @@ export async function perform(
     if (!claim || claim.stage === "claim") throw none;
     if (claim.outcome) return await settle(backlog, claim);
     saveClaim(name, claim, { seenAt: Date.now() });
-    if (step !== STEPS.block) await prepareWorkspace(backlog, claim);
+    if (step !== STEPS.block && step !== STEPS.fail) await prepareWorkspace(backlog, claim);
     return await step(backlog, claim, text);
   }).catch((error) => {
     throw error instanceof LockBusy ? new Error("Another step of this item is still running (wait for it)") : error;

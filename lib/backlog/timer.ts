@@ -15,13 +15,13 @@ import { observe } from "../observe.ts";
 import { tilde } from "../paths.ts";
 import { findProject } from "../projects.ts";
 import { oneLine, quoteShell } from "../quote.ts";
-import { installedJobs, installJobs, type InstallOptions, uninstallJob } from "../service/install.ts";
+import { installedJobs, installJobs, type InstallOptions, stateOf, uninstallJob } from "../service/install.ts";
 import type { Job } from "../service/job.ts";
 import { waitFor } from "../wait.ts";
 import type { Backlog, Run } from "./model.ts";
 import { WORK_SECONDS } from "./next.ts";
 import { runFor } from "./run.ts";
-import { knownBacklogs, readStored, withBacklog, writeRun } from "./state.ts";
+import { knownBacklogs, readClaims, readStored, withBacklog, writeRun } from "./state.ts";
 
 const JOB: Job = {
   name: "claude-backlog",
@@ -33,6 +33,10 @@ const JOB: Job = {
 const GRACE_MS = 180_000;
 
 const keptNames = (): string[] => knownBacklogs().filter((name) => readStored(name)?.run?.kept);
+
+export function isTimerActive(): boolean {
+  return installedJobs().some((job) => job.name === JOB.name && stateOf(job).active);
+}
 
 /** A plugin's skills have its name in front. */
 function skillCommand(): string {
@@ -51,7 +55,7 @@ export async function start(backlog: Backlog, given: Run["given"], options: Inst
     // A session has one wake-up.
     if (rival) throw new Error(`${tilde(dir)} is at work on ${tilde(rival)} ("claude-backlog stop" ends that)`);
     runFor(undefined, given, false, Date.now());
-    const status = await installJobs([JOB], options);
+    const status = isTimerActive() && !options.manager ? 0 : await installJobs([JOB], options);
     await withBacklog(name, () => {
       const run = runFor(readStored(name)?.run, given, false, Date.now());
       writeRun(backlog, { ...run, kept: run.kept ?? { project: dir } });
@@ -70,6 +74,17 @@ export async function stop(name: string): Promise<void> {
     return true;
   });
   console.log("%s", `${tilde(name)} ${wasLive ? "stops at its next tick" : "is not running"}`);
+  for (
+    const { id, item, workspace } of readClaims(name).filter(({ workspace }) =>
+      workspace?.target && !workspace.worktree
+    )
+  ) {
+    warn(
+      `"${oneLine(item.title, 60)}" still has ${
+        tilde(workspace!.dir)
+      }, and commits there would be pushed with it ("block --item ${id}" frees it)`,
+    );
+  }
   await dropTimer();
 }
 
@@ -86,9 +101,13 @@ export async function dropTimer(): Promise<void> {
 export async function tickAll(config: Config, names: string[] = keptNames()): Promise<boolean> {
   let ok = true;
   for (const name of names) {
-    await withLock("backlog-tick", () => tick(name, config), 300_000).catch((error) => {
-      warn(`${tilde(name)}: ${messageOf(error)}`);
-      ok = false;
+    const error = await withLock("backlog-tick", () => tick(name, config), 300_000).catch(messageOf) ?? undefined;
+    if (error) warn(`${tilde(name)}: ${error}`);
+    ok &&= !error;
+    await withBacklog(name, () => {
+      const stored = readStored(name)!;
+      const { kept } = stored.run!;
+      if (kept && kept.error !== error) writeRun(stored, { ...stored.run!, kept: { ...kept, error } });
     });
   }
   return ok;

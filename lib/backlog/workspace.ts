@@ -3,11 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, warn } from "../cli.ts";
 import { commitOf, git, items, openRepo, tryGit } from "../git.ts";
+import { withLock } from "../lock.ts";
+import { shortHash } from "../names.ts";
 import { createWorktree } from "../worktree/create.ts";
 import { findTarget, removeWorktree } from "../worktree/remove.ts";
 import type { Backlog, Claim, Workspace } from "./model.ts";
 import { isFile, remoteFor } from "./open.ts";
-import { readClaims, saveClaim, withBacklog } from "./state.ts";
+import { knownBacklogs, readClaims, saveClaim } from "./state.ts";
 
 const NETWORK = { timeoutMs: 300_000 };
 
@@ -57,9 +59,11 @@ function targetOf({ name, dir, settings }: Backlog): Workspace["target"] {
 
 /** Why the item cannot have the checkout. If it can, the checkout is now at `tip`. */
 function whyWorktree(backlog: Backlog, target: Workspace["target"], tip: string): string | undefined {
-  const { name, dir, settings } = backlog;
+  const { dir, settings } = backlog;
   if (settings.worktree || target?.byPullRequest) return "the settings ask for one";
-  if (readClaims(name).some(({ workspace }) => workspace?.dir === dir)) return "another item has the checkout";
+  if (knownBacklogs().flatMap(readClaims).some(({ workspace }) => workspace?.dir === dir)) {
+    return "another item has the checkout";
+  }
   if (uncommitted(backlog, dir).length) return "the checkout has uncommitted changes";
   if (!target) return undefined;
   if (branchAt(dir) !== target.branch) return `the checkout is not on ${target.branch}`;
@@ -75,17 +79,26 @@ export async function prepareWorkspace(backlog: Backlog, claim: Claim): Promise<
     const target = targetOf(backlog);
     const start = (target && fetchTip(dir, target.remote, target.branch)) || commitOf(dir, "HEAD")!;
     const slug = claim.item.title.toLowerCase().match(/[a-z\d]+/g)?.slice(0, 5).join("-").slice(0, 40) ?? "item";
-    await withBacklog(name, () => {
+    await withLock(`checkout-${shortHash(dir)}`, () => {
       const worktree = whyWorktree(backlog, target, start);
       const branch = worktree ? `backlog-${slug}-${claim.id}` : branchAt(dir);
       saveClaim(name, claim, { workspace: { dir: worktree ? "" : dir, branch, start, worktree, target } });
-    });
+    }, 300_000);
   }
   const workspace = claim.workspace!;
   if (!workspace.worktree || existsSync(workspace.dir)) return;
   const from = commitOf(dir, `refs/heads/${workspace.branch}`) ? undefined : workspace.start;
   const { path, problem } = await createWorktree({ name: workspace.branch!, cwd: dir, from }, config);
   saveClaim(name, claim, { workspace: { ...workspace, dir: path }, note: problem ?? claim.note });
+}
+
+/** Takes up the commits that others have added to the item's pull request. */
+export function followBranch({ name }: Backlog, claim: Claim): void {
+  const { dir, branch, target } = claim.workspace!;
+  const tip = fetchTip(dir, target!.remote, branch!);
+  if (!tip || tip === claim.pushed) return;
+  tryGit(dir, ["merge", "--quiet", "--ff-only", tip]);
+  saveClaim(name, claim, { pushed: tip });
 }
 
 /** What has been done for the item so far. */
