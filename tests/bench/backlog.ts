@@ -7,14 +7,17 @@ import { compare } from "./compare.ts";
 export async function backlog(box: Sandbox) {
   await project(box, "");
   box.configure({ backlog: { release: "none" } });
+  // Each round has new items, since a run ticks again one that it has finished.
+  let round = 0;
   const list = (count: number) =>
     Array.from(
       { length: count },
-      (_, n) => `- [${n < count / 2 ? "x" : " "}] Item ${n}: make the page load its prices faster\n`,
+      (_, n) => `- [${n < count / 2 ? "x" : " "}] Item ${n} of round ${round}: make the page load its prices faster\n`,
     );
   const results = [];
   for (const call of ["next", "done"]) {
     const timed = (count: number) => async () => {
+      round++;
       const file = box.write(`${count}.md`, list(count).join(""));
       let ms = 0;
       for (const action of ["next", "done"]) {
