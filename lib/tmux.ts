@@ -146,6 +146,14 @@ export function respawnPane(place: Place, command: string[]): void {
   tmux(place.socket, [["respawn-pane", "-t", place.paneId, ...command]]);
 }
 
+/**
+ * Has the server look for ended programs a little later, as it does when any job of its own ends. Built with utempter,
+ * as on Debian, it can miss the end of a pane's program, and then keeps a dead pane that should have closed.
+ */
+export function reapSoon(place: Place): void {
+  readPane(place, [0.5, 3].map((seconds) => ["run-shell", "-b", `sleep ${seconds}`]));
+}
+
 /** Arranges the panes of a window. */
 export function setLayout(place: Place, layout: string): void {
   tmux(place.socket, [["select-layout", "-t", place.windowId, layout]]);

@@ -8,7 +8,7 @@ import { type Conversation, isSameProcess, type Place } from "./model.ts";
 import { claudeArguments, parseCommandLine } from "./options.ts";
 import { lineage, type Processes, type ProcessInfo, readProcesses } from "./processes.ts";
 import { readRecords, updateRecord } from "./store.ts";
-import { listPanes } from "./tmux.ts";
+import { listPanes, reapSoon } from "./tmux.ts";
 import { findTranscript } from "./transcript.ts";
 
 /** Records one event. True means that it left an ending for `confirmEnding` to decide. */
@@ -21,7 +21,7 @@ export async function track(event: HookEvent, report: (error: unknown) => void):
   const claude = pid ? processes.get(pid) : undefined;
   const args = (claude && claudeArguments(processes.argv(claude.id.pid))) ?? [];
   if (!parseCommandLine(args).interactive) return false;
-  if (event.name === "SessionEnd") return await recordEnd(event, pid, !!claude);
+  if (event.name === "SessionEnd") return await recordEnd(event, pid, claude);
   let place: Place | undefined;
   try {
     place = ownPlace(claude, processes);
@@ -78,18 +78,21 @@ function predecessor(id: string, claude: ProcessInfo): Conversation | undefined 
   return record && readLatest(record).conversation;
 }
 
-async function recordEnd(event: HookEvent, pid: number | undefined, alive: boolean): Promise<boolean> {
+async function recordEnd(event: HookEvent, pid: number | undefined, claude?: ProcessInfo): Promise<boolean> {
   let unconfirmed = false;
+  let place: Place | undefined;
   await updateRecord(event.id, (record) => {
     // A resume that fails ends a conversation that it never had.
     if (!record || (pid && record.process && record.process.pid !== pid)) return undefined;
     // Once Claude has exited, its pane may have closed for that reason alone.
-    const paneClosed = event.cause === "other" && alive && !!record.place && paneState(record.place) === "closed";
+    const paneClosed = event.cause === "other" && !!claude && !!record.place && paneState(record.place) === "closed";
     const ended = endingFor(event.cause, paneClosed, Date.now());
     if (record.ended?.how === "closed") return undefined;
     unconfirmed = !!ended.unconfirmed;
+    place = record.place;
     return { ...record, seenAt: ended.at, ended };
   });
+  if (event.cause === "prompt_input_exit" && place?.server?.startsWith(`${claude?.parent}:`)) reapSoon(place);
   return unconfirmed;
 }
 

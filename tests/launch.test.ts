@@ -259,3 +259,15 @@ test("a closed conversation of another account is not resumed", async () => {
   const env = { CLAUDE_CONFIG_DIR: box.path(".claude-work") };
   assert.match(await box.ok(["claude-launch", "app", "--dry-run"], { env }), new RegExp(`--resume ${row.id}`));
 });
+
+test("/exit closes the pane that the launcher made, and a crash leaves it", async () => {
+  await using box = await sandbox();
+  const crashed = await box.launch("crashed");
+  // Left to itself, Debian's tmux misses about every other ending.
+  for (let n = 0; n < 5; n++) {
+    await box.exit(await box.launch(`app${n}`));
+    await until("its pane has closed", async () => (await box.panes()).length === 1);
+  }
+  await box.kill(crashed.pid);
+  await until("its pane is dead", async () => (await box.panes("#{pane_dead}")).join() === "1");
+});

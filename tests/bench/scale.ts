@@ -1,7 +1,7 @@
 /** Commands that look at every pane, with 50 and with 500 of them. */
 import assert from "node:assert/strict";
 import { crowd } from "../support/crowd.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { isAlive, sandbox, until } from "../support/sandbox.ts";
 import { baselineScript, compare, wallMs } from "./compare.ts";
 
 /** Without the link, each save is a new snapshot and is written. */
@@ -16,7 +16,9 @@ export async function scale(runtime: string) {
   await using many = await sandbox({ runtime });
   const real = await few.converse("app");
   const transcript = few.transcript(real.id);
+  const server = Number(await few.tmux("display", "-p", "#{pid}"));
   await few.exit(real);
+  await until("the server has ended", () => !isAlive(server));
   for (const [box, count] of [[few, 50], [many, 500]] as const) {
     await crowd(box, count, transcript);
     assert.match(await box.ok(["claude-snapshot", "save"]), new RegExp(`^Saved ${count} conversations`));

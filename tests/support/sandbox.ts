@@ -307,8 +307,12 @@ export class Sandbox {
   /** Has one exchange, and waits until it is on disk. */
   async say({ pane, id }: { pane: string; id: string }, text: string) {
     await this.type(pane, text);
-    const isAnswered = () =>
-      this.transcript(id).split(JSON.stringify(text)).slice(1).join().includes('"turn_duration"');
+    const isAnswered = () => {
+      const after = this.transcript(id).split(JSON.stringify(text)).slice(1).join();
+      // 2.1.200 does not always write how long a turn took.
+      const isIdle = () => this.registered().some(({ sessionId, status }) => sessionId === id && status === "idle");
+      return after.includes('"turn_duration"') || (/"end_turn".*"version":"2\.1\.200"/.test(after) && isIdle());
+    };
     await until(`"${text}" is answered`, isAnswered);
   }
 
