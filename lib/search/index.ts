@@ -90,7 +90,8 @@ async function catchUp(db: Database, config: Config): Promise<void> {
     now !== stamps[path]
   );
   if (!due.length && !gone.length && !changed.length) return;
-  db.exec("BEGIN");
+  // Fewer merges and larger pages than FTS5's own make a large first index quicker.
+  db.exec(`BEGIN; INSERT INTO passages (passages, rank) VALUES ('automerge', 8), ('pgsz', 16000)`);
   for (const source of due) if (!failed.includes(source)) stamp.run(source.path, source.stamp);
   const replace = replacer(db);
   for (const path of gone) {

@@ -34,18 +34,22 @@ export async function history(runtime: string) {
     while (text.length < bytes) text += later();
     return text;
   };
-  const indexed = [];
   for (const [box, count] of [[large, 1000], [small, 100]] as const) {
     for (let n = 0; n < count; n++) transcriptAt(box, `p${n % 20}`, `c${n}`, conversation(1e6));
-    const began = performance.now();
-    const megabytes = await peakMegabytes(box, ["claude-recall", "nothing"]);
-    indexed.push({ ms: performance.now() - began, megabytes });
   }
+  let megabytes = 0;
+  const firstIndex = (box: Sandbox) => async () => {
+    await box.ok(["sh", "-c", "rm -rf .cache/claude-tmux .claude/History; sync"]);
+    const began = performance.now();
+    megabytes = Math.max(megabytes, await peakMegabytes(box, ["claude-recall", "nothing"]));
+    return performance.now() - began;
+  };
+  const growth = await compare(3, firstIndex(large), firstIndex(small));
   const word = `w${(5000).toString(36)}`;
   assert.equal(JSON.parse(await large.ok(["claude-recall", word, "--json"])).length, 10);
   // With its output thrown away, grep would stop at the first match.
   const search = await compare(
-    3,
+    7,
     wallMs(large, `claude-recall ${word}`),
     wallMs(large, `grep -r ${word} .claude/projects | cat`),
   );
@@ -61,5 +65,5 @@ export async function history(runtime: string) {
     return wallMs(small, `cat turn >> ${path}; specstory-sync < ${id}.json`);
   };
   const hook = await compare(7, await afterTurn("huge", 100e6), await afterTurn("little", 0));
-  return { growth: indexed.map(({ ms }) => ms), megabytes: indexed[0].megabytes, search, hook };
+  return { growth, megabytes, search, hook };
 }
