@@ -1,11 +1,10 @@
 /** Where the kit keeps its files. */
-import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import process from "node:process";
 
 /** The user's home directory, also where `HOME` is not set. */
 export function home(): string {
-  return process.env.HOME || homedir();
+  return process.env.HOME || process.getBuiltinModule("node:os").homedir();
 }
 
 /** The directory that an XDG variable names, or its default below the home. */

@@ -1,6 +1,5 @@
 /** The process table: `/proc` on Linux, one run of `ps` elsewhere. */
 import { readFileSync, readlinkSync } from "node:fs";
-import { freemem, totalmem, uptime } from "node:os";
 import process from "node:process";
 import { listDir } from "./files.ts";
 import { isSameProcess, type ProcessId } from "./model.ts";
@@ -48,7 +47,7 @@ let bootedAt: number | undefined;
 
 /** When this machine started. */
 export function bootTime(): number {
-  return bootedAt ??= Math.round(Date.now() - uptime() * 1000);
+  return bootedAt ??= Math.round(Date.now() - process.getBuiltinModule("node:os").uptime() * 1000);
 }
 
 /** When a process of this boot started. Linux counts in hundredths of a second. */
@@ -58,6 +57,7 @@ export function startTime(id: ProcessId): number {
 
 /** The bytes that new programs can use. macOS counts its caches as used, so there it is at least a quarter of all. */
 export function availableMemory(): number {
+  const { freemem, totalmem } = process.getBuiltinModule("node:os");
   if (process.platform !== "linux") return Math.max(freemem(), totalmem() / 4);
   const read = (path: string): string => attempt(() => readFileSync(path, "utf8")) ?? "";
   const machine = Number(read("/proc/meminfo").match(/MemAvailable: *(\d+)/)?.[1]) * 1024 || freemem();

@@ -19,6 +19,7 @@ import {
   formatPart,
   type Head,
   isForgotten,
+  isShelved,
   keyOf,
   listExports,
   MOST_PART_BYTES,
@@ -45,15 +46,18 @@ export function isCurrent(source: Source, parts: string[] = []): boolean {
   return parsePart(start)?.head.stamp === stampOf(source.path);
 }
 
-/** True means that something was written. */
-export function exportSource(source: Source, config: Config): Promise<boolean> {
+/** True means that something was written. `wasNew` says that a recent listing had no export of it. */
+export function exportSource(source: Source, config: Config, wasNew = false): Promise<boolean> {
   return withExport(source.id, async () => {
     const stamp = stampOf(source.path);
     if (!stamp || isForgotten(source.id)) return false;
-    const parts = listExports(source.id).get(keyOf(source.id, source.agent)) ?? [];
+    // Listing every export again for each new one would make a first run quadratic.
+    const first = wasNew ? firstHead(source, config) : undefined;
+    const isNew = wasNew && !(first && isShelved(first));
+    const parts = !isNew && listExports(source.id).get(keyOf(source.id, source.agent)) || [];
     const last = parts.length ? parsePart(readText(parts.at(-1)!)) : undefined;
     if (last?.head.stamp === stamp) return false;
-    const start = last?.head ?? firstHead(source, config);
+    const start = last?.head ?? first ?? firstHead(source, config);
     if (!start || isExcluded(start, config)) return false;
     const folder = parts.length ? dirname(parts[0]) : undefined;
     const blank = (by: Head["by"]): Part => ({

@@ -98,6 +98,11 @@ export function listExports(only = ""): Map<string, string[]> {
   return new Map([...Map.groupBy(parts, ({ key }) => key)].map(([key, all]) => [key, all.map(({ path }) => path)]));
 }
 
+/** Whether any project's folder has that part. */
+export function isShelved(head: Head): boolean {
+  return listDir(historyPath()).some((folder) => existsSync(historyPath(folder, fileName(head))));
+}
+
 /** A project's folder. Another directory of the same name gets a suffix. */
 export function folderFor({ project, dir }: Head): string {
   const name = oneLine(project, 60).replace(/[/\\:]|^\./g, "_");

@@ -28,8 +28,9 @@ export async function exportAll(
   const result = { written: 0, failed: [] as Source[] };
   for (const [index, source] of sources.entries()) {
     try {
-      const isDone = known && isCurrent(source, known.get(keyOf(source.id, source.agent)));
-      if (!isDone && await exportSource(source, config)) result.written++;
+      const parts = known?.get(keyOf(source.id, source.agent));
+      const isDone = known && isCurrent(source, parts);
+      if (!isDone && await exportSource(source, config, known && !parts)) result.written++;
     } catch (error) {
       warn(`Cannot export ${tilde(source.path)}: ${messageOf(error)}`);
       result.failed.push(source);

@@ -44,7 +44,7 @@ export async function withIndex<T>(config: Config | undefined, read: (db: Databa
     makeDir(cachePath());
     const db = openDatabase(cachePath("index.db"));
     try {
-      db.exec(`PRAGMA busy_timeout = 60000; PRAGMA synchronous = OFF; ${SCHEMA}`);
+      db.exec(`PRAGMA busy_timeout = 60000; PRAGMA page_size = 16384; PRAGMA synchronous = OFF; ${SCHEMA}`);
       if (config) await catchUp(db, config);
       return read(db);
     } finally {
