@@ -55,7 +55,7 @@ test("uninstall keeps what the user has added since, their data, and the command
   await box.ok(kit("install", "--yes"), work);
   const { hooks } = settingsOf(box);
   hooks.Stop[0].hooks.push(hook("say done")[0].hooks[0]);
-  box.addSettings({ hooks, model: "opus" });
+  box.addSettings({ hooks, cleanupPeriodDays: 90 });
   const { id } = await box.converse("app");
   await box.killServer();
   await box.ok(["claude-kit", "uninstall", "--yes"], work);
@@ -63,7 +63,7 @@ test("uninstall keeps what the user has added since, their data, and the command
   await box.ok(["claude-kit", "uninstall", "--yes"]);
   assert.deepEqual([settingsOf(box), fs.readdirSync(box.path(".local/bin"))], [{
     hooks: { Stop: hook("say done") },
-    model: "opus",
+    cleanupPeriodDays: 90,
   }, []]);
   await box.ok(kit("install", "--yes"));
   assert.match(await box.ok(["claude-restore"]), new RegExp(`${id.slice(0, 8)} +restored`));

@@ -29,8 +29,7 @@ test("a conversation keeps itself, follows /clear and /effort, and comes back wi
   assert.match(box.argv(back.pid).join(" "), /--effort low .*--remote-control=claude-app$/);
   assert.deepEqual(box.liveIds(), [second.id]);
 
-  await box.type(back.pane, "/effort high");
-  await until("the effort is on disk", () => box.transcript(second.id).includes("Set effort level to high"));
+  await box.setEffort(back, "high");
   await box.kill(back.pid);
   await box.ok(["claude-keep", "restore"]);
   assert.deepEqual(rowsOf(box), [["claude-app", second.id, box.path("app"), "high", "1"]]);

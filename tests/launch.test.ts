@@ -209,7 +209,7 @@ test("a lost conversation keeps its own options, and what it or the config forbi
     // With no wait: the old Claude is still shutting down.
     await box.ok(["sh", "-c", "tmux kill-server; claude-launch app"]);
     const args = box.argv((await box.row({ id })).pid).join(" ");
-    assert.match(args, /auto( --effort \w+)? --disallowedTools Edit --model haiku --disallowedTools Bash$/);
+    assert.match(args, /(auto|default)( --effort \w+)? --disallowedTools Edit --model haiku --disallowedTools Bash$/);
   }
 });
 
@@ -237,7 +237,7 @@ test("a launch wakes a Claude that Ctrl-Z suspended, and from Claude's own tools
   await using box = await sandbox();
   const row = await box.launch("app");
   await box.tmux("send-keys", "-t", row.pane, "C-z");
-  await box.sees(row.pane, /is suspended/);
+  await box.sees(row.pane, /(is|has been) suspended/);
   await box.shell("work", "new-session", "-s", "work");
   await (await box.terminal("tmux attach -t work")).sees(/\[work\]/);
   const TMUX = await box.tmux("display", "-p", "#{socket_path},#{pid},0");

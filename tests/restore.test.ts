@@ -40,15 +40,16 @@ test("it comes back with its account, options and effort, and not its prompt", a
   box.write(".claude-work/.claude.json", box.onboarded());
   await box.ok([`${import.meta.dirname}/../dist/claude-kit.js`, "install", "--yes"], { env: account });
   const options = ["--add-dir", box.mkdir("docs"), "--append-system-prompt", "Be 'brief' $HOME", "--model", "sonnet"];
+  const settings = ["--permission-mode", "acceptEdits", "--effort", "low"];
   box.mkdir("app");
-  await box.ok(["claude-launch", "app", "--", ...options, "--effort", "low", "first words"], { env: account });
+  await box.ok(["claude-launch", "app", "--", ...options, ...settings, "first words"], { env: account });
   const { id } = await box.row({ project: "app" });
   await until("the prompt is answered", () => box.record(id).prompted);
   await box.killServer();
   await box.ok(["claude-restore"]);
   const row = await box.row({ id });
   assert.ok(existsSync(box.path(`.claude-work/sessions/${row.pid}.json`)));
-  assert.deepEqual(box.argv(row.pid), ["--resume", id, "--permission-mode", "auto", "--effort", "low", ...options]);
+  assert.deepEqual(box.argv(row.pid), ["--resume", id, ...settings, ...options]);
   await box.say(row, "second words");
   assert.deepEqual(box.api.turns.map(({ effort }) => effort), ["low", "low"]);
 });
@@ -57,8 +58,7 @@ test("bypass comes back only if it was still on, and a changed effort is kept", 
   await using box = await sandbox();
   box.addSettings({ skipDangerousModePermissionPrompt: true });
   const on = await box.converse("on", "--", "--dangerously-skip-permissions");
-  await box.type(on.pane, "/effort low");
-  await until("it is noted", () => box.transcript(on.id).includes("Set effort level"));
+  await box.setEffort(on, "low");
   const off = await box.converse("off", "--", "--dangerously-skip-permissions");
   const cleared = await box.converse("cleared", "--", "--dangerously-skip-permissions");
   const killed = await box.converse("killed", "--", "--dangerously-skip-permissions");

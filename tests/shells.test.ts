@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import process from "node:process";
 import { test } from "node:test";
 import { findProgram } from "../lib/programs.ts";
 import { sandbox } from "./support/sandbox.ts";
@@ -11,7 +12,8 @@ for (const name of ["bash", "zsh", "fish"]) {
     box.write(".zshrc", "");
     box.mkdir(".local/share/fish/generated_completions", ".cache/fish/generated_completions");
     box.write(".tmux.conf", `set -g default-shell ${shell}\nset -g base-index 1\nset -g pane-base-index 1\n`);
-    const dir = 'it\'s $5 "a" #{day} \\';
+    // Older versions of Claude Code cannot start in a directory with a backslash.
+    const dir = `it's $5 "a" #{day} ${process.env.TEST_CLAUDE ? "x" : "\\"}`;
     const pane = await box.shell("", "new-session", "-s", "a $b");
     box.mkdir(dir);
     box.write("run", `cd "$HOME"/it*; exec claude --append-system-prompt 'a "b" $c \\ (d);'`);

@@ -21,8 +21,8 @@ async function editsInsideOnly(box, pane, inside, outside) {
 }
 
 async function portOf(box, pane) {
-  await box.type(pane, "!echo $DEV_PORT > ~/port");
-  const port = await until("the port is written", () => box.read("port"));
+  await box.type(pane, "!printenv DEV_PORT");
+  const [, port] = (await box.sees(pane, /⎿\s+\d+/)).match(/⎿\s+(\d+)/);
   await box.row({ pane, state: "finished" });
   return Number(port);
 }

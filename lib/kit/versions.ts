@@ -1,7 +1,7 @@
 /** The versions that the kit supports, and those that are installed. */
 import { findProgram, run } from "../programs.ts";
 
-export const OLDEST = { claude: "2.1.200", tmux: "3.2" };
+export const OLDEST = { claude: "2.1.250", tmux: "3.2" };
 const NEWEST_CLAUDE = "2.1.358";
 
 /** The events of that version. A later one may have more. */

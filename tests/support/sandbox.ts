@@ -306,14 +306,21 @@ export class Sandbox {
 
   /** Has one exchange, and waits until it is on disk. */
   async say({ pane, id }: { pane: string; id: string }, text: string) {
+    const isFirst = !this.transcript(id);
     await this.type(pane, text);
-    const isAnswered = () => {
-      const after = this.transcript(id).split(JSON.stringify(text)).slice(1).join();
-      // 2.1.200 does not always write how long a turn took.
-      const isIdle = () => this.registered().some(({ sessionId, status }) => sessionId === id && status === "idle");
-      return after.includes('"turn_duration"') || (/"end_turn".*"version":"2\.1\.200"/.test(after) && isIdle());
-    };
-    await until(`"${text}" is answered`, isAnswered);
+    await until(`"${text}" is answered`, () => {
+      const [before, ...after] = this.transcript(id).split(JSON.stringify(text));
+      // Older versions can write a first prompt after its reply.
+      return after.length && [isFirst && before, ...after].join().includes('"turn_duration"');
+    });
+  }
+
+  /** Changes the effort, and waits until that is on disk. Older versions ask first. */
+  async setEffort({ pane, id }: { pane: string; id: string }, level: string) {
+    const isSet = () => this.transcript(id).includes(`Set effort level to ${level}`);
+    await this.type(pane, `/effort ${level}`);
+    await until("it is set, or asks", async () => isSet() || /Yes, switch to/.test(await this.screen(pane)));
+    await until("it is on disk", async () => isSet() || void await this.tmux("send-keys", "-t", pane, "Enter"), 300);
   }
 
   #accounts() {
