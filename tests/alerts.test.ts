@@ -16,7 +16,7 @@ async function settled(box, event, times) {
 async function attach(box, session, term = "xterm-256color") {
   // Some builds of ncurses name the folder by the letter's code.
   const terminfo =
-    `mkdir -p ~/.terminfo/x; ln -sfn x ~/.terminfo/78; infocmp xterm-256color | sed 's/^xterm-256color|/${term}|/' | tic -`;
+    `mkdir -p ~/.terminfo/x; ln -sfn x ~/.terminfo/78; infocmp xterm-256color | sed 's/^xterm-256color|/${term}|/' | tic -o ~/.terminfo -`;
   const terminal = await box.terminal(`${terminfo}; TERM=${term} tmux attach -t ${session}`);
   await until(
     "it is attached",
