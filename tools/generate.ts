@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runScript, UsageError } from "../lib/cli.ts";
 import { readText, writeAtomic } from "../lib/files.ts";
-import { COMMANDS, HOOKS, WIRINGS } from "../lib/kit/contents.ts";
+import { COMMANDS, sourceOf, WIRINGS } from "../lib/kit/contents.ts";
 import { configSchema } from "../lib/kit/schema.ts";
 
 const help = `
@@ -22,8 +22,9 @@ export function generated(root: string, given?: string): Record<string, string> 
   const groups = Object.entries(Object.groupBy(WIRINGS, ({ event }) => event)).map(([event, wirings]) => [
     event,
     wirings!.map(({ hook, args, matcher, async }) => {
-      const file = `${HOOKS.includes(hook) ? "hooks" : "scripts"}/${hook}.ts`;
-      const command = ['/bin/sh "${CLAUDE_PLUGIN_ROOT}/hooks/from-plugin"', file, args].filter(Boolean).join(" ");
+      const command = ['/bin/sh "${CLAUDE_PLUGIN_ROOT}/hooks/from-plugin"', sourceOf(hook), args].filter(Boolean).join(
+        " ",
+      );
       return { matcher, hooks: [{ type: "command", command, async }] };
     }),
   ]);

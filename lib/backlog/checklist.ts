@@ -90,13 +90,17 @@ export function appendix(source: string, text: string): string {
   return `${/^\ufeff?$|[\r\n]$/.test(source) ? "" : eol}${lines.join(eol)}${eol}`;
 }
 
+/** What tells an item from the others. */
+export function keyOf({ section, text }: { section?: string; text: string }): string {
+  return `${section}\n${text}`;
+}
+
 /** What an item has become after an edit: the one entry that was not there before, and can only be this one. */
 export function editedInto(text: string, before: Entry[], after: Entry[]): Entry | undefined {
-  const key = ({ section, text }: Entry): string => `${section}\n${text}`;
-  const known = new Set(before.map(key));
-  const remaining = new Set(after.map(key));
-  const othersGone = before.filter((entry) => !remaining.has(key(entry)) && entry.text !== text);
-  const fresh = after.filter((entry) => !known.has(key(entry)));
+  const known = new Set(before.map(keyOf));
+  const remaining = new Set(after.map(keyOf));
+  const othersGone = before.filter((entry) => !remaining.has(keyOf(entry)) && entry.text !== text);
+  const fresh = after.filter((entry) => !known.has(keyOf(entry)));
   const found = fresh.filter((entry) =>
     isEditOf(text, entry.text) && !othersGone.some((other) => isEditOf(other.text, entry.text))
   );

@@ -6,14 +6,13 @@ import { readText, writeAtomic } from "../files.ts";
 import { readUserFile } from "../input.ts";
 import { tilde } from "../paths.ts";
 import { oneLine } from "../quote.ts";
-import { appendix, editedInto, type Entry, parseChecklist, withMark } from "./checklist.ts";
+import { appendix, editedInto, type Entry, keyOf, parseChecklist, withMark } from "./checklist.ts";
 import type { Claim, Item, Source } from "./model.ts";
 import { pathIn, readStored, saveClaim, writeRun } from "./state.ts";
 
 const MOST_BYTES = 10e6;
 
 const isSame = (a: Item, b: Item): boolean => a.text === b.text && a.section === b.section;
-const keyOf = ({ section, text }: Item): string => `${section}\n${text}`;
 const asItem = ({ title, text, section }: Entry): Item => ({
   title: title || text.trim().split("\n")[0],
   text,

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { accountDir, accountOf } from "../claude.ts";
 import { readConfigOrDefaults } from "../config.ts";
-import { CLAWBAND_HOOK, COMPACT_PLUS, COMPANIONS, findCompanion, RTK_HOOK } from "../kit/companions.ts";
+import { CLAWBAND_HOOK, COMPACT_PLUS, COMPANIONS, findCompanion, RTK_HOOK, runsLcm } from "../kit/companions.ts";
 import { readLedger } from "../kit/edits.ts";
 import { isOurStatusLine, programOf, settingsFile } from "../kit/settings.ts";
 import { hooksIn, readJson, valueAt } from "../kit/user-files.ts";
@@ -31,7 +31,7 @@ export async function companions(): Promise<Findings> {
   const has = (pattern: RegExp): boolean => guards.some(({ command }) => pattern.test(command));
   const env = (name: string): unknown => valueAt(settings, ["env", name]);
   const signs: Record<string, unknown> = {
-    lcm: config.warmUp.some((command) => /\blcm\b/.test(command)),
+    lcm: config.warmUp.some(runsLcm),
     specstory: config.history.exporter === "specstory",
     rtk: has(RTK_HOOK),
     clawband: has(CLAWBAND_HOOK),

@@ -6,7 +6,7 @@ import { ifPresent, writeAtomic } from "../files.ts";
 import { shortHash } from "../names.ts";
 import { xdg } from "../paths.ts";
 import { childProcess } from "../programs.ts";
-import { COMMANDS, HOOKS, signature } from "./contents.ts";
+import { COMMANDS, HOOKS, signature, sourceOf } from "./contents.ts";
 
 const CLIENT = "@anthropic-ai/sdk";
 
@@ -36,7 +36,7 @@ export async function build(root: string): Promise<string[]> {
   mkdirSync(distOf(root), { recursive: true });
   const files: string[] = [];
   for (const name of [...COMMANDS, ...HOOKS]) {
-    const entry = join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`);
+    const entry = join(root, sourceOf(name));
     const code = await withClient(root, withoutImports(await bundle(root, entry)));
     // A hook has ended before Bun's compiler could pay for itself.
     const tuning = HOOKS.includes(name) ? "export BUN_JSC_useJIT=0; " : "";

@@ -11,7 +11,7 @@ import { configFile, tilde } from "../paths.ts";
 import { childProcess, findProgram, runAsync } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
 import type { Change } from "./contents.ts";
-import { applyEdits, type Edit, readLedger, undoEdits } from "./edits.ts";
+import { applyEdits, type Edit, planUndo, readLedger } from "./edits.ts";
 import { findServer, hasProxy, isProxied } from "./mcp.ts";
 import { hooksDir, installedPath, isOurStatusLine, settingsFile, statusLineEdit } from "./settings.ts";
 import { sectionEdit } from "./skills.ts";
@@ -37,6 +37,8 @@ export const COMPACT_PLUS = "compact-plus@compact-plus";
 const CHEAP_BACKEND = "claude -p --model claude-haiku-4-5 --permission-mode dontAsk --output-format text " +
   '--no-session-persistence --system-prompt "$SYSTEM_PROMPT"';
 
+export const runsLcm = (command: string): boolean => /\blcm\b/.test(command);
+
 /** clawband's own installer puts it among the hooks. */
 export function findCompanion(name: string): string | undefined {
   return findProgram(name) ?? findProgram(name, hooksDir());
@@ -47,7 +49,7 @@ export const COMPANIONS: Record<string, Companion> = {
     program: "lcm",
     get: 'npm install -g @lossless-claude/lcm, then "lcm install"',
     plan: async () => [
-      !(await readConfig()).warmUp.some((command) => /\blcm\b/.test(command)) &&
+      !(await readConfig()).warmUp.some(runsLcm) &&
       ["have each launch start LCM and catch it up", {
         kind: "item",
         file: configFile(),
@@ -72,10 +74,11 @@ export const COMPANIONS: Record<string, Companion> = {
         (await runAsync([findProgram("qmd")!, "collection", "show", name], { cwd: "/" })).ok;
       const missing = (await Promise.all(["specstory", "clippings"].map(async (name) => await has(name) ? [] : name)))
         .flat();
-      const isOnServer = (await readConfig()).warmUp.includes(LCM_WARM_UP);
+      const { warmUp, history } = await readConfig();
+      const isOnServer = warmUp.includes(LCM_WARM_UP);
       const argv = ["specstory-sync", "--setup-qmd", ...isOnServer ? ["--exclude-history"] : []];
       return [
-        !(await readConfig()).history.qmd && await setInConfig(["history", "qmd"], true),
+        !history.qmd && await setInConfig(["history", "qmd"], true),
         ...missing.map((
           name,
         ): Step => [`add qmd's collection ${name}`, {
@@ -244,10 +247,7 @@ export function planUnwire(name: string, argument?: string): Change[] {
   companionOf(name);
   return Object.keys(readLedger())
     .filter((purpose) => argument ? purpose === purposeOf(name, argument) : purpose.split(" ")[0] === name)
-    .map((purpose) => ({
-      what: `take back what was done for ${purpose}`,
-      make: async () => (await undoEdits(purpose)).forEach(warn),
-    }));
+    .map(planUndo);
 }
 
 /** `lcm import` starts the daemon if none answers. Launches take turns at it, or two could each start one. */

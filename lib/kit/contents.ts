@@ -28,6 +28,11 @@ export function binDir(): string {
 /** In `hooks/`; installed in `~/.claude/hooks`. */
 export const HOOKS = ["session-track", "status-line"];
 
+/** A program's source file, from the top of the checkout. */
+export function sourceOf(name: string): string {
+  return `${HOOKS.includes(name) ? "hooks" : "scripts"}/${name}.ts`;
+}
+
 /** One step of an installation. */
 export interface Change {
   /** For the user to read. */

@@ -7,6 +7,7 @@ import { readText, realPath, removeFile, tryJson, writeAtomic } from "../files.t
 import { shortHash } from "../names.ts";
 import { statePath, tilde } from "../paths.ts";
 import { childProcess, findProgram, searchPath } from "../programs.ts";
+import type { Change } from "./contents.ts";
 import { setProxy } from "./mcp.ts";
 import {
   hooksIn,
@@ -76,8 +77,13 @@ export async function applyEdits(purpose: string, edits: Edit[]): Promise<void> 
   }
 }
 
-/** Takes back the edits for a purpose. It returns a line for each that the user has changed since, and that stays. */
-export async function undoEdits(purpose: string): Promise<string[]> {
+/** The step that takes back the edits for a purpose. */
+export function planUndo(purpose: string): Change {
+  return { what: `take back what was done for ${purpose}`, make: async () => (await undoEdits(purpose)).forEach(warn) };
+}
+
+/** It returns a line for each edit that the user has changed since, and that stays. */
+async function undoEdits(purpose: string): Promise<string[]> {
   const edits = readLedger()[purpose] ?? [];
   const left: string[] = [];
   for (let edit; (edit = edits.pop());) {

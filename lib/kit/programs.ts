@@ -8,7 +8,7 @@ import { statePath, tilde } from "../paths.ts";
 import { childProcess } from "../programs.ts";
 import { quoteShell } from "../quote.ts";
 import { build, distOf, isBuilt } from "./build.ts";
-import { type Change, COMMANDS, HOOKS, signature } from "./contents.ts";
+import { type Change, COMMANDS, HOOKS, signature, sourceOf } from "./contents.ts";
 import { installedPath } from "./settings.ts";
 
 /** What is at a program's place. A package manager's link is ours to run, but not to change. */
@@ -57,7 +57,7 @@ async function findOrigin(script: string, link: boolean): Promise<((name: string
   const dir = dirname(realPath(script));
   const root = dirname(dir);
   if (realPath(script).endsWith(".ts")) {
-    if (link) return (name) => join(root, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`);
+    if (link) return (name) => join(root, sourceOf(name));
     if (!isBuilt(root)) await build(root);
     return (name) => join(distOf(root), `${name}.js`);
   }

@@ -10,7 +10,7 @@ import { knownAccounts } from "../store.ts";
 import { readOptions } from "../tmux.ts";
 import { type Answer, propose } from "./changes.ts";
 import { type Change, COMMANDS, HOOKS, WIRINGS, WORKTREE_WIRINGS } from "./contents.ts";
-import { readLedger, undoEdits } from "./edits.ts";
+import { planUndo, readLedger } from "./edits.ts";
 import { whatIsAt } from "./programs.ts";
 import { installedPath, isPluginOn, programOf, runs, settingsFile } from "./settings.ts";
 import { planSkillRemoval } from "./skills.ts";
@@ -51,10 +51,7 @@ export async function uninstall(answer: Answer): Promise<boolean> {
       : [],
     ...planSkillRemoval(),
     ...programs.filter((name) => name !== "claude-kit").map(deletion),
-    ...Object.keys(readLedger()).reverse().map((purpose) => ({
-      what: `take back what was done for ${purpose}`,
-      make: async () => (await undoEdits(purpose)).forEach(warn),
-    })),
+    ...Object.keys(readLedger()).reverse().map(planUndo),
     // Last, so that it can be run again if a step fails.
     ...programs.filter((name) => name === "claude-kit").map(deletion),
   ];
