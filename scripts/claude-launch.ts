@@ -41,7 +41,7 @@ myapp for ~/myapp, a path, or host:project. With none, it is "main". If its Clau
 
 Examples:
   claude-launch myapp
-  claude-launch ~/work/api --detach
+  claude-launch ~/code/api --detach
   claude-launch myapp --new -- --model opus`;
 
 const flags = { detach: "boolean", new: "boolean", pick: "boolean", worktree: "string", "dry-run": "boolean" } as const;
