@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
-import { sandbox, until } from "./support/sandbox.ts";
+import { sandbox, until, USUAL_MODE } from "./support/sandbox.ts";
 
 test("with no argument it opens main, and launching at once many times leaves one Claude", async () => {
   await using box = await sandbox();
@@ -209,7 +209,10 @@ test("a lost conversation keeps its own options, and what it or the config forbi
     // With no wait: the old Claude is still shutting down.
     await box.ok(["sh", "-c", "tmux kill-server; claude-launch app"]);
     const args = box.argv((await box.row({ id })).pid).join(" ");
-    assert.match(args, /(auto|default)( --effort \w+)? --disallowedTools Edit --model haiku --disallowedTools Bash$/);
+    assert.match(
+      args,
+      new RegExp(`${USUAL_MODE}( --effort \\w+)? --disallowedTools Edit --model haiku --disallowedTools Bash$`),
+    );
   }
 });
 

@@ -4,7 +4,7 @@ import process from "node:process";
 import { test } from "node:test";
 import { DAY_MS } from "../lib/model.ts";
 import { readProcesses } from "../lib/processes.ts";
-import { isAlive, sandbox, until } from "./support/sandbox.ts";
+import { isAlive, sandbox, until, USUAL_MODE } from "./support/sandbox.ts";
 
 const beforeBoot = process.platform === "linux" ? { boot: "earlier" } : { start: "Thu Jan  1 00:00:00 2015" };
 
@@ -40,16 +40,15 @@ test("it comes back with its account, options and effort, and not its prompt", a
   box.write(".claude-work/.claude.json", box.onboarded());
   await box.ok([`${import.meta.dirname}/../dist/claude-kit.js`, "install", "--yes"], { env: account });
   const options = ["--add-dir", box.mkdir("docs"), "--append-system-prompt", "Be 'brief' $HOME", "--model", "sonnet"];
-  const settings = ["--permission-mode", "acceptEdits", "--effort", "low"];
   box.mkdir("app");
-  await box.ok(["claude-launch", "app", "--", ...options, ...settings, "first words"], { env: account });
+  await box.ok(["claude-launch", "app", "--", ...options, "--effort", "low", "first words"], { env: account });
   const { id } = await box.row({ project: "app" });
   await until("the prompt is answered", () => box.record(id).prompted);
   await box.killServer();
   await box.ok(["claude-restore"]);
   const row = await box.row({ id });
   assert.ok(existsSync(box.path(`.claude-work/sessions/${row.pid}.json`)));
-  assert.deepEqual(box.argv(row.pid), ["--resume", id, ...settings, ...options]);
+  assert.deepEqual(box.argv(row.pid), ["--resume", id, "--permission-mode", USUAL_MODE, "--effort", "low", ...options]);
   await box.say(row, "second words");
   assert.deepEqual(box.api.turns.map(({ effort }) => effort), ["low", "low"]);
 });

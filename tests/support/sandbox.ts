@@ -17,6 +17,8 @@ import { program, ROOT, runtimeCommand } from "./programs.ts";
 
 const KEY = "sk-ant-made-up-for-tests-0000000000000000";
 const PATIENCE_MS = 30_000;
+/** The permission mode that Claude starts in when none is given. `TEST_CLAUDE` is taken for an older version. */
+export const USUAL_MODE = process.env.TEST_CLAUDE ? "default" : "auto";
 
 /** The sandbox that a failed wait describes. */
 let current: Sandbox | undefined;
