@@ -1,4 +1,7 @@
-/** `deno task test [deno | bun] [word…]`: runs the test files, or those whose names have a word, on both runtimes. */
+/**
+ * `deno task test [deno | bun] [word…]` runs every test file, or each whose path has one of the words, on both runtimes.
+ * `deno task test:unit [word…]` runs only `tests/unit`, on this runtime, with no tmux, download or build.
+ */
 import { spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
@@ -6,34 +9,93 @@ import { join } from "node:path";
 import process from "node:process";
 import { listDir, readText } from "../lib/files.ts";
 import { findTmux } from "../lib/tmux.ts";
-import { leaveRoot, prepare, program, ROOT } from "./support/programs.ts";
+import { leaveRoot, prepare, program, ROOT, RUNTIME } from "./support/programs.ts";
+import { rateSkip, readReport } from "./support/report.ts";
 
-const COMMANDS: Record<string, (file: string, report: string) => string[]> = {
-  deno: (file, report) => [process.execPath, "test", "-A", "--no-check", `--junit-path=${report}`, file],
-  bun: (
-    file,
-    report,
-  ) => [program("bun"), "test", "--timeout=300000", "--reporter=junit", `--reporter-outfile=${report}`, file],
-};
+const RUNTIMES = ["deno", "bun"];
+const MAX_PARALLEL_JOBS = 4;
 
-findTmux();
-await prepare("claude", "oldClaude", "bun", "qmd");
-leaveRoot();
+async function main(args) {
+  const unitOnly = args.includes("--unit");
+  if (!unitOnly) {
+    findTmux();
+    await prepare("claude", "oldClaude", "bun", "qmd");
+    leaveRoot();
+  }
+  const named = args.filter((arg) => RUNTIMES.includes(arg));
+  const words = args.filter((arg) => !named.includes(arg) && arg !== "--unit");
+  const jobs = unitOnly ? unitJobs([RUNTIME], words) : allJobs(named.length ? named : RUNTIMES, words);
+  const total = await runAll(jobs);
+  if (total.skipped) console.log(`${total.skipped} skipped`);
+  console.log(`${total.passed} passed, ${total.failed} failed`);
+  process.exit(total.failed || !total.passed ? 1 : 0);
+}
 
-const args = process.argv.slice(2);
-const named = args.filter((arg) => arg in COMMANDS);
-const words = args.filter((arg) => !named.includes(arg));
-const files = listDir(join(ROOT, "tests")).sort()
-  .filter((name) => name.endsWith(".test.ts") && (!words.length || words.some((word) => name.includes(word))));
-const jobs = files.flatMap((file) =>
-  (named.length ? named : Object.keys(COMMANDS)).map((runtime) => ({ runtime, file }))
-);
-const total = { passed: 0, failed: 0, skipped: 0 };
+function filesOf(tier, words) {
+  return listDir(join(ROOT, "tests", tier))
+    .filter((name) => name.endsWith(".test.ts"))
+    .map((name) => `${tier}/${name}`)
+    .filter((file) => !words.length || words.some((word) => file.includes(word)))
+    .sort();
+}
 
-async function runFile({ runtime, file }: typeof jobs[number]) {
+/** The unit tests share one process on each runtime. */
+function unitJobs(runtimes, words) {
+  const files = filesOf("unit", words);
+  return files.length ? runtimes.map((runtime) => ({ runtime, name: "unit", files })) : [];
+}
+
+function allJobs(runtimes, words) {
+  const endToEnd = filesOf("e2e", words)
+    .flatMap((file) => runtimes.map((runtime) => ({ runtime, name: file, files: [file] })));
+  return [...unitJobs(runtimes, words), ...endToEnd];
+}
+
+async function runAll(jobs) {
+  const total = { passed: 0, failed: 0, skipped: 0 };
+  const queue = jobs.values();
+  const work = async () => {
+    for (const job of queue) {
+      const counts = await runJob(job);
+      for (const key in total) total[key] += counts[key];
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(MAX_PARALLEL_JOBS, availableParallelism()) }, work));
+  return total;
+}
+
+/** Runs a job's files in a throwaway home, prints the result, and returns the counts. */
+async function runJob(job) {
   const home = mkdtempSync(join(tmpdir(), "ctk-run-"));
-  const report = join(home, "report.xml");
-  const command = COMMANDS[runtime](`./tests/${file}`, report);
+  const reportFile = join(home, "report.xml");
+  const startedAt = performance.now();
+  const { code, output } = await runIsolated(testCommand(job, reportFile), home);
+  const seconds = Math.round((performance.now() - startedAt) / 1000);
+  const report = readReport(readText(reportFile) ?? "");
+  rmSync(home, { recursive: true });
+
+  // A file that cannot load, or that has no tests, is a failure too.
+  const isBroken = code !== 0 || report.passed.length + report.skipped.length === 0;
+  const failures = report.failed.length || Number(isBroken);
+  if (failures) console.log("%s", output);
+  const skips = report.skipped.map((title) => rateSkip(title, { isCi: !!process.env.CI, platform: process.platform }));
+  const failed = failures + skips.filter(({ fails }) => fails).length;
+  const passed = report.passed.length;
+  const label = `${job.runtime.padEnd(4)} ${job.name}`;
+  console.log(`${failed ? "FAIL" : "ok  "} ${label}: ${passed} of ${passed + failed} (${seconds} s)`);
+  for (const { line } of skips) console.log("%s", `     skipped: ${line}`);
+  return { passed, failed, skipped: skips.length };
+}
+
+function testCommand({ runtime, files }, reportFile) {
+  const paths = files.map((file) => `./tests/${file}`);
+  const executable = runtime === RUNTIME ? process.execPath : program(runtime);
+  if (runtime === "deno") return [executable, "test", "-A", "--no-check", `--junit-path=${reportFile}`, ...paths];
+  return [executable, "test", "--timeout=300000", "--reporter=junit", `--reporter-outfile=${reportFile}`, ...paths];
+}
+
+/** Runs a command in an environment that is built from nothing. */
+async function runIsolated(command, home) {
   const env = [
     `HOME=${home}`,
     `TMUX_TMPDIR=${home}`,
@@ -42,31 +104,11 @@ async function runFile({ runtime, file }: typeof jobs[number]) {
     "NO_COLOR=1",
     "DENO_NO_UPDATE_CHECK=1",
   ];
-  const started = performance.now();
   const child = spawn("/usr/bin/env", ["-i", ...env, ...command], { cwd: ROOT, stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => output += text);
   const code = await new Promise((resolve) => child.on("close", resolve));
-  const count = (tag: string) => (readText(report) ?? "").split(new RegExp(`<${tag}\\b`)).length - 1;
-  const [broken, skipped] = [count("(?:failure|error)"), count("skipped")];
-  const passed = count("testcase") - broken - skipped;
-  // A file that cannot load, or that has no tests, is a failure too.
-  const failed = broken || Number(code !== 0 || passed + skipped === 0);
-  rmSync(home, { recursive: true });
-  if (failed) console.log("%s", output);
-  const seconds = ((performance.now() - started) / 1000).toFixed(0);
-  console.log(
-    `${failed ? "FAIL" : "ok  "} ${runtime.padEnd(4)} ${file}: ${passed} of ${passed + failed} (${seconds} s)`,
-  );
-  total.passed += passed;
-  total.failed += failed;
-  total.skipped += skipped;
+  return { code, output };
 }
 
-const queue = jobs.values();
-await Promise.all(Array.from({ length: Math.min(4, availableParallelism()) }, async () => {
-  for (const job of queue) await runFile(job);
-}));
-if (total.skipped) console.log(`${total.skipped} skipped: see what tests need in docs/development.md`);
-console.log(`${total.passed} passed, ${total.failed} failed`);
-process.exit(total.failed || !total.passed ? 1 : 0);
+await main(process.argv.slice(2));

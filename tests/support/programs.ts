@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
+import { readText } from "../../lib/files.ts";
 import { build, isBuilt } from "../../lib/kit/build.ts";
 
 export const ROOT = dirname(dirname(import.meta.dirname!));
@@ -37,13 +38,27 @@ export async function prepare(...names: Name[]) {
     spawnSync(process.execPath, ["install", "--quiet"], { cwd, stdio: ["ignore", "ignore", "inherit"] });
     if (!existsSync(program(name))) throw new Error(`Cannot fetch ${PACKAGES[name][0]} from npm`);
   }
-  if (RUNTIME === "deno" && !existsSync(join(DENO_CACHE, "dl"))) {
-    const env = { ...process.env, DENO_DIR: DENO_CACHE };
-    for (const args of [["install", "--quiet"], ["bundle", "--quiet", "lib/version.ts"]]) {
-      spawnSync(process.execPath, args, { cwd: ROOT, env });
-    }
-  }
+  if (RUNTIME === "deno") fillDenoCache();
   if (!isBuilt(ROOT)) await build(ROOT);
+}
+
+/** Fetches what `deno.lock` names, and Deno's bundler, unless the cache was filled for this `deno.lock`. */
+function fillDenoCache() {
+  const lock = readText(join(ROOT, "deno.lock"));
+  const stamp = join(DENO_CACHE, "filled-for.lock");
+  if (readText(stamp) === lock) return;
+  const env = { ...process.env, DENO_DIR: DENO_CACHE };
+  // With a node_modules in place, a plain "deno install" would find nothing to fetch.
+  const commands = [["install", "--quiet", "--frozen", "--node-modules-dir=none"], [
+    "bundle",
+    "--quiet",
+    "lib/version.ts",
+  ]];
+  for (const args of commands) {
+    const { status, stderr } = spawnSync(process.execPath, args, { cwd: ROOT, env, encoding: "utf8" });
+    if (status !== 0) throw new Error(`Cannot fill ${DENO_CACHE}: ${stderr}`);
+  }
+  writeFileSync(stamp, lock);
 }
 
 /** The command that runs a TypeScript file on a runtime. */

@@ -1,0 +1,64 @@
+/** `deno task bench [part…]`: each piece of work against its baseline, in turn, on each runtime. */
+import { cpus } from "node:os";
+import process from "node:process";
+import { printTable } from "../../lib/cli.ts";
+import { backlog } from "./backlog.ts";
+import { history } from "./history.ts";
+import { hookCpu, hookMemory, statusLine, turnCpu } from "./hooks.ts";
+import { scale } from "./scale.ts";
+import { notify, restore } from "./sessions.ts";
+import { worktrees } from "./worktrees.ts";
+import { leaveRoot, prepare, program } from "../support/programs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+await prepare("claude", "bun");
+leaveRoot();
+const isWanted = (part: string) => process.argv.length < 3 || process.argv.includes(part);
+const rows = [["", "Work", "Ours", "Baseline", "Ratio", "At most", ""]];
+for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun")]]) {
+  console.error(`Measuring on ${name}…`);
+  const add = (work: string, most: number, [ours, baseline]: number[]) => {
+    const times = [ours, baseline].map((ms) => `${ms.toFixed(1)} ms`);
+    const ratio = ours / baseline;
+    rows.push([name, work, ...times, `${ratio.toFixed(2)}×`, `${most}×`, ratio <= most ? "ok" : "OVER"]);
+  };
+  const addMemory = (work: string, most: number, size: number) =>
+    rows.push([name, work, `${size.toFixed(0)} MB`, "", "", `${most} MB`, size < most ? "ok" : "OVER"]);
+  if (isWanted("hooks")) {
+    await using box = await sandbox({ runtime });
+    await box.converse("app");
+    add("session-track, CPU for Stop", 2.5, await hookCpu(box, "Stop"));
+    add("session-track, CPU for SessionStart", 2.5, await hookCpu(box, "SessionStart.startup"));
+    add("all five hooks of a turn, CPU", 4, await turnCpu(box));
+    add("status-line", 2.5, await statusLine(box));
+    addMemory("session-track, peak memory", 80, await hookMemory(box));
+  }
+  if (isWanted("sessions")) {
+    await using box = await sandbox({ runtime });
+    await box.converse("app");
+    add("notify-session, until the model has it", 0.4, await notify(box));
+    add("restore of six", 2, await restore(box));
+  }
+  if (isWanted("worktrees")) {
+    await using box = await sandbox({ runtime });
+    add("worktree-create and -remove", 4, await worktrees(box));
+  }
+  if (isWanted("backlog")) {
+    await using box = await sandbox({ runtime });
+    for (const { call, times } of await backlog(box)) add(`backlog ${call}, 10,000 items against 10`, 3, times);
+  }
+  if (isWanted("history")) {
+    const { growth, megabytes, search, hook } = await history(runtime);
+    add("first index of 1 GB, against 100 MB", 12, growth);
+    addMemory("first index of 1 GB, peak memory", 300, megabytes);
+    add("search of 1 GB, against grep -r", 0.2, search);
+    add("export of a turn, 100 MB against small", 1.5, hook);
+  }
+  for (const { name, fifty, growth } of isWanted("scale") ? await scale(runtime) : []) {
+    add(`${name} of 50`, 6, fifty);
+    add(`${name} of 500, against 50`, 10, growth);
+  }
+}
+console.log(`${cpus().length} cores, ${cpus()[0].model}, ${process.platform}`);
+printTable(rows);
+process.exit(rows.some((row) => row.includes("OVER")) ? 1 : 0);

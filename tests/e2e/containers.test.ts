@@ -1,0 +1,110 @@
+import assert from "node:assert/strict";
+import { readdirSync, rmSync } from "node:fs";
+import { test } from "node:test";
+import { parseExec } from "../../lib/watch/docker.ts";
+import { canContain, CONTAINER, startContainer } from "../support/container.ts";
+import { sandbox, until } from "../support/sandbox.ts";
+
+const skip = !canContain;
+
+async function claudeInside(box, ...where) {
+  const pane = await box.shell("", ...where);
+  await box.type(pane, `docker exec -it ${CONTAINER.name} claude --permission-mode manual`);
+  await box.sees(pane, /^❯/m);
+  await box.type(pane, "hello from inside");
+  await box.sees(pane, /Noted/);
+  return pane;
+}
+
+const scanned = (box, wanted) =>
+  until(
+    "a scan finds it",
+    async () => (await box.ok(["claude-tmux", "scan-processes"]), (await box.list()).find(wanted)),
+  );
+
+test(
+  "Claudes in a container are found with their panes and titles, and never resumed on the host",
+  { skip },
+  async () => {
+    await using box = await sandbox();
+    box.write(".claude/settings.json", {});
+    const { calls } = await startContainer(box, ".claude");
+    const panes = [await claudeInside(box, "new-session", "-s", "dev"), await claudeInside(box, "new-window")];
+    await box.type(panes[1], "MOCK_BASH touch x");
+    const { id } = await scanned(box, ({ why, pane }) => why === "permission: Bash touch x" && pane === panes[1]);
+    assert.match(
+      await box.ok(["claude-tmux", "list"]),
+      /^✓ finished +myapp \[D\] +dev:0.0 .* A mock title\n⏸ waiting +myapp \[D\] +dev:1.0 .*\n$/,
+    );
+    assert.ok(
+      box.read(`.claude-tmux/sessions/${id}.state`).endsWith([
+        `DOCKER_CONTAINER=${CONTAINER.id}`,
+        `DOCKER_CONTAINER_NAME=${CONTAINER.name}`,
+        `CONTAINER_PROJECT=${box.path("myapp")}`,
+        `CONTAINER_CONFIG_DIR=${box.path("inside/home/.claude")}`,
+        `HOST_PROJECT=${box.path("myapp")}\n`,
+      ].join("\n")),
+    );
+
+    box.write("hung", "");
+    assert.match((await box.run(["claude-tmux", "update"])).stderr, /Docker did not answer/);
+    const asked = calls().length;
+    await until(
+      "a list starts a scan, and does not wait for it",
+      async () => (await box.list()).length === 2 && calls().length > asked,
+    );
+    const env = { CLAUDE_TMUX_DOCKER: "0" };
+    assert.equal(await box.ok(["claude-tmux", "list", "--json"], { env }), "[]\n");
+    rmSync(box.path("hung"));
+
+    await box.killServer("-L", "engine");
+    box.write("stopped", "");
+    await scanned(box, (row) => row.id === id && row.state === "dead" && !row.restorable);
+    assert.match(await box.fails(["claude-tmux", "switch", id]), /never resumed on the host/);
+    assert.equal(await box.ok(["claude-restore"]), "Nothing to restore\n");
+    assert.ok(box.transcriptPath(id));
+    assert.match(await box.ok(["claude-launch", "myapp", "--dry-run"]), /--session-id/);
+  },
+);
+
+test(
+  "with ~/.claude-tmux mounted, hooks inside report at once, and the host delivers their alert once",
+  { skip },
+  async () => {
+    await using box = await sandbox();
+    box.configure({ alerts: { command: 'echo "$1" >> ~/alerts' } });
+    box.write("inside/home/.claude/settings.json", box.read(".claude/settings.json"));
+    await startContainer(box, ".claude-tmux");
+    const pane = await claudeInside(box, "new-session");
+    await box.type(pane, "MOCK_BASH touch x");
+    await until(
+      "there is a breadcrumb",
+      () => box.run(["ls", ".claude-tmux/notifications"]).then(({ stdout }) => stdout),
+    );
+    assert.ok((await box.row({ project: "myapp", state: "waiting", why: "permission: Bash touch x" })).container);
+    box.write(".claude-tmux/notifications/junk.json", '{"id": "x", "at": {}}');
+    await Promise.all([1, 2, 3].map(() => box.ok(["claude-tmux", "deliver-notifications"])));
+    await until("the later hook has run", () => box.read(".claude-tmux/hook.log").includes(": Notification "));
+    await box.ok(["claude-tmux", "update"]);
+    assert.equal(
+      box.read("alerts"),
+      "Claude: myapp [D] is waiting: permission: Bash touch x\n",
+    );
+    assert.deepEqual(readdirSync(box.path(".claude-tmux/notifications")), []);
+  },
+);
+
+test("docker exec's command line is read as Docker reads it", () => {
+  const cases = {
+    "docker exec -it box claude": "box claude",
+    "/usr/bin/docker exec -i -t -u node -e A=b -w /w 7c0a /bin/bash -l": "7c0a bash",
+    "docker --context x container exec -itw /w --user=1 --env A box zsh": "box zsh",
+    "docker exec -unode box sh": "box sh",
+    "docker run -it image exec a b": undefined,
+    "vim docker": undefined,
+  };
+  for (const [line, expected] of Object.entries(cases)) {
+    const exec = parseExec(line.split(" "));
+    assert.equal(exec && `${exec.container} ${exec.program}`, expected, line);
+  }
+});

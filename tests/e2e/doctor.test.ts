@@ -1,0 +1,106 @@
+import assert from "node:assert/strict";
+import { rmSync, symlinkSync } from "node:fs";
+import { test } from "node:test";
+import { findProgram } from "../../lib/programs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+test("doctor passes a sound installation, and names each fault with its cure", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  await box.tmux("set", "-g", "focus-events", "on");
+  const troubles = async (code) => {
+    const run = await box.run(["claude-kit", "doctor", "--json"]);
+    assert.equal(run.code, code, run.stdout + run.stderr);
+    const found = JSON.parse(run.stdout).filter(({ level, message }) => level !== "ok" && !message.startsWith("fzf"));
+    assert.ok(found.every(({ cure }) => cure));
+    return found.map(({ check, level, message }) => `${check} ${level}: ${message}`);
+  };
+  const own = (command) => ({ hooks: [{ type: "command", command }] });
+  const { hooks } = JSON.parse(box.read(".claude/settings.json"));
+  hooks.Stop.push(own("notify-session main done; touch ~/ran"), own("notify-session app done"));
+  box.addSettings({ hooks });
+  assert.deepEqual([await troubles(0), box.read("ran")], [[], undefined]);
+  assert.match(await box.ok(["claude-kit", "doctor"]), /✓ hooks +session-track runs.*✓ inbox +open for 1 Claude/s);
+
+  box.fake("systemctl");
+  await box.ok(["claude-kit", "service", "install", "restore", "--no-linger"]);
+  box.write(
+    ".config/claude-tmux/config.jsonc",
+    '{\n"rots": [],\n"claudeOptions": ["--dangerously-skip-permissions"], "history": {"exporter": "specstory"}}',
+  );
+  hooks.Stop.push(hooks.Stop[0], { hooks: [{ type: "command", command: "bash ~/.claude/hooks/specstory-sync.sh" }] });
+  box.addSettings({ hooks: { ...hooks, SessionEnd: [], Stopp: [] }, disableAllHooks: true });
+  box.write(".local/bin/specstory-sync", box.read(".local/bin/specstory-sync").slice(0, 5000) + "(");
+  await box.tmux("set", "-g", "focus-events", "off");
+  rmSync(box.registered()[0].messagingSocketPath);
+  box.write(".local/state/claude-tmux/conversations/broken.json", "{");
+  box.write(".claude/History/app/huge.md", "x".repeat(3e6));
+  box.mkdir("Sync/.stfolder", ".cache");
+  symlinkSync(box.path("Sync"), box.path(".cache/claude-tmux"));
+  const wanted = [
+    /^settings fault: disableAllHooks/,
+    /^settings fault: .* does not know Stopp/,
+    /^config warning: .*line 2: .*"rots"; did you mean "roots"/,
+    /^hooks fault: session-track is not wired to SessionEnd/,
+    /^hooks warning: claude-tmux is not wired to SessionEnd/,
+    /^hooks fault: session-track runs twice at Stop/,
+    /^hooks fault: specstory-sync does not run/,
+    /^predecessors warning: .*specstory-sync.sh/,
+    /^tmux warning: without focus-events/,
+    /^timers fault: claude-restore will not run/,
+    /^inbox fault: .*has been deleted/,
+    /^stores fault: .*broken.json/,
+    /^companions fault: specstory is wired, but specstory is missing/,
+    /^companions warning: bypass mode with no guard/,
+    /^index fault: .* is inside ~\/Sync/,
+    /^history warning: 1 file over 2 MB/,
+  ];
+  const found = await troubles(1);
+  assert.equal(found.length, wanted.length, found.join("\n"));
+  for (const [index, pattern] of wanted.entries()) assert.match(found[index], pattern);
+  assert.ok(!box.record(id).ended);
+});
+
+test("config gives each setting's line, or says that it is the default", async () => {
+  await using box = await sandbox();
+  box.write(
+    ".config/claude-tmux/config.jsonc",
+    '{\r\n"Alerts": {"tmux": false},\r\n"projects": {"a.b": {\r\n"backlog": {"Test": "make"}}}}',
+  );
+  const items = JSON.parse(await box.ok(["claude-kit", "config", "--json"]));
+  const of = (wanted) =>
+    items.filter(({ key }) => key === wanted).map(({ value, from }) => `${value} ${from.replace(/.*\//, "")}`).join();
+  assert.deepEqual(["alerts.tmux", "alerts.desktop", "projects.a.b.backlog.test", "CLAUDE_TMUX_DOCKER"].map(of), [
+    "false config.jsonc:2",
+    "true default",
+    "make config.jsonc:4",
+    "0 environment",
+  ]);
+});
+
+for (const shell of ["bash", "zsh", "fish"]) {
+  test(`${shell} completes projects, commands and flags`, { skip: !findProgram(shell) }, async () => {
+    await using box = await sandbox();
+    box.mkdir("my $(touch ran) app");
+    const load = shell === "fish"
+      ? "claude-kit completions fish | source"
+      : `eval "$(claude-kit completions ${shell})"`;
+    const terminal = await box.terminal(
+      `env PS1='ready> ' ${{ bash: "bash --norc", zsh: "zsh -f", fish: "fish -N" }[shell]}`,
+    );
+    await terminal.sees(/>/);
+    await terminal.keys(`${load}; echo load''ed`, "Enter");
+    await terminal.sees(/^loaded/m);
+    await terminal.keys("claude-launch --dry", "Tab");
+    await terminal.sees(/--dry-run/);
+    await terminal.keys("my", "Tab");
+    await terminal.sees(/touch.* app/);
+    await terminal.keys("Enter");
+    await terminal.sees(/^my \$\(touch ran\) app: would run/m);
+    await terminal.keys("claude-kit unw", "Tab");
+    await terminal.sees(/claude-kit unwire/);
+    await terminal.keys("claw", "Tab");
+    await terminal.sees(/claude-kit unwire clawband/);
+    assert.equal(box.read("ran"), undefined);
+  });
+}

@@ -1,0 +1,199 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { ROOT } from "../support/programs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const kit = (...words) => [join(ROOT, "dist/claude-kit.js"), ...words];
+const hook = (command) => [{ hooks: [{ type: "command", command }] }];
+const settingsOf = (box) => JSON.parse(box.read(".claude/settings.json"));
+
+/** Every file in the home, but for caches, our records, backups and the stand-ins' logs. */
+function files(box) {
+  return Object.fromEntries(
+    fs.readdirSync(box.home, { recursive: true }).sort()
+      .filter((name) =>
+        !/^\.cache|^\.bun|^\.local\/state|\.backup-|\.calls$/.test(name) && !fs.lstatSync(box.path(name)).isDirectory()
+      )
+      .map((name) => [name, box.read(name)]),
+  );
+}
+
+test("uninstall leaves every file as it was before the install, whatever was installed", async () => {
+  for (
+    const theirs of [
+      undefined,
+      '\ufeff{"statusLine": {"command": "mine"},\r\n  "hooks": {"Stop": [{"hooks": [{"command": "say"}]}]}}',
+    ]
+  ) {
+    await using box = await sandbox({ install: false });
+    if (theirs) box.write(".claude/settings.json", theirs);
+    if (theirs) box.write(".claude/CLAUDE.md", "# Mine");
+    box.write(".claude/agents/backlog-coder.md", "my own");
+    for (const name of ["systemctl", "loginctl", "lcm", "icm", "rtk"]) box.fake(name);
+    const before = files(box);
+    const install = kit("install", "--yes", "--profile", "server", "--status-line", "--worktrees", "--recall");
+    await box.ok(install);
+    assert.match(box.read("loginctl.calls"), /enable-linger/);
+    assert.match(box.read("systemctl.calls"), /enable claude-keep-restore.timer/);
+    assert.match(box.read(".config/claude-tmux/config.jsonc"), /warm-up lcm/);
+    for (const name of ["icm", "rtk"]) await box.ok(["claude-kit", "wire", name, "--yes"]);
+    const installed = files(box);
+    assert.match(await box.ok(install), /up to date/);
+    assert.match(await box.fails(["claude-kit", "uninstall"]), /add "--yes"/);
+    assert.deepEqual(files(box), installed);
+    await box.ok(["claude-kit", "uninstall", "--yes"]);
+    assert.deepEqual(files(box), before);
+    assert.match(await box.ok(kit("uninstall")), /not installed/);
+  }
+});
+
+test("uninstall keeps what the user has added since, their data, and the commands that another account uses", async () => {
+  await using box = await sandbox();
+  const work = { env: { CLAUDE_CONFIG_DIR: box.mkdir(".claude-work") } };
+  await box.ok(kit("install", "--yes"), work);
+  const { hooks } = settingsOf(box);
+  hooks.Stop[0].hooks.push(hook("say done")[0].hooks[0]);
+  box.addSettings({ hooks, cleanupPeriodDays: 90 });
+  const { id } = await box.converse("app");
+  await box.killServer();
+  await box.ok(["claude-kit", "uninstall", "--yes"], work);
+  assert.deepEqual([box.read(".claude-work/settings.json"), !!box.read(".local/bin/claude-tmux")], [undefined, true]);
+  await box.ok(["claude-kit", "uninstall", "--yes"]);
+  assert.deepEqual([settingsOf(box), fs.readdirSync(box.path(".local/bin"))], [{
+    hooks: { Stop: hook("say done") },
+    cleanupPeriodDays: 90,
+  }, []]);
+  await box.ok(kit("install", "--yes"));
+  assert.match(await box.ok(["claude-restore"]), new RegExp(`${id.slice(0, 8)} +restored`));
+});
+
+test("--only and --link install just that; a newer version replaces an older; the laptop has no timer", async () => {
+  await using box = await sandbox({ install: false });
+  assert.match(
+    await box.fails(kit("install", "--only", "notify-sesion"), { code: 2 }),
+    /did you mean "notify-session"/,
+  );
+  await box.ok([
+    join(ROOT, "scripts/claude-kit.ts"),
+    "install",
+    "--yes",
+    "--link",
+    "--only",
+    "notify-session",
+    "session-track",
+  ]);
+  assert.deepEqual(fs.readdirSync(box.path(".local/bin")), ["notify-session"]);
+  assert.equal(fs.readlinkSync(box.path(".claude/hooks/session-track")), join(ROOT, "hooks/session-track.ts"));
+  assert.doesNotMatch(box.read(".claude/settings.json"), /claude-tmux hook|specstory/);
+
+  const calls = [box.fake("systemctl"), box.fake("loginctl")];
+  await box.ok(kit("install", "--yes", "--profile", "laptop"));
+  assert.deepEqual(calls.map((list) => list().filter((line) => /enable/.test(line))), [[
+    "--user enable claude-restore.service",
+  ], []]);
+  box.write(
+    ".local/bin/claude-keep",
+    box.read(".local/bin/claude-keep").replace(/VERSION = "[^"]*"/, 'VERSION = "0.0.1"'),
+  );
+  assert.equal(
+    await box.ok(kit("install", "--yes")),
+    "Installing claude-tmux-kit will:\n  update ~/.local/bin/claude-keep\nInstalled\n",
+  );
+  assert.doesNotMatch(await box.ok(["claude-keep", "--version"]), /0\.0\.1/);
+});
+
+test("an event that the installed Claude Code does not know is not registered", async () => {
+  await using box = await sandbox({ install: false });
+  box.replaceClaude('echo "2.1.49 (Claude Code)"');
+  assert.match(
+    (await box.run(kit("install", "--yes", "--worktrees"))).stderr,
+    /does not know StopFailure, WorktreeCreate/,
+  );
+  assert.deepEqual(Object.keys(settingsOf(box).hooks).filter((event) => /^(Stop|Perm|Work)/.test(event)), [
+    "Stop",
+    "PermissionRequest",
+  ]);
+});
+
+test("what the five predecessors left is offered for replacement, and comes back at an uninstall", async () => {
+  await using box = await sandbox({ install: false });
+  box.addSettings({
+    hooks: {
+      SessionStart: hook("~/.tmux/plugins/tmux-claude-resurrect/hooks/session-start-hook.sh"),
+      Stop: [...hook("bash ~/.claude/hooks/specstory-sync.sh"), ...hook("claude-tmux hook on-stop")],
+      WorktreeRemove: hook("~/.claude/hooks/worktree-remove.sh"),
+    },
+    enabledPlugins: { "claude-session-keeper@claude-session-keeper": true },
+  });
+  box.write(".local/bin/claude-tmux", "\x7fELF\0 on-session-end", 0o755);
+  box.write(".claude/commands/backlog.md", "Call ScheduleWakeup");
+  box.write("Library/LaunchAgents/com.user.claude-session.plist", "<string>/x/ensure-claude-session.sh</string>");
+  box.write(
+    ".tmux.conf",
+    "# set -g @plugin 'floatas/tmux-claude'\nset -g @plugin 'floatas/tmux-claude'\r\nset -g @plugin 'tmux-plugins/tmux-resurrect'\nset -g @plugin 'napter/tmux-claude-resurrect'",
+  );
+  box.fake("crontab", "echo '@reboot bash ~/claude.sh main'");
+  box.fake("systemctl");
+  const before = files(box);
+  for (const kind of ["service", "timer"]) box.write(`.config/systemd/user/claude-keep-restore.${kind}`, "[Unit]");
+
+  const terminal = await box.terminal(kit("install").join(" "), 200, 80);
+  await terminal.sees(/You still have the cron line.*takes the place of:\n( {2}[^\n]*\n){11}Replace them/s);
+  await terminal.keys("n", "Enter", "y", "Enter");
+  await terminal.sees(/exit status 0/);
+  assert.deepEqual(settingsOf(box).hooks.Stop.map(({ hooks }) => hooks[0].command.replace(/.*\//, "")), [
+    "specstory-sync.sh",
+    "claude-tmux hook on-stop",
+    "session-track",
+  ]);
+
+  await box.ok(kit("install", "--yes"));
+  assert.doesNotMatch(box.read(".claude/settings.json"), /\.sh"|"claude-tmux hook|keeper": true/);
+  assert.match(settingsOf(box).hooks.WorktreeRemove[0].hooks[0].command, /bin\/worktree-remove$/);
+  assert.match(await box.ok(["claude-tmux", "--version"]), /^claude-tmux /);
+  assert.match(await box.ok(kit("install", "--yes")), /up to date/);
+  assert.match(box.read("systemctl.calls"), /enable claude-keep-restore.timer/);
+  await box.shell("", "new-session");
+  assert.match(await box.tmux("show", "-gv", "@claude-plugin"), /claude\.tmux/);
+  assert.match(await box.tmux("show", "-gv", "@plugin"), /tmux-resurrect/);
+
+  await box.ok(kit("uninstall", "--yes"));
+  const sorted = (all) => ({
+    ...all,
+    ".claude/settings.json": all[".claude/settings.json"].match(/"[^"]*"|true/g).sort(),
+  });
+  assert.deepEqual(sorted(files(box)), sorted(before));
+});
+
+test("the installed copy upgrades from where it came; changed skills, and entries written with ~, are told apart", async () => {
+  await using box = await sandbox({ install: false });
+  fs.cpSync(join(ROOT, "dist"), box.path("dist"), { recursive: true });
+  box.addSettings({ hooks: { SessionEnd: hook("claude-tmux remove-dead") } });
+  await box.ok(["dist/claude-kit.js", "install", "--yes"]);
+  assert.match(box.read(".claude/settings.json"), /hook on-session-end/);
+  const skill = ".claude/skills/backlog/SKILL.md";
+  box.write(skill, `${box.read(skill)}Mine\n`);
+  box.write(".claude/settings.json", box.read(".claude/settings.json").replaceAll(box.home, "~"));
+  for (const name of ["claude-keep", "claude-kit"]) {
+    box.write(
+      `dist/${name}.js`,
+      box.read(`dist/${name}.js`).replace(/VERSION = "[^"]*"/, 'VERSION = "9.0.0"').replaceAll(
+        "Answer PASS",
+        "Say PASS",
+      ),
+    );
+  }
+  assert.match(
+    await box.ok(["claude-kit", "install", "--yes"]),
+    /:\n.*bin\/claude-keep\n.*bin\/claude-kit\n.*backlog-tester.md\nInstalled/,
+  );
+  box.fake("qmd", '[ "$2" != show ]');
+  await box.ok(["claude-kit", "wire", "qmd", "--yes"]);
+  box.fake("qmd", "exit 1");
+  await box.ok(["claude-kit", "uninstall", "--yes"]);
+  assert.deepEqual([settingsOf(box), box.read(skill).endsWith("Mine\n")], [{
+    hooks: { SessionEnd: hook("claude-tmux remove-dead") },
+  }, true]);
+});

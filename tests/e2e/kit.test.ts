@@ -1,0 +1,112 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { test } from "node:test";
+import { COMMANDS } from "../../lib/kit/contents.ts";
+import { quoteShell } from "../../lib/quote.ts";
+import { ROOT, RUNTIME, runtimeCommand } from "../support/programs.ts";
+import { sandbox, until } from "../support/sandbox.ts";
+
+const install = [join(ROOT, "dist/claude-kit.js"), "install"];
+const backups = (box) => fs.readdirSync(box.path(".claude")).filter((name) => name.includes("backup-"));
+
+test("install keeps the user's settings, their link and a backup, and a second run changes nothing", async () => {
+  await using box = await sandbox({ install: false });
+  const theirs = { model: "opus", hooks: { Stop: [{ hooks: [{ type: "command", command: "say done" }] }] }, z: [1] };
+  const original = `\ufeff${JSON.stringify(theirs, null, "\t").replaceAll("\n", "\r\n")}\r\n`;
+  fs.symlinkSync(box.write("dotfiles/settings.json", original, 0o644), join(box.mkdir(".claude"), "settings.json"));
+  box.write(".local/bin/claude-tmux", "another program");
+
+  assert.match(await box.fails(install), /nothing was changed \(add "--yes"\)/);
+  assert.match(await box.ok([...install, "--dry-run"]), /add ~\/.claude\/hooks\/session-track/);
+  assert.deepEqual(fs.readdirSync(box.path(".claude")), ["settings.json"]);
+
+  const { code, stderr } = await box.run([...install, "--yes"]);
+  assert.deepEqual([code, /Leaving ~\/.local\/bin\/claude-tmux alone/.test(stderr)], [0, true]);
+  assert.equal(box.read(".local/bin/claude-tmux"), "another program");
+  assert.deepEqual(fs.readdirSync(box.path(".local/bin")).sort(), COMMANDS.toSorted());
+  const text = box.read("dotfiles/settings.json");
+  const { hooks, ...rest } = JSON.parse(text.slice(1));
+  assert.deepEqual([rest, hooks.Stop[0]], [{ model: "opus", z: [1] }, theirs.hooks.Stop[0]]);
+  assert.equal(hooks.Stop[1].hooks[0].command, box.path(".claude/hooks/session-track"));
+  assert.doesNotMatch(text, /[^\r]\n|\n /);
+  assert.deepEqual(backups(box).map((name) => box.read(`.claude/${name}`)), [original]);
+
+  assert.match(await box.ok([...install, "--yes"]), /up to date/);
+  assert.deepEqual([box.read(".claude/settings.json"), backups(box).length], [text, 1]);
+});
+
+test("settings that Claude Code could not read are refused before anything is installed", async () => {
+  await using box = await sandbox({ install: false });
+  for (
+    const [text, error] of [["{\n// note\n}", /line 2: invalid comment/], ['{"hooks": []}', /must be/], [
+      '{"hooks": {"Stop": 1}}',
+      /hooks.Stop/,
+    ]]
+  ) {
+    box.write(".claude/settings.json", text);
+    assert.match(await box.fails([...install, "--yes"]), error);
+    assert.equal(box.read(".claude/settings.json"), text);
+  }
+  assert.ok(!fs.existsSync(box.path(".local/bin")));
+});
+
+test("a built file works when copied alone, and a source file when linked", async () => {
+  await using box = await sandbox({ install: false });
+  box.configure({ sessionPrefix: "x-" });
+  fs.copyFileSync(join(ROOT, "dist/claude-launch.js"), box.path("copy"));
+  fs.symlinkSync(join(ROOT, "scripts/claude-launch.ts"), box.path("link"));
+  for (const name of ["./copy", "./link"]) {
+    assert.match(
+      await box.ok([name, "--dry-run", "--", "--verbose"], { env: { CLAUDE_TMUX_RUNTIME: undefined } }),
+      /x-main.* --verbose/,
+    );
+  }
+});
+
+test("start asks, installs and attaches; without Claude Code it gives the install command", async () => {
+  await using box = await sandbox({ install: false });
+  const start = runtimeCommand(process.execPath, join(ROOT, "tools/start.ts"));
+  const terminal = await box.terminal(start.map(quoteShell).join(" "));
+  await terminal.sees(/add entries.*Install\? \[Y\/n\]/s);
+  await terminal.keys("y", "Enter");
+  await terminal.sees(/Claude Code v.*~\/main.*^❯/ms);
+  await terminal.keys("every key arrives");
+  await terminal.sees(/❯.every key arrives/);
+  const { id } = await box.row({ address: "claude-main:0.0" });
+  await until("the hook has run", () => box.record(id).tracked);
+
+  fs.unlinkSync(box.path("../bin/claude"));
+  const { code, stderr } = await box.run([...start, "--detach"]);
+  // A Claude Code in one of the machine's usual places cannot be hidden.
+  const isHidden = !["/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"].some((dir) => fs.existsSync(`${dir}/claude`));
+  assert.deepEqual([code, stderr.includes('"npm install -g @anthropic-ai/claude-code"')], [Number(isHidden), isHidden]);
+});
+
+if (RUNTIME === "bun") {
+  test("with Bun alone, a checkout builds and installs itself", async () => {
+    await using box = await sandbox({ install: false });
+    for (
+      const name of ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents", "templates", "package.json"]
+    ) {
+      fs.cpSync(join(ROOT, name), box.path(`kit/${name}`), { recursive: true });
+    }
+    fs.symlinkSync(join(ROOT, "node_modules"), box.path("kit/node_modules"));
+    await box.ok(["kit/scripts/claude-kit.ts", "install", "--yes"]);
+    fs.rmSync(box.path("kit"), { recursive: true });
+    box.configure({ sessionPrefix: "x-" });
+    const terminal = await box.terminal("claude-launch --pick");
+    await terminal.sees(/> main/);
+    await terminal.keys("Enter");
+    await terminal.sees(/Claude Code v.*\[x-main\]/s);
+  });
+}
+
+test("the demo restores its three conversations and leaves nothing behind", async () => {
+  await using box = await sandbox({ install: false });
+  const output = await box.ok(runtimeCommand(process.execPath, join(ROOT, "tests/demo.ts")));
+  assert.match(output, /delivered to api/);
+  assert.equal(output.match(/ restored$/gm).length, 3);
+  assert.ok(!fs.existsSync(output.match(/\/\S*ctk-\w+/)[0]));
+});

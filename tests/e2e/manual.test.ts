@@ -1,0 +1,69 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { checkout } from "../support/checkout.ts";
+import { ROOT, RUNTIME } from "../support/programs.ts";
+import { sandbox, until } from "../support/sandbox.ts";
+
+const read = (name) => readFileSync(join(ROOT, name), "utf8");
+
+test("the README's commands take a newcomer from a clone to a restored conversation, and out again", async () => {
+  const [[start], [tests, demo], story] = [...read("README.md").matchAll(/```sh\n(.*?)\n```/gs)].map((match) =>
+    match[1].split("\n")
+  );
+  const { tasks } = JSON.parse(read("deno.json"));
+  assert.deepEqual([tests, demo].map((line) => tasks[line.split(" ")[2]].split(" ").at(-1)), [
+    "tests/run.ts",
+    "tests/demo.ts",
+  ]);
+  await using box = await sandbox({ install: false });
+  const clone = await checkout(box, "claude-tmux-kit");
+  box.mkdir("myapp");
+  const terminal = await box.terminal("env PS1='ready:' bash --norc", 160, 60);
+  const type = async (line) => {
+    await until("the shell is back", async () => /^ready:\s*$(?![^])/m.test((await terminal.screen()).trimEnd()));
+    await terminal.keys(`clear; ${line.replace(/ +#.*/, "")}`, "Enter");
+  };
+  const detachFrom = async (project) => {
+    await terminal.sees(new RegExp(`Claude Code v.*~/${project}.*^❯`, "ms"));
+    await terminal.keys("C-b", "d");
+  };
+  await type(`cd ${clone}; ${RUNTIME === "bun" ? start.match(/or: ([^.]*)/)[1] : start}`);
+  await terminal.sees(/Install\? \[Y\/n\]/);
+  await terminal.keys("Enter");
+  await detachFrom("main");
+  let ids;
+  const outcomes = [
+    () => detachFrom("myapp"),
+    async () => {
+      await until(
+        "the reply is on disk",
+        async () => box.transcript((await box.row({ project: "myapp" })).id).includes("Noted."),
+      );
+      assert.equal(box.api.count("[from:claude-tmux-kit] The API has moved"), 1);
+      ids = box.liveIds();
+    },
+    async () => {
+      await terminal.sees(/✓ finished +myapp/);
+      await terminal.keys("C-c");
+    },
+    () => until("no Claude is left", () => !box.liveIds().length),
+    async () => {
+      await terminal.sees(/myapp .* restored.*ready:/s);
+      assert.deepEqual(box.liveIds(), ids);
+    },
+    () => terminal.sees(/^(?!.*✗).*✓ history/s),
+    async () => {
+      await terminal.sees(/Uninstall\? \[Y\/n\]/);
+      await terminal.keys("Enter");
+      await terminal.sees(/Uninstalled/);
+      assert.deepEqual(readdirSync(box.path(".local/bin")), []);
+    },
+  ];
+  assert.equal(story.length, outcomes.length);
+  for (const [index, line] of story.entries()) {
+    await type(line);
+    await outcomes[index]();
+  }
+});

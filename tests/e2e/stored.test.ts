@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { shortHash } from "../../lib/names.ts";
+import { project } from "../support/backlog.ts";
+import { ROOT } from "../support/programs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const STATE = ".local/state/claude-tmux";
+
+/** Puts a sample in the sandbox, with the sandbox's home and commit in it. */
+const putter = (box, commit = "") => (name, path) =>
+  box.write(
+    path,
+    readFileSync(join(ROOT, "tests/samples/stored", name), "utf8").replaceAll("/home/user", box.home)
+      .replace(/"[\da-f]{40}"/g, `"${commit}"`),
+  );
+
+test("the hash in the names of stored files stays the same", () => {
+  assert.equal(shortHash("foobar"), "bf9cf968");
+});
+
+test("the first backlog, claim and outcomes open whole", async () => {
+  await using box = await sandbox();
+  const { sh, cb, next, source } = await project(box, "- [x] one\n- [ ] two\n- [ ] three\n");
+  const put = putter(box, await sh("git rev-parse HEAD"));
+  const folder = `${STATE}/backlogs/backlog_md-${shortHash(source)}`;
+  put("backlog-1.json", `${folder}/backlog.json`);
+  put("claim-1.json", `${folder}/claims/76aac0d9.json`);
+  put("outcomes-1.jsonl", `${folder}/outcomes.jsonl`);
+  assert.match(await cb("status"), /done +one +it needed no commit/);
+  const { text, stage, attempt, note, dir } = await next("--continue");
+  assert.deepEqual([text, stage, attempt, note, dir], ["two", "test", 2, "a note", box.path("app")]);
+  await cb("done");
+  assert.equal((await next("--continue")).reason, "it has had its 2 items");
+});
+
+test("the first worktree record, and the first worktree that --force saved, open whole", async () => {
+  await using box = await sandbox();
+  const { sh, list, tree } = await project(box, "");
+  const put = putter(box, await sh("git rev-parse HEAD"));
+  await sh(`git worktree add -q ${tree("fix")}; echo A=2 > ${tree("fix")}/.env`);
+  put("worktree-1.json", `${STATE}/worktrees/${shortHash(tree("fix"))}${shortHash(`${tree("fix")}/`)}.json`);
+  assert.equal((await list())[0].port, 20056);
+  assert.match(await box.fails(["worktree-remove", tree("fix")]), /changed copy: \.env/);
+
+  const saved = box.mkdir("app__worktrees/.removed/fix");
+  await sh(`mv ${tree("fix")} ${saved}/files; mv .git/worktrees/fix ${saved}/git; rm -r ~/${STATE}/worktrees`);
+  put("removed-1.json", "app__worktrees/.removed/fix/saved.json");
+  await sh(`worktree-remove --undo ${saved}`);
+  assert.deepEqual([await sh("cat .env; git branch --show-current", "fix"), (await list())[0].port], [
+    "A=2\nfix",
+    20056,
+  ]);
+});
+
+test("the first export is searched, and the first edits are taken back", async () => {
+  await using box = await sandbox({ install: false });
+  const put = putter(box);
+  const id = "09cdb75f-d242-42ad-9f1e-274ab588f21c";
+  put("export-1.md", `.claude/History/api/2026-12-26_${id}.md`);
+  const [hit] = JSON.parse(await box.ok([join(ROOT, "dist/claude-recall.js"), "zeppelin", "--json"]));
+  assert.deepEqual([hit.id, hit.project, hit.title], [id, "api", "A mock title"]);
+
+  put("edits-1.json", `${STATE}/edits/${shortHash(box.path(".claude"))}.json`);
+  box.addSettings({
+    statusLine: { type: "command", command: box.path(".claude/hooks/status-line"), refreshInterval: 5 },
+    hooks: {
+      PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "/usr/local/bin/rtk hook claude" }] }],
+    },
+  });
+  await box.ok([join(ROOT, "dist/claude-kit.js"), "uninstall", "--yes"]);
+  assert.deepEqual(JSON.parse(box.read(".claude/settings.json")), { statusLine: { type: "command", command: "mine" } });
+});

@@ -1,0 +1,155 @@
+import assert from "node:assert/strict";
+import { readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import stringWidth from "string-width";
+import { findProgram } from "../../lib/programs.ts";
+import { makeRow } from "../../lib/row.ts";
+import { switcherLines } from "../../lib/watch/show.ts";
+import { MANUAL } from "../support/events.ts";
+import { ROOT } from "../support/programs.ts";
+import { seeded } from "../support/random.ts";
+import { sandbox, until } from "../support/sandbox.ts";
+
+const skip = !findProgram("fzf");
+const shown = (box, pane) =>
+  until(`${pane} is shown`, async () => await box.tmux("list-clients", "-F", "#{pane_id}") === pane);
+
+async function attached(box, conf = "") {
+  await box.tmux("source", box.write("conf", `run '${join(ROOT, "claude.tmux")}'\n${conf}\n`));
+  await box.shell("", "new-session", "-s", "home");
+  const terminal = await box.terminal("tmux attach -t home", 80, 30);
+  await until("it is attached", () => box.tmux("list-clients"));
+  return terminal;
+}
+
+async function ask(box, row, command) {
+  await box.type(row.pane, `MOCK_BASH ${command}`);
+  await box.row({ pane: row.pane, state: "waiting" });
+}
+
+test(
+  "the popup has the longest wait first and a live preview, searches for any letter, and goes to the pane",
+  { skip },
+  async () => {
+    await using box = await sandbox();
+    box.configure({ alerts: { tmux: false } });
+    const calm = await box.converse("dug", "--", "-n", "日本語のタイトル");
+    const [later, first] = [await box.converse("api", ...MANUAL), await box.converse("web", ...MANUAL)];
+    await box.tmux("split-window", "-t", calm.pane, ";", "new-window", "-t", "claude-dug:");
+    await ask(box, first, "touch first");
+    await ask(box, later, "touch later");
+    const terminal = await attached(box);
+    await terminal.keys("C-b", "C");
+    await terminal.sees(
+      /⏸ web .*touch first.*\n.*⏸ api .*touch later.*\n.*✓ dug +日本語のタイトル +\d+s[^]*Do you want to proceed/,
+    );
+    await box.tmux("send-keys", "-t", first.pane, "Escape");
+    await terminal.sees(/Interrupted/);
+    await terminal.keys("r");
+    await terminal.sees(/⏸ api.*\n.*✓ web/);
+    await terminal.keys("/");
+    await terminal.sees(/Search>/);
+    await terminal.keys("d", "u", "g");
+    await terminal.sees(/Search> dug .* 1\/3/);
+    await terminal.keys("Enter");
+    await shown(box, calm.pane);
+  },
+);
+
+test("its keys message, summarise, tidy, restore and launch", { skip }, async () => {
+  await using box = await sandbox();
+  const app = await box.converse("app");
+  box.mkdir("fresh");
+  const terminal = await attached(box);
+  const back =
+    async () => (await terminal.sees(/Press Enter/), await terminal.keys("Enter"), await terminal.sees(/Claude>/));
+  await terminal.keys("C-b", "C");
+  await terminal.sees(/✓ app/);
+  await terminal.keys("C-t");
+  await terminal.sees(/Message for app/);
+  await terminal.keys("C-c");
+  await terminal.sees(/Claude>.*1\/1[^]*✓ app/);
+  await terminal.keys("C-t");
+  await terminal.sees(/Message for app[^]*Message for app/);
+  await terminal.keys("from the popup", "Enter");
+  await terminal.sees(/delivered to app/);
+  await back();
+  await until("the model has it", () => box.api.count("[from:user] from the popup") === 1);
+  await terminal.keys("g");
+  await back();
+  await terminal.sees(/✓ app +A mock summary/);
+
+  await box.kill(app.pid);
+  await terminal.keys("u");
+  await terminal.sees(/✗ app[^]*Enter restores it/);
+  await terminal.keys("d");
+  await terminal.sees(/could still be restored[^]*Drop them too/);
+  await terminal.keys("Enter");
+  await back();
+  await terminal.sees(/✗ app/);
+  await terminal.keys("Enter");
+  await shown(box, (await box.row({ id: app.id, state: "finished" })).pane);
+  await until("the popup has closed", async () => !/Restoring app/.test(await terminal.screen()));
+
+  await terminal.keys("C-b", "C");
+  await terminal.sees(/✓ app/);
+  await terminal.keys("C-o");
+  await terminal.sees(/Launch>[^]*fresh/);
+  await terminal.keys("fre");
+  await terminal.sees(/ 1\/\d/);
+  await terminal.keys("Enter");
+  await shown(box, (await box.row({ project: "fresh" })).pane);
+});
+
+test("a key of the user's choice cycles through those that wait, and the status bar counts them", async () => {
+  await using box = await sandbox();
+  box.configure({ alerts: { tmux: false } });
+  const [a, b] = [await box.converse("a", ...MANUAL), await box.converse("b", ...MANUAL)];
+  const terminal = await attached(
+    box,
+    "set -g @claude-waiting-key N\nset -g status-right '#{E:@claude-status}'\nset -g status-interval 1",
+  );
+  await until(
+    "the key is bound",
+    async () => / N +run-shell.*goto-waiting/.test(await box.tmux("list-keys", "-T", "prefix")),
+  );
+  await terminal.keys("C-b", "N");
+  await terminal.sees(/nothing is waiting/);
+  await ask(box, b, "touch b");
+  await ask(box, a, "touch a");
+  await terminal.sees(/⏸2$/m);
+  for (const { pane } of [b, a, b]) {
+    await terminal.keys("C-b", "N");
+    await shown(box, pane);
+  }
+});
+
+test("without fzf there is a numbered menu", async () => {
+  await using box = await sandbox();
+  const { pane } = await box.converse("app");
+  const bin = box.mkdir("no-fzf");
+  for (const name of readdirSync("/usr/bin").filter((name) => name !== "fzf")) {
+    symlinkSync(`/usr/bin/${name}`, join(bin, name));
+  }
+  const terminal = await box.terminal(`PATH=${box.path("../bin")}:${bin} ~/.local/bin/claude-tmux switch`, 80, 24);
+  await terminal.sees(/ 1 ✓ app +A mock title +\d+s\n/);
+  await terminal.keys("t 1", "Enter", "by number", "Enter");
+  await terminal.sees(/delivered to app/);
+  await terminal.keys("Enter", "1", "Enter");
+  await shown(box, pane);
+});
+
+test("every line fills its columns exactly, whatever its characters", async () => {
+  const random = seeded(5);
+  const text = () => random.text([..."ab 日本😀\t\x1b", "e\u0301", "👩‍💻", "a long piece of text "]);
+  for (const columns of [40, 77, 150]) {
+    const rows = Array.from(
+      { length: 40 },
+      () => makeRow({ project: text(), state: "waiting", title: text(), branch: text() }),
+    );
+    assert.deepEqual([...new Set((await switcherLines(rows, columns, true)).map((line) => stringWidth(line)))], [
+      columns,
+    ]);
+  }
+});

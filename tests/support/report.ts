@@ -1,0 +1,34 @@
+/** Reads a run's JUnit report, and decides which skipped tests count as failures. */
+
+/** The only tests that CI may skip: those that need something which `.ci/run` cannot install. */
+export const ALLOWED_SKIPS = [
+  { title: /^the real Starship /, reason: "Debian 12 has no Starship, and conda-forge's needs micromamba" },
+  {
+    title: /^without tmux, |^on a disk with no |^Claudes in a container |^with ~\/\.claude-tmux mounted/,
+    reason: "it needs Linux's user namespaces, which macOS lacks and some containers forbid",
+  },
+  { title: /^systemd (accepts|reads back) /, reason: "macOS has no systemd", only: "darwin" },
+];
+
+const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
+
+/** The titles of a report's tests, by result. */
+export function readReport(xml) {
+  const results = { passed: [], failed: [], skipped: [] };
+  for (const testCase of xml.split("<testcase ").slice(1)) {
+    const escaped = testCase.match(/(?:^|\s)name="([^"]*)"/)[1];
+    const title = escaped.replace(/&(amp|lt|gt|quot|apos);/g, (_, name) => ENTITIES[name]);
+    if (/<(failure|error)\b/.test(testCase)) results.failed.push(title);
+    else if (/<skipped\b/.test(testCase)) results.skipped.push(title);
+    else results.passed.push(title);
+  }
+  return results;
+}
+
+/** The line that names a skipped test, and whether the skip fails the run. */
+export function rateSkip(title, { isCi, platform }) {
+  const allowed = ALLOWED_SKIPS.find((skip) => skip.title.test(title) && (skip.only ?? platform) === platform);
+  if (allowed) return { fails: false, line: `${title} (${allowed.reason})` };
+  if (isCi) return { fails: true, line: `${title} (CI may skip only what tests/support/report.ts lists)` };
+  return { fails: false, line: `${title} (a program is missing: see docs/development.md)` };
+}

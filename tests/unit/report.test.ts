@@ -1,0 +1,26 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { rateSkip, readReport } from "../support/report.ts";
+
+test("a report gives each test's title and result", () => {
+  const xml = `<testsuite name="a.test.ts">
+    <testcase name="a &amp; b" classname="a"></testcase>
+    <testcase classname="a" name="it&apos;s skipped"><skipped/></testcase>
+    <testcase name="broken"><failure message="no"/></testcase></testsuite>`;
+  assert.deepEqual(readReport(xml), { passed: ["a & b"], skipped: ["it's skipped"], failed: ["broken"] });
+});
+
+test("a skipped test is named, and fails CI unless the list gives its reason", () => {
+  const cases = [
+    ["fish completes projects", true, "linux", true],
+    ["fish completes projects", false, "linux", false],
+    ["the real Starship draws the line", true, "linux", false],
+    ["systemd accepts the templates", true, "linux", true],
+    ["systemd accepts the templates", true, "darwin", false],
+  ];
+  for (const [title, isCi, platform, expected] of cases) {
+    const { fails, line } = rateSkip(title, { isCi, platform });
+    assert.equal(fails, expected, `${title}, on ${platform}`);
+    assert.ok(line.startsWith(`${title} (`));
+  }
+});

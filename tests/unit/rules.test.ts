@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { backoffMs } from "../../lib/backoff.ts";
+import { applyReport, bind, endingFor, expired, settle } from "../../lib/conversation.ts";
+import { DAY_MS } from "../../lib/model.ts";
+import { layoutPanes, planMove } from "../../lib/placement.ts";
+import { parallelStarts } from "../../lib/plan.ts";
+
+const seen = { id: "a", at: 1, dir: "/p", process: { pid: 1, start: "1" }, args: ["--model", "opus"], offset: 0 };
+
+test("only a deliberate end closes a conversation", () => {
+  const reasons = ["prompt_input_exit", "logout", "clear", "resume", "other", "something new", undefined];
+  assert.deepEqual(reasons.map((reason) => endingFor(reason, false, 0).how), [
+    "closed",
+    "closed",
+    "closed",
+    "closed",
+    "lost",
+    "lost",
+    "lost",
+  ]);
+  const paneClosed = endingFor("other", true, 0);
+  assert.equal(settle(paneClosed, true, 1000).unconfirmed, true);
+  assert.deepEqual(settle(paneClosed, true, 2000), { how: "closed", reason: "pane closed", at: 0 });
+  assert.equal(settle(paneClosed, false, 1000).how, "lost");
+});
+
+test("a resume without the bypass flag does not keep bypass mode on the record", () => {
+  const first = bind(undefined, { ...seen, args: ["--dangerously-skip-permissions"] });
+  assert.equal(bind(first, seen).permissionMode.value, "bypassPermissions");
+  assert.equal(bind(first, { ...seen, process: { pid: 1, start: "2" } }).permissionMode.value, undefined);
+});
+
+test("--model is dropped once the user has switched models", () => {
+  const report = (record, model) => applyReport(record, { at: 2, offset: 0, model, replied: true });
+  const record = report(report(bind(undefined, seen), "claude-opus-5[1m]"), "claude-opus-5");
+  assert.deepEqual(record.options, ["--model", "opus"]);
+  assert.deepEqual(report(record, "claude-sonnet-5").options, []);
+});
+
+test("old closed records expire, but not a directory's newest, nor a lost one that can come back", () => {
+  const record = (id, how, activeAt) => ({ id, dir: "/p", activeAt, ended: { how, at: 0 } });
+  const records = [
+    record("newest", "closed", 9),
+    record("closed", "closed", 1),
+    record("lost", "lost", 2),
+    record("gone", "lost", 3),
+  ];
+  const ids = (now) => expired(records, now, ({ id }) => id !== "gone").map(({ id }) => id);
+  assert.deepEqual([ids(29 * DAY_MS), ids(31 * DAY_MS)], [[], ["gone", "closed"]]);
+});
+
+test("free memory limits parallel starts, and failures lengthen the back-off", () => {
+  assert.deepEqual([0, 900e6, 64e9].map(parallelStarts), [1, 2, 8]);
+  assert.deepEqual([1, 2, 3, 99].map(backoffMs), [0, 60_000, 120_000, 3_600_000]);
+});
+
+test("a pane is found by id on its own server and by address on another, and a busy one is never taken", () => {
+  const layout = "abcd,160x48,0,0{80x48,0,0,4,79x48,81,0[79x24,81,0,12,79x23,81,25,6]}";
+  assert.deepEqual(layoutPanes(layout), ["%4", "%12", "%6"]);
+  const place = {
+    server: "old",
+    session: "s",
+    sessionId: "$1",
+    window: 0,
+    windowId: "@1",
+    pane: 1,
+    paneId: "%12",
+    layout,
+  };
+  const pane = (changes, dead = false) => ({ place: { ...place, ...changes }, dead });
+  const move = (panes, reserved = []) => planMove({ session: "s", place }, panes, ({ dead }) => dead, reserved);
+
+  const renamed = pane({ session: "renamed" }, true);
+  assert.deepEqual(move([renamed]), { kind: "reuse", pane: renamed });
+  assert.equal(move([pane({ server: "new", session: "s2" }, true)]).kind, "session");
+  const neighbours = [pane({ paneId: "%4" }), pane({ paneId: "%6" }, true)];
+  assert.deepEqual(move(neighbours), { kind: "split", pane: neighbours[1], before: true, filler: false });
+  const busy = [pane({ server: "new", paneId: "%0" }), pane({ server: "new", paneId: "%1" })];
+  assert.deepEqual(move(busy, [{ session: "s", window: 1 }]), {
+    kind: "window",
+    sessionId: "$1",
+    window: 2,
+    filler: false,
+  });
+});
