@@ -1,4 +1,5 @@
 #!/bin/sh
 # The tmux plugin: tmux runs this file to load it, and the plugin's keys and hooks run it with a command.
-script=$(dirname "$(readlink -f "$0")")/lib/plugin/main.ts
-. "${script%/*}/../run.sh"
+root=$(dirname "$(readlink -f "$0")")
+script=$root/scripts/tmux-plugin/main.ts
+. "$root/lib/run.sh"

@@ -3,14 +3,14 @@
 /** The hook that keeps each conversation's record up to date. It prints nothing and always exits 0. */
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { parseHookEvent } from "../lib/claude.ts";
-import { CONFIRM_AFTER_MS } from "../lib/conversation.ts";
-import { logHook } from "../lib/hook-log.ts";
-import { isConversationId } from "../lib/model.ts";
-import { again, runDetached } from "../lib/programs.ts";
-import { confirmEnding, track } from "../lib/track.ts";
+import { parseHookEvent } from "../lib/adapters/claude/claude.ts";
+import { logHook } from "../lib/basics/hook-log.ts";
+import { again, runDetached } from "../lib/basics/programs.ts";
+import { pause } from "../lib/basics/wait.ts";
+import { isConversationId } from "../lib/rules/model.ts";
+import { CONFIRM_AFTER_MS } from "../lib/rules/record-changes.ts";
 import { VERSION } from "../lib/version.ts";
-import { pause } from "../lib/wait.ts";
+import { confirmEnding, track } from "../lib/workflows/observe/track.ts";
 
 const HELP = `Usage: session-track < event.json
 

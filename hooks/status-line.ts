@@ -4,16 +4,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import process from "node:process";
-import { accountDir, accountOf, parseRegistered, registryFiles } from "../lib/claude.ts";
-import { readText } from "../lib/files.ts";
-import { logHook } from "../lib/hook-log.ts";
-import { expandHome } from "../lib/paths.ts";
-import { type Processes, readProcesses } from "../lib/processes.ts";
-import { formatLine } from "../lib/status/line.ts";
-import { parsePayload } from "../lib/status/payload.ts";
-import { throughStarship } from "../lib/status/starship.ts";
-import { knownAccounts } from "../lib/store.ts";
+import { accountDir, accountOf, parseRegistered, registryFiles } from "../lib/adapters/claude/claude.ts";
+import { knownAccounts } from "../lib/adapters/store/conversations.ts";
+import { readText } from "../lib/basics/files.ts";
+import { logHook } from "../lib/basics/hook-log.ts";
+import { expandHome } from "../lib/basics/paths.ts";
+import { type Processes, readProcesses } from "../lib/basics/processes.ts";
 import { VERSION } from "../lib/version.ts";
+import { formatLine } from "./status-line/line.ts";
+import { parsePayload } from "./status-line/payload.ts";
+import { throughStarship } from "./status-line/starship.ts";
 
 const HELP = `Usage: status-line [--config FILE] < status.json
 

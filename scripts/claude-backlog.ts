@@ -2,18 +2,18 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Chooses, claims, releases and records the items of a backlog, for the /backlog skill. The model does the coding. */
 import { existsSync } from "node:fs";
-import { next } from "../lib/backlog/next.ts";
-import { checkProject, isFile, nameOf, openBacklog } from "../lib/backlog/open.ts";
-import { currentRunner } from "../lib/backlog/runner.ts";
-import { printStatus, printTick } from "../lib/backlog/show.ts";
-import { knownBacklogs, withBacklog } from "../lib/backlog/state.ts";
-import { BY_HAND, perform, STEPS } from "../lib/backlog/steps.ts";
-import { dropTimer, start, stop, tickAll } from "../lib/backlog/timer.ts";
-import { type Arguments, checkAction, type Command, runScript, UsageError } from "../lib/cli.ts";
-import { readConfig } from "../lib/config.ts";
-import { readInput } from "../lib/input.ts";
-import { pastable } from "../lib/quote.ts";
-import { completeProjects } from "../lib/projects.ts";
+import { completeProjects } from "../lib/adapters/store/projects.ts";
+import { type Arguments, checkAction, type Command, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { readInput } from "../lib/basics/cli/input.ts";
+import { readConfig } from "../lib/basics/config.ts";
+import { pastable } from "../lib/rules/quote.ts";
+import { next } from "./backlog/next.ts";
+import { checkProject, isFile, nameOf, openBacklog } from "./backlog/open.ts";
+import { currentRunner } from "./backlog/runner.ts";
+import { printStatus, printTick } from "./backlog/show.ts";
+import { knownBacklogs, withBacklog } from "./backlog/state.ts";
+import { BY_HAND, perform, STEPS } from "./backlog/steps.ts";
+import { dropTimer, start, stop, tickAll } from "./backlog/timer.ts";
 
 const help = `
 Usage: claude-backlog start <source> [--max-items N] [--until WHEN] [--project P] | stop <source>

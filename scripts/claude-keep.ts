@@ -1,17 +1,17 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Keeps chosen conversations running, through crashes and reboots. */
-import { type Arguments, checkAction, type Command, printTable, runScript, UsageError } from "../lib/cli.ts";
-import { readKept } from "../lib/keep/kept.ts";
-import { add, migrate, remove, setPaused } from "../lib/keep/manage.ts";
-import { readRows } from "../lib/keep/registry.ts";
-import { findFaults, listCells, statusOf, tidy } from "../lib/keep/status.ts";
-import { tick } from "../lib/keep/tick.ts";
-import { counted } from "../lib/names.ts";
-import { observe } from "../lib/observe.ts";
-import { EFFORTS, isEffort } from "../lib/options.ts";
-import { oneLine } from "../lib/quote.ts";
-import { checkKeeperTimer, installServices, uninstallServices } from "../lib/service/services.ts";
+import { type Arguments, checkAction, type Command, printTable, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { EFFORTS, isEffort } from "../lib/rules/claude-args.ts";
+import { oneLine } from "../lib/rules/quote.ts";
+import { counted } from "../lib/rules/text.ts";
+import { observe } from "../lib/workflows/observe/observe.ts";
+import { checkKeeperTimer, installServices, uninstallServices } from "./jobs/services.ts";
+import { readKept } from "./keep/kept.ts";
+import { readRows } from "./keep/list-file.ts";
+import { add, migrate, remove, setPaused } from "./keep/manage.ts";
+import { tick } from "./keep/restore.ts";
+import { findFaults, listCells, statusOf, tidy } from "./keep/status.ts";
 
 const help = `
 Usage: claude-keep <command>

@@ -2,21 +2,21 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Installs, checks and removes the kit, its companions, its jobs, and prompts on a timetable. */
 import process from "node:process";
-import { type Arguments, checkAction, type Command, runScript, UsageError } from "../lib/cli.ts";
-import { readConfig } from "../lib/config.ts";
-import { doctor } from "../lib/doctor/doctor.ts";
-import { type Answer, propose } from "../lib/kit/changes.ts";
-import { COMPANIONS, planUnwire, planWire, warmUpLcm } from "../lib/kit/companions.ts";
-import { completionScript, SHELLS } from "../lib/kit/completions.ts";
-import { COMMANDS, HOOKS } from "../lib/kit/contents.ts";
-import { install, PROFILES } from "../lib/kit/install.ts";
-import { handToOrigin } from "../lib/kit/programs.ts";
-import { configSchema } from "../lib/kit/schema.ts";
-import { showConfig } from "../lib/kit/show-config.ts";
-import { uninstall } from "../lib/kit/uninstall.ts";
-import { completeProjects, projectWord } from "../lib/projects.ts";
-import { addSchedule, listSchedules, removeSchedules } from "../lib/service/schedules.ts";
-import { installServices, SERVICES, showServices, uninstallServices } from "../lib/service/services.ts";
+import { completeProjects, projectWord } from "../lib/adapters/store/projects.ts";
+import { type Arguments, checkAction, type Command, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { readConfig } from "../lib/basics/config.ts";
+import { COMMANDS, HOOKS } from "../lib/basics/manifest.ts";
+import { addSchedule, listSchedules, removeSchedules } from "./jobs/schedules.ts";
+import { installServices, SERVICES, showServices, uninstallServices } from "./jobs/services.ts";
+import { type Answer, propose } from "./kit/changes.ts";
+import { COMPANIONS, planUnwire, planWire, warmUpLcm } from "./kit/companions.ts";
+import { completionScript, SHELLS } from "./kit/completions.ts";
+import { doctor } from "./kit/doctor/doctor.ts";
+import { install, PROFILES } from "./kit/install.ts";
+import { handToOrigin } from "./kit/installed-files.ts";
+import { configSchema } from "./kit/schema.ts";
+import { showConfig } from "./kit/show-config.ts";
+import { uninstall } from "./kit/uninstall.ts";
 
 const help = `
 Usage: claude-kit install [options] | uninstall | doctor [--json] | config [--json | --schema]

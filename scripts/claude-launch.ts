@@ -3,16 +3,8 @@
 /** Opens a project's Claude in its own tmux session. */
 import { mkdirSync } from "node:fs";
 import process from "node:process";
-import { confirm } from "../lib/ask.ts";
-import { forgetFailures } from "../lib/backoff.ts";
-import { type Arguments, type Command, hasTerminal, runScript, table, UsageError, warn } from "../lib/cli.ts";
-import { type Config, readConfig } from "../lib/config.ts";
-import { isHookWired } from "../lib/kit/settings.ts";
-import { describeLaunch, launch, type Launched } from "../lib/launch.ts";
-import { pickOne } from "../lib/menu.ts";
-import { addressOf, type Place } from "../lib/model.ts";
-import { scan } from "../lib/observe.ts";
-import { tilde } from "../lib/paths.ts";
+import { isHookWired } from "../lib/adapters/claude/settings.ts";
+import { openOn, relay, splitHost } from "../lib/adapters/ssh.ts";
 import {
   completeProjects,
   findProject,
@@ -21,11 +13,27 @@ import {
   noSuchProject,
   type Project,
   projectNames,
-} from "../lib/projects.ts";
-import { oneLine } from "../lib/quote.ts";
-import { openOn, relay, splitHost } from "../lib/ssh.ts";
-import { goToPane } from "../lib/tmux.ts";
-import { createWorktree } from "../lib/worktree/create.ts";
+} from "../lib/adapters/store/projects.ts";
+import { goToPane } from "../lib/adapters/tmux/tmux.ts";
+import { forgetFailures } from "../lib/basics/backoff.ts";
+import { confirm } from "../lib/basics/cli/ask.ts";
+import {
+  type Arguments,
+  type Command,
+  hasTerminal,
+  runScript,
+  table,
+  UsageError,
+  warn,
+} from "../lib/basics/cli/cli.ts";
+import { pickOne } from "../lib/basics/cli/menu.ts";
+import { type Config, readConfig } from "../lib/basics/config.ts";
+import { tilde } from "../lib/basics/paths.ts";
+import { addressOf, type Place } from "../lib/rules/model.ts";
+import { oneLine } from "../lib/rules/quote.ts";
+import { scan } from "../lib/workflows/observe/observe.ts";
+import { describeLaunch, launch, type Launched } from "../lib/workflows/revive/launch.ts";
+import { createWorktree } from "./worktree/create.ts";
 
 const help = `
 Usage: claude-launch [project] [options] [-- claude options]

@@ -3,24 +3,24 @@
 /** Searches past conversations and notes, and shows, resumes or forgets what it finds. */
 import { fstatSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Arguments, type Command, hasTerminal, runScript, UsageError, warn } from "../lib/cli.ts";
-import { type Config, readConfig } from "../lib/config.ts";
-import { readText, removeFile } from "../lib/files.ts";
-import { withExport } from "../lib/history/export.ts";
-import { askQmd, requestUpdate, serveRequests } from "../lib/history/qmd.ts";
-import { listExports, markForgotten } from "../lib/history/shelf.ts";
-import { logHook } from "../lib/hook-log.ts";
-import { DAY_MS } from "../lib/model.ts";
-import { counted } from "../lib/names.ts";
-import { expandHome } from "../lib/paths.ts";
-import { completeProjects, findProject } from "../lib/projects.ts";
-import { cachePath, deleteIndex, withIndex, withIndexLock } from "../lib/search/index.ts";
-import { pick, pickerLine } from "../lib/search/pick.ts";
-import { filesOf, type Filter, search } from "../lib/search/query.ts";
-import { resume } from "../lib/search/resume.ts";
-import { formatAround, formatHit, hitAsJson } from "../lib/search/show.ts";
-import { toMatch } from "../lib/search/words.ts";
-import type { Database } from "../lib/sqlite.ts";
+import { completeProjects, findProject } from "../lib/adapters/store/projects.ts";
+import { type Arguments, type Command, hasTerminal, runScript, UsageError, warn } from "../lib/basics/cli/cli.ts";
+import { type Config, readConfig } from "../lib/basics/config.ts";
+import { readText, removeFile } from "../lib/basics/files.ts";
+import { logHook } from "../lib/basics/hook-log.ts";
+import { expandHome } from "../lib/basics/paths.ts";
+import { DAY_MS } from "../lib/rules/model.ts";
+import { counted } from "../lib/rules/text.ts";
+import { listExports, markForgotten } from "./history/export-files.ts";
+import { withExport } from "./history/export.ts";
+import { askQmd, requestUpdate, serveRequests } from "./history/qmd.ts";
+import { cachePath, deleteIndex, withIndex, withIndexLock } from "./history/search/database.ts";
+import { pick, pickerLine } from "./history/search/pick.ts";
+import { filesOf, type Filter, search } from "./history/search/query.ts";
+import { resume } from "./history/search/resume.ts";
+import { formatAround, formatHit, hitAsJson } from "./history/search/show.ts";
+import type { Database } from "./history/search/sqlite.ts";
+import { toMatch } from "./history/search/words.ts";
 
 const help = `
 Usage: claude-recall <query> [--project P] [--since WHEN] [--limit N] [--json]

@@ -1,19 +1,27 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Brings back every conversation that was lost, and leaves closed ones closed. */
-import { type Arguments, type Command, hasTerminal, printTable, runScript, table, UsageError } from "../lib/cli.ts";
-import { type Config, readConfigOrDefaults } from "../lib/config.ts";
-import { pickMany } from "../lib/menu.ts";
-import type { Conversation, World } from "../lib/model.ts";
-import { didYouMean } from "../lib/names.ts";
-import { scanSettled } from "../lib/observe.ts";
-import { lostConversations, type Step } from "../lib/plan.ts";
-import { completeProjects, findProject, namedRecord } from "../lib/projects.ts";
-import { oneLine } from "../lib/quote.ts";
-import { performAll, planAll } from "../lib/restore.ts";
-import { updateRecord } from "../lib/store.ts";
-import { describe, matching } from "../lib/targets.ts";
-import { findTranscript, summarise } from "../lib/transcript.ts";
+import { findTranscript, summarise } from "../lib/adapters/claude/transcript.ts";
+import { updateRecord } from "../lib/adapters/store/conversations.ts";
+import { completeProjects, findProject, namedRecord } from "../lib/adapters/store/projects.ts";
+import {
+  type Arguments,
+  type Command,
+  hasTerminal,
+  printTable,
+  runScript,
+  table,
+  UsageError,
+} from "../lib/basics/cli/cli.ts";
+import { pickMany } from "../lib/basics/cli/menu.ts";
+import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
+import type { Conversation, World } from "../lib/rules/model.ts";
+import { lostConversations, type Step } from "../lib/rules/plan.ts";
+import { oneLine } from "../lib/rules/quote.ts";
+import { describe, matching } from "../lib/rules/targets.ts";
+import { didYouMean } from "../lib/rules/text.ts";
+import { scanSettled } from "../lib/workflows/observe/observe.ts";
+import { performAll, planAll } from "../lib/workflows/revive/revive-many.ts";
 
 const help = `
 Usage: claude-restore [project…] [options]

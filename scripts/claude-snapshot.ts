@@ -10,12 +10,12 @@ import {
   printTable,
   runScript,
   UsageError,
-} from "../lib/cli.ts";
-import { oneLine } from "../lib/quote.ts";
-import { breakdown, describeSnapshot, pickSnapshot } from "../lib/snapshot/pick.ts";
-import { restoreSnapshot } from "../lib/snapshot/restore.ts";
-import { saveSnapshot } from "../lib/snapshot/save.ts";
-import { findSnapshot, lastGoodSnapshot, snapshots } from "../lib/snapshot/shelf.ts";
+} from "../lib/basics/cli/cli.ts";
+import { oneLine } from "../lib/rules/quote.ts";
+import { findSnapshot, lastGoodSnapshot, snapshots } from "./snapshot/folder.ts";
+import { breakdown, describeSnapshot, pickSnapshot } from "./snapshot/pick.ts";
+import { restoreSnapshot } from "./snapshot/restore.ts";
+import { saveSnapshot } from "./snapshot/save.ts";
 
 const help = `
 Usage: claude-snapshot save

@@ -1,6 +1,8 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Shows every conversation, and takes the user to the one that needs them. */
+import { relay, splitHost } from "../lib/adapters/ssh.ts";
+import { completeProjects } from "../lib/adapters/store/projects.ts";
 import {
   type Arguments,
   checkAction,
@@ -9,28 +11,26 @@ import {
   parseTimeoutMs,
   runScript,
   UsageError,
-} from "../lib/cli.ts";
-import { type Config, readConfigOrDefaults } from "../lib/config.ts";
-import { makeDir } from "../lib/files.ts";
-import { counted } from "../lib/names.ts";
-import { scan } from "../lib/observe.ts";
-import { statusPath } from "../lib/paths.ts";
-import { oneLine } from "../lib/quote.ts";
-import { byUrgency, keyOf, type Row } from "../lib/row.ts";
-import { relay, splitHost } from "../lib/ssh.ts";
-import { alertOfWait, deliverBreadcrumbs } from "../lib/watch/alerts.ts";
-import { scanContainers } from "../lib/watch/containers.ts";
-import { findRow, ownRow, rowOfProcess, waitForState } from "../lib/watch/find.ts";
-import { goTo, gotoWaiting } from "../lib/watch/go.ts";
-import { runHook } from "../lib/watch/hook.ts";
-import { preview } from "../lib/watch/preview.ts";
-import { hostRows, localRows } from "../lib/watch/rows.ts";
-import { printSetup } from "../lib/watch/setup.ts";
-import { countLine, listLines, pipedLine } from "../lib/watch/show.ts";
-import { generateSummaries } from "../lib/watch/summaries.ts";
-import { feed, runSwitcher, step } from "../lib/watch/switcher.ts";
-import { removeDead } from "../lib/watch/tidy.ts";
-import { completeProjects } from "../lib/projects.ts";
+} from "../lib/basics/cli/cli.ts";
+import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
+import { makeDir } from "../lib/basics/files.ts";
+import { statusPath } from "../lib/basics/paths.ts";
+import { oneLine } from "../lib/rules/quote.ts";
+import { counted } from "../lib/rules/text.ts";
+import { scan } from "../lib/workflows/observe/observe.ts";
+import { alertOfWait, deliverBreadcrumbs } from "./watch/alerts.ts";
+import { scanContainers } from "./watch/containers.ts";
+import { findRow, ownRow, rowOfProcess, waitForState } from "./watch/find.ts";
+import { hostRows, localRows } from "./watch/gather-rows.ts";
+import { goTo, gotoWaiting } from "./watch/go.ts";
+import { runHook } from "./watch/hook.ts";
+import { preview } from "./watch/preview.ts";
+import { byUrgency, keyOf, type Row } from "./watch/row.ts";
+import { printSetup } from "./watch/setup.ts";
+import { countLine, listLines, pipedLine } from "./watch/show.ts";
+import { generateSummaries } from "./watch/summaries.ts";
+import { feed, runSwitcher, step } from "./watch/switcher.ts";
+import { removeDead } from "./watch/tidy.ts";
 
 const help = `
 Usage: claude-tmux <command>

@@ -2,21 +2,29 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes sure that projects have a running Claude. For launchd, systemd and cron: it never attaches or asks. */
 import { mkdirSync } from "node:fs";
-import { withBackoff } from "../lib/backoff.ts";
-import { type Arguments, type Command, messageOf, parseTimeoutMs, runScript, UsageError, warn } from "../lib/cli.ts";
-import { type Config, readConfig } from "../lib/config.ts";
-import { deliver } from "../lib/deliver.ts";
-import { readText, removeFile, writeAtomic } from "../lib/files.ts";
-import { readPrompt } from "../lib/input.ts";
-import { describeLaunch, launch, type Launched } from "../lib/launch.ts";
-import { withLock } from "../lib/lock.ts";
-import { addressOf, type Claude, type Place } from "../lib/model.ts";
-import { shortHash } from "../lib/names.ts";
-import { observe } from "../lib/observe.ts";
-import { statePath } from "../lib/paths.ts";
-import { completeProjects, findProject, MAIN, noSuchProject, type Project } from "../lib/projects.ts";
-import { oneLine } from "../lib/quote.ts";
-import { waitFor } from "../lib/wait.ts";
+import { completeProjects, findProject, MAIN, noSuchProject, type Project } from "../lib/adapters/store/projects.ts";
+import { withBackoff } from "../lib/basics/backoff.ts";
+import {
+  type Arguments,
+  type Command,
+  messageOf,
+  parseTimeoutMs,
+  runScript,
+  UsageError,
+  warn,
+} from "../lib/basics/cli/cli.ts";
+import { readPrompt } from "../lib/basics/cli/input.ts";
+import { type Config, readConfig } from "../lib/basics/config.ts";
+import { readText, removeFile, writeAtomic } from "../lib/basics/files.ts";
+import { withLock } from "../lib/basics/lock.ts";
+import { statePath } from "../lib/basics/paths.ts";
+import { waitFor } from "../lib/basics/wait.ts";
+import { addressOf, type Claude, type Place } from "../lib/rules/model.ts";
+import { oneLine } from "../lib/rules/quote.ts";
+import { shortHash } from "../lib/rules/text.ts";
+import { deliver } from "../lib/workflows/message/deliver.ts";
+import { observe } from "../lib/workflows/observe/observe.ts";
+import { describeLaunch, launch, type Launched } from "../lib/workflows/revive/launch.ts";
 
 const help = `
 Usage: ensure-session [project…] [options] [-- claude options]

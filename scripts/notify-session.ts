@@ -4,6 +4,15 @@
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import process from "node:process";
+import { printRun, runOn, splitHost } from "../lib/adapters/ssh.ts";
+import { logMessage, readMessages } from "../lib/adapters/store/message-log.ts";
+import {
+  completeProjects,
+  findProject,
+  type NamedClaude,
+  namedClaudes,
+  projectName,
+} from "../lib/adapters/store/projects.ts";
 import {
   type Arguments,
   type Command,
@@ -14,22 +23,19 @@ import {
   table,
   UsageError,
   warn,
-} from "../lib/cli.ts";
-import { type Config, readConfigOrDefaults } from "../lib/config.ts";
-import { realPath } from "../lib/files.ts";
-import { MOST_MESSAGE_BYTES, readInput } from "../lib/input.ts";
-import { logMessage, readMessages } from "../lib/messages.ts";
-import { addressOf, type World } from "../lib/model.ts";
-import { didYouMean } from "../lib/names.ts";
-import { marked, notify, OUTCOMES } from "../lib/notify.ts";
-import { observe } from "../lib/observe.ts";
-import { isWithin, tilde } from "../lib/paths.ts";
-import { lineage, readProcesses } from "../lib/processes.ts";
-import { completeProjects, findProject, type NamedClaude, namedClaudes, projectName } from "../lib/projects.ts";
-import { oneLine, pastable, quoteShell } from "../lib/quote.ts";
-import { expectReply } from "../lib/reply.ts";
-import { printRun, runOn, splitHost } from "../lib/ssh.ts";
-import { describe, isInProject, matching } from "../lib/targets.ts";
+} from "../lib/basics/cli/cli.ts";
+import { MOST_MESSAGE_BYTES, readInput } from "../lib/basics/cli/input.ts";
+import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
+import { realPath } from "../lib/basics/files.ts";
+import { isWithin, tilde } from "../lib/basics/paths.ts";
+import { lineage, readProcesses } from "../lib/basics/processes.ts";
+import { addressOf, type World } from "../lib/rules/model.ts";
+import { oneLine, pastable, quoteShell } from "../lib/rules/quote.ts";
+import { describe, isInProject, matching } from "../lib/rules/targets.ts";
+import { didYouMean } from "../lib/rules/text.ts";
+import { marked, notify, OUTCOMES } from "../lib/workflows/message/notify.ts";
+import { expectReply } from "../lib/workflows/message/reply.ts";
+import { observe } from "../lib/workflows/observe/observe.ts";
 
 const help = `
 Usage: notify-session <target> <message | -> [options]

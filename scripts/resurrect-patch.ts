@@ -1,11 +1,11 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes the Claude panes of a tmux-resurrect save resume their conversations. */
-import { type Arguments, printTable, runScript, UsageError, warn } from "../lib/cli.ts";
-import { withClaude } from "../lib/resurrect/lines.ts";
-import { lastSave, patchSave } from "../lib/resurrect/patch.ts";
-import { shortId } from "../lib/targets.ts";
-import { readOptions } from "../lib/tmux.ts";
+import { readOptions } from "../lib/adapters/tmux/tmux.ts";
+import { type Arguments, printTable, runScript, UsageError, warn } from "../lib/basics/cli/cli.ts";
+import { shortId } from "../lib/rules/targets.ts";
+import { withClaude } from "./resurrect/lines.ts";
+import { lastSave, patchSave } from "./resurrect/patch.ts";
 
 const help = `
 Usage: resurrect-patch [save file] [--dry-run]

@@ -3,19 +3,19 @@
 /** Exports conversations as Markdown. It is also the hook that does so after each turn. */
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { accountOf, parseHookEvent } from "../lib/claude.ts";
-import { type Arguments, hasTerminal, redirectWarnings, runScript, UsageError } from "../lib/cli.ts";
-import { readConfig } from "../lib/config.ts";
-import { moveOutliers } from "../lib/history/documents.ts";
-import { requestUpdate, serveRequests, setUpQmd } from "../lib/history/qmd.ts";
-import { historyPath } from "../lib/history/shelf.ts";
-import { allSources, sourcesAt } from "../lib/history/sources.ts";
-import { exportAll } from "../lib/history/sync.ts";
-import { logHook } from "../lib/hook-log.ts";
-import { counted } from "../lib/names.ts";
-import { tilde } from "../lib/paths.ts";
-import { findTranscript, isMessage, linesBackwards, textOf } from "../lib/transcript.ts";
-import { waitFor } from "../lib/wait.ts";
+import { accountOf, parseHookEvent } from "../lib/adapters/claude/claude.ts";
+import { findTranscript, isMessage, linesBackwards, textOf } from "../lib/adapters/claude/transcript.ts";
+import { type Arguments, hasTerminal, redirectWarnings, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { readConfig } from "../lib/basics/config.ts";
+import { logHook } from "../lib/basics/hook-log.ts";
+import { tilde } from "../lib/basics/paths.ts";
+import { waitFor } from "../lib/basics/wait.ts";
+import { counted } from "../lib/rules/text.ts";
+import { moveOutliers } from "./history/documents.ts";
+import { historyPath } from "./history/export-files.ts";
+import { requestUpdate, serveRequests, setUpQmd } from "./history/qmd.ts";
+import { allSources, sourcesAt } from "./history/sources.ts";
+import { exportAll } from "./history/sync.ts";
 
 const help = `
 Usage: specstory-sync [--all]

@@ -2,14 +2,14 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes a git worktree that is ready to work in, and prints its path. It is also the WorktreeCreate hook. */
 import process from "node:process";
-import { type Arguments, runScript, UsageError, warn } from "../lib/cli.ts";
-import { type Config, readConfig } from "../lib/config.ts";
-import { openRepo } from "../lib/git.ts";
-import { again, runDetached } from "../lib/programs.ts";
-import { nudge, readPayload, tellUser } from "../lib/worktree/as-hook.ts";
-import { adoptWorktree, type Created, createWorktree } from "../lib/worktree/create.ts";
-import { printWorktrees } from "../lib/worktree/list.ts";
-import { approve, readSettings } from "../lib/worktree/settings.ts";
+import { openRepo } from "../lib/adapters/git/git.ts";
+import { type Arguments, runScript, UsageError, warn } from "../lib/basics/cli/cli.ts";
+import { type Config, readConfig } from "../lib/basics/config.ts";
+import { again, runDetached } from "../lib/basics/programs.ts";
+import { nudge, readPayload, tellUser } from "./worktree/as-hook.ts";
+import { adoptWorktree, type Created, createWorktree } from "./worktree/create.ts";
+import { printWorktrees } from "./worktree/list.ts";
+import { approve, readSettings } from "./worktree/settings.ts";
 
 const help = `
 Usage: worktree-create <name> [--from REF | --pr N] [--setup]

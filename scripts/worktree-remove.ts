@@ -2,12 +2,12 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Removes a git worktree without losing work. It is also the WorktreeRemove hook. */
 import { resolve } from "node:path";
-import { type Arguments, type Command, messageOf, runScript, UsageError } from "../lib/cli.ts";
-import { readConfig } from "../lib/config.ts";
-import { readPayload, tellUser } from "../lib/worktree/as-hook.ts";
-import { findTarget, removeMerged, removeWorktree } from "../lib/worktree/remove.ts";
-import { bringBack } from "../lib/worktree/trash.ts";
-import { listWorktrees, openRepo } from "../lib/git.ts";
+import { listWorktrees, openRepo } from "../lib/adapters/git/git.ts";
+import { type Arguments, type Command, messageOf, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { readConfig } from "../lib/basics/config.ts";
+import { readPayload, tellUser } from "./worktree/as-hook.ts";
+import { findTarget, removeMerged, removeWorktree } from "./worktree/remove.ts";
+import { bringBack } from "./worktree/trash.ts";
 
 const help = `
 Usage: worktree-remove <name | path> [--force] [--dry-run]

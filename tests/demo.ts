@@ -1,8 +1,8 @@
 /** `deno task demo`: the whole story with the real Claude Code, in a throwaway home and with no account. */
 import process from "node:process";
-import { messageOf } from "../lib/cli.ts";
-import { quoteShell } from "../lib/quote.ts";
-import { findTmux } from "../lib/tmux.ts";
+import { findTmux } from "../lib/adapters/tmux/tmux.ts";
+import { messageOf } from "../lib/basics/cli/cli.ts";
+import { quoteShell } from "../lib/rules/quote.ts";
 import { leaveRoot, prepare } from "./support/programs.ts";
 import { sandbox, until } from "./support/sandbox.ts";
 

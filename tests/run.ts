@@ -7,8 +7,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
-import { listDir, readText } from "../lib/files.ts";
-import { findTmux } from "../lib/tmux.ts";
+import { findTmux } from "../lib/adapters/tmux/tmux.ts";
+import { listDir, readText } from "../lib/basics/files.ts";
 import { leaveRoot, prepare, program, ROOT, RUNTIME } from "./support/programs.ts";
 import { rateSkip, readReport } from "./support/report.ts";
 

@@ -1,7 +1,7 @@
 /** `deno task build`: writes `dist/`. */
 import { dirname, relative } from "node:path";
-import { runScript } from "../lib/cli.ts";
-import { build } from "../lib/kit/build.ts";
+import { runScript } from "../lib/basics/cli/cli.ts";
+import { build } from "../scripts/kit/build.ts";
 
 const help = "Usage: deno task build\n\nWrites every script and hook as one self-contained executable, dist/<name>.js.";
 

@@ -1,10 +1,10 @@
 /** `deno task generate [version]`: writes the files that follow from the source, and sets the version everywhere. */
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { runScript, UsageError } from "../lib/cli.ts";
-import { readText, writeAtomic } from "../lib/files.ts";
-import { COMMANDS, sourceOf, WIRINGS } from "../lib/kit/contents.ts";
-import { configSchema } from "../lib/kit/schema.ts";
+import { runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { readText, writeAtomic } from "../lib/basics/files.ts";
+import { COMMANDS, sourceOf, WIRINGS } from "../lib/basics/manifest.ts";
+import { configSchema } from "../scripts/kit/schema.ts";
 
 const help = `
 Usage: deno task generate

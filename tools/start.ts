@@ -1,12 +1,12 @@
 /** `deno task start`: from a fresh clone to a Claude in tmux. */
 import { dirname, join } from "node:path";
 import process from "node:process";
-import { findClaude } from "../lib/claude.ts";
-import { messageOf, runScript, warn } from "../lib/cli.ts";
-import { build, isBuilt } from "../lib/kit/build.ts";
-import { install } from "../lib/kit/install.ts";
-import { childProcess } from "../lib/programs.ts";
-import { findTmux } from "../lib/tmux.ts";
+import { findClaude } from "../lib/adapters/claude/claude.ts";
+import { findTmux } from "../lib/adapters/tmux/tmux.ts";
+import { messageOf, runScript, warn } from "../lib/basics/cli/cli.ts";
+import { childProcess } from "../lib/basics/programs.ts";
+import { build, isBuilt } from "../scripts/kit/build.ts";
+import { install } from "../scripts/kit/install.ts";
 
 const help = `
 Usage: deno task start [project] [options] [-- claude options]

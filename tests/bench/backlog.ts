@@ -1,6 +1,6 @@
 /** A backlog of 10,000 items against one of 10. */
 import { project } from "../support/backlog.ts";
-import type { Sandbox } from "../support/sandbox.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { compare } from "./compare.ts";
 
 /** For each call, the times on the long list and on the short one. Half of each is done, so the item is in the middle. */

@@ -1,6 +1,6 @@
 /** How the benchmark measures. */
 import process from "node:process";
-import type { Sandbox } from "../support/sandbox.ts";
+import { Sandbox } from "../support/sandbox.ts";
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 

@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { event } from "../support/events.ts";
 import { transcriptAt } from "../support/history.ts";
 import { seeded } from "../support/random.ts";
-import { type Sandbox, sandbox } from "../support/sandbox.ts";
+import { Sandbox, sandbox } from "../support/sandbox.ts";
 import { compare, peakMegabytes, wallMs } from "./compare.ts";
 
 const random = seeded(1);

@@ -4,7 +4,7 @@ import { appendFileSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { crowd } from "../support/crowd.ts";
 import { ROOT } from "../support/programs.ts";
-import type { Sandbox } from "../support/sandbox.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { baselineScript, compare, cpuMs, PARSE_STDIN, peakMegabytes, wallMs } from "./compare.ts";
 
 /** What a live Claude would give its hook for an event. */

@@ -1,15 +1,15 @@
 /** `deno task bench [part…]`: each piece of work against its baseline, in turn, on each runtime. */
 import { cpus } from "node:os";
 import process from "node:process";
-import { printTable } from "../../lib/cli.ts";
+import { printTable } from "../../lib/basics/cli/cli.ts";
+import { leaveRoot, prepare, program } from "../support/programs.ts";
+import { sandbox } from "../support/sandbox.ts";
 import { backlog } from "./backlog.ts";
 import { history } from "./history.ts";
 import { hookCpu, hookMemory, statusLine, turnCpu } from "./hooks.ts";
 import { scale } from "./scale.ts";
 import { notify, restore } from "./sessions.ts";
 import { worktrees } from "./worktrees.ts";
-import { leaveRoot, prepare, program } from "../support/programs.ts";
-import { sandbox } from "../support/sandbox.ts";
 
 await prepare("claude", "bun");
 leaveRoot();

@@ -1,6 +1,6 @@
 /** Messaging and restoring, against doing the same by hand. */
-import { pause } from "../../lib/wait.ts";
-import { type Sandbox, until } from "../support/sandbox.ts";
+import { pause } from "../../lib/basics/wait.ts";
+import { Sandbox, until } from "../support/sandbox.ts";
 import { compare } from "./compare.ts";
 
 export async function notify(box: Sandbox) {

@@ -1,6 +1,6 @@
 /** Creating and removing a worktree of 1,000 files, against git alone. */
 import { repository } from "../support/repo.ts";
-import type { Sandbox } from "../support/sandbox.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { compare, wallMs } from "./compare.ts";
 
 export async function worktrees(box: Sandbox) {

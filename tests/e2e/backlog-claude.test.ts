@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
-import { waitFor } from "../../lib/wait.ts";
+import { waitFor } from "../../lib/basics/wait.ts";
 import { project } from "../support/backlog.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 

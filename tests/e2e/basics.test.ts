@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
-import { COMMANDS } from "../../lib/kit/contents.ts";
-import { readProcesses, readPs } from "../../lib/processes.ts";
+import { COMMANDS } from "../../lib/basics/manifest.ts";
+import { readProcesses, readPs } from "../../lib/basics/processes.ts";
 import { VERSION } from "../../lib/version.ts";
 import { ROOT, runtimeCommand } from "../support/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
@@ -47,7 +47,7 @@ test("a lock admits one holder at a time, also after its holder was killed", asy
     "hold.ts",
     `import { appendFileSync } from "node:fs";
     import process from "node:process";
-    import { withLock } from ${JSON.stringify(join(ROOT, "lib/lock.ts"))};
+    import { withLock } from ${JSON.stringify(join(ROOT, "lib/basics/lock.ts"))};
     for (let n = 0; n < 20; n++) await withLock("test", async () => {
       if (process.argv.includes("die")) process.kill(process.pid, "SIGKILL");
       appendFileSync("log", "(");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { test } from "node:test";
-import { findProgram } from "../../lib/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { MANUAL } from "../support/events.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 

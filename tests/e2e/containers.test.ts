@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { test } from "node:test";
-import { parseExec } from "../../lib/watch/docker.ts";
+import { parseExec } from "../../scripts/watch/docker.ts";
 import { canContain, CONTAINER, startContainer } from "../support/container.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 

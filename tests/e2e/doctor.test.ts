@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
-import { findProgram } from "../../lib/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 test("doctor passes a sound installation, and names each fault with its cure", async () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { test } from "node:test";
-import { findProgram } from "../../lib/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
 /** What a timer gives a job, plus what keeps this one inside its sandbox. */

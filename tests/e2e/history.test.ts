@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { splitText } from "../../lib/history/specstory.ts";
-import { mask } from "../../lib/mask.ts";
+import { mask } from "../../lib/rules/mask.ts";
+import { splitText } from "../../scripts/history/specstory.ts";
 import { event } from "../support/events.ts";
 import { exchange, exportsOf, transcriptAt } from "../support/history.ts";
 import { seeded } from "../support/random.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findProgram } from "../../lib/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { MANUAL } from "../support/events.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 import { canServeSsh, connect, silentPort } from "../support/sshd.ts";

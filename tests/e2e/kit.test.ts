@@ -3,8 +3,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
-import { COMMANDS } from "../../lib/kit/contents.ts";
-import { quoteShell } from "../../lib/quote.ts";
+import { COMMANDS } from "../../lib/basics/manifest.ts";
+import { quoteShell } from "../../lib/rules/quote.ts";
 import { ROOT, RUNTIME, runtimeCommand } from "../support/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { sessionName } from "../../lib/names.ts";
-import { findProgram } from "../../lib/programs.ts";
-import { quoteShell, quoteTmuxArgument, quoteTmuxFormat, quoteUnit, quoteXml } from "../../lib/quote.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
+import { quoteShell, quoteTmuxArgument, quoteTmuxFormat, quoteUnit, quoteXml } from "../../lib/rules/quote.ts";
+import { sessionName } from "../../lib/rules/text.ts";
 import { seeded } from "../support/random.ts";
 import { sandbox } from "../support/sandbox.ts";
 

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { copyFileSync, existsSync, renameSync, rmSync } from "node:fs";
 import process from "node:process";
 import { test } from "node:test";
-import { DAY_MS } from "../../lib/model.ts";
-import { readProcesses } from "../../lib/processes.ts";
+import { readProcesses } from "../../lib/basics/processes.ts";
+import { DAY_MS } from "../../lib/rules/model.ts";
 import { isAlive, sandbox, until, USUAL_MODE } from "../support/sandbox.ts";
 
 const beforeBoot = process.platform === "linux" ? { boot: "earlier" } : { start: "Thu Jan  1 00:00:00 2015" };

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { findProgram } from "../../lib/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { ROOT } from "../support/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 

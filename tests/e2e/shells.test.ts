@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import process from "node:process";
 import { test } from "node:test";
-import { findProgram } from "../../lib/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 for (const name of ["bash", "zsh", "fish"]) {

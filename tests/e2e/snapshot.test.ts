@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { findProgram } from "../../lib/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
 const DIR = ".cache/tmux-claude-resurrect/snapshots";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { shortHash } from "../../lib/names.ts";
+import { shortHash } from "../../lib/rules/text.ts";
 import { project } from "../support/backlog.ts";
 import { ROOT } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { makeRow } from "../../lib/row.ts";
-import { formatState, parseState } from "../../lib/watch/state-files.ts";
+import { makeRow } from "../../scripts/watch/row.ts";
+import { formatState, parseState } from "../../scripts/watch/state-files.ts";
 import { MANUAL } from "../support/events.ts";
 import { seeded } from "../support/random.ts";
 import { sandbox, until } from "../support/sandbox.ts";

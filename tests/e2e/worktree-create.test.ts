@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { shortHash } from "../../lib/names.ts";
+import { shortHash } from "../../lib/rules/text.ts";
 import { repository } from "../support/repo.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
 

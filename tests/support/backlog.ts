@@ -1,9 +1,9 @@
 /** A project, ~/app, with a bare remote and a backlog. */
 import { join } from "node:path";
-import { quoteShell } from "../../lib/quote.ts";
+import { quoteShell } from "../../lib/rules/quote.ts";
 import { ROOT, runtimeCommand } from "./programs.ts";
 import { repository } from "./repo.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { Sandbox } from "./sandbox.ts";
 
 /** `source` is a file in the project, with that text, or else me/app. `cb` runs claude-backlog on it. */
 export async function project(box: Sandbox, text?: string) {

@@ -2,7 +2,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { DENO_CACHE, ROOT } from "./programs.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { Sandbox } from "./sandbox.ts";
 
 const OURS = /^\/(\.git|dist|node_modules|tests\/\.programs)$/;
 

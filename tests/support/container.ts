@@ -3,8 +3,8 @@
  * it. Only the `docker` command is made up, and a second tmux server plays the engine that owns its terminals.
  */
 import { spawnSync } from "node:child_process";
-import { readProcesses } from "../../lib/processes.ts";
-import { type Sandbox, until } from "./sandbox.ts";
+import { readProcesses } from "../../lib/basics/processes.ts";
+import { Sandbox, until } from "./sandbox.ts";
 
 export const CONTAINER = { id: "7c0a4608d68a", name: "relaxed_mahavira" };
 const UNSHARE = ["unshare", "--map-current-user", "--keep-caps", "--pid", "--fork", "--kill-child", "--mount-proc"];

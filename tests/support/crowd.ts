@@ -1,9 +1,9 @@
 /** Stands in for many Claudes: each is a process of that name in a pane, with a registry entry, a record and a transcript. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readProcesses } from "../../lib/processes.ts";
+import { readProcesses } from "../../lib/basics/processes.ts";
 import { ROOT } from "./programs.ts";
-import { type Sandbox, until } from "./sandbox.ts";
+import { Sandbox, until } from "./sandbox.ts";
 
 const sample = (name: string) => readFileSync(join(ROOT, "tests/samples", name), "utf8");
 

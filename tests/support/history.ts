@@ -1,9 +1,9 @@
 /** Transcripts in the real record shapes, with any text, and the exports that are made of them. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { listDir } from "../../lib/files.ts";
+import { listDir } from "../../lib/basics/files.ts";
 import { ROOT } from "./programs.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { Sandbox } from "./sandbox.ts";
 
 const SAMPLE = readFileSync(join(ROOT, "tests/samples/transcripts/auto-titled.jsonl"), "utf8");
 

@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
-import { readText } from "../../lib/files.ts";
-import { build, isBuilt } from "../../lib/kit/build.ts";
+import { readText } from "../../lib/basics/files.ts";
+import { build, isBuilt } from "../../scripts/kit/build.ts";
 
 export const ROOT = dirname(dirname(import.meta.dirname!));
 export const RUNTIME = "Bun" in globalThis ? "bun" : "deno";

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { basename, dirname, join } from "node:path";
-import { listDir } from "../../lib/files.ts";
+import { listDir } from "../../lib/basics/files.ts";
 import { ROOT } from "./programs.ts";
 
 export async function startRegistry() {

@@ -1,5 +1,5 @@
 /** Real git repositories in a sandbox. */
-import { type Sandbox } from "./sandbox.ts";
+import { Sandbox } from "./sandbox.ts";
 
 /** Makes "~/my repo", with one commit, and has Claude trust it. `sh` runs a line in it, or in one of its worktrees. */
 export async function repository(box: Sandbox, name = "my repo") {

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import process from "node:process";
-import { listDir } from "../../lib/files.ts";
-import { findProgram } from "../../lib/programs.ts";
-import { type Sandbox, until } from "./sandbox.ts";
+import { listDir } from "../../lib/basics/files.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
+import { Sandbox, until } from "./sandbox.ts";
 
 const SSHD = findProgram("sshd", "/usr/sbin:/usr/bin");
 const WRAPPER = ["", ...listDir("/usr/lib")].map((dir) => `/usr/lib/${dir}/libnss_wrapper.so`).find((path) =>

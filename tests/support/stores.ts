@@ -2,16 +2,16 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { redirectWarnings } from "../../lib/cli.ts";
-import { note, readNotes } from "../../lib/keep/notes.ts";
-import { readRows, updateRows } from "../../lib/keep/registry.ts";
-import { logMessage, readMessages } from "../../lib/messages.ts";
-import { home } from "../../lib/paths.ts";
-import { patchSave, readSave } from "../../lib/resurrect/patch.ts";
-import { formatSnapshot } from "../../lib/snapshot/format.ts";
-import { shelve, snapshots } from "../../lib/snapshot/shelf.ts";
-import { readRecords, updateRecord } from "../../lib/store.ts";
-import { currentSocket } from "../../lib/tmux.ts";
+import { readRecords, updateRecord } from "../../lib/adapters/store/conversations.ts";
+import { logMessage, readMessages } from "../../lib/adapters/store/message-log.ts";
+import { currentSocket } from "../../lib/adapters/tmux/tmux.ts";
+import { redirectWarnings } from "../../lib/basics/cli/cli.ts";
+import { home } from "../../lib/basics/paths.ts";
+import { readRows, updateRows } from "../../scripts/keep/list-file.ts";
+import { note, readNotes } from "../../scripts/keep/start-history.ts";
+import { patchSave, readSave } from "../../scripts/resurrect/patch.ts";
+import { shelve, snapshots } from "../../scripts/snapshot/folder.ts";
+import { formatSnapshot } from "../../scripts/snapshot/format.ts";
 
 const sample = JSON.parse(readFileSync(join(import.meta.dirname!, "../samples/stored/conversation-1.json"), "utf8"));
 const { id } = sample;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { appendix, editedInto, parseChecklist, withMark } from "../../lib/backlog/checklist.ts";
-import { rankOf } from "../../lib/backlog/issues.ts";
-import { parseUntil } from "../../lib/backlog/run.ts";
+import { appendix, editedInto, parseChecklist, withMark } from "../../scripts/backlog/checklist.ts";
+import { rankOf } from "../../scripts/backlog/issue-source.ts";
+import { parseUntil } from "../../scripts/backlog/run.ts";
 import { seeded } from "../support/random.ts";
 
 const LIST = `# Title

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { formatRow, parseLines } from "../../lib/keep/rows.ts";
-import { withOurHook } from "../../lib/plugin/wiring.ts";
-import { formatPaneLine, parsePaneLine, savedIn } from "../../lib/resurrect/lines.ts";
-import { parseTimetable } from "../../lib/service/timetable.ts";
-import { parseSnapshot } from "../../lib/snapshot/format.ts";
+import { parseTimetable } from "../../scripts/jobs/timetable.ts";
+import { formatRow, parseLines } from "../../scripts/keep/list-format.ts";
+import { formatPaneLine, parsePaneLine, savedIn } from "../../scripts/resurrect/lines.ts";
+import { parseSnapshot } from "../../scripts/snapshot/format.ts";
+import { withOurHook } from "../../scripts/tmux-plugin/wiring.ts";
 import { ROOT } from "../support/programs.ts";
 import { seeded } from "../support/random.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { claudeArguments, mergeOptions, parseCommandLine } from "../../lib/options.ts";
-import { splitCommand } from "../../lib/processes.ts";
+import { splitCommand } from "../../lib/basics/processes.ts";
+import { claudeArguments, mergeOptions, parseCommandLine } from "../../lib/rules/claude-args.ts";
 import { seeded } from "../support/random.ts";
 
 test("what is replayed never holds a prompt, a choice of conversation or a permission mode", () => {

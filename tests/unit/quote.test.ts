@@ -1,7 +1,7 @@
 // deno-lint-ignore-file no-control-regex
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { oneLine, pastable, quoteShell, splitShell } from "../../lib/quote.ts";
+import { oneLine, pastable, quoteShell, splitShell } from "../../lib/rules/quote.ts";
 import { seeded } from "../support/random.ts";
 
 const random = seeded(20);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { backoffMs } from "../../lib/backoff.ts";
-import { applyReport, bind, endingFor, expired, settle } from "../../lib/conversation.ts";
-import { DAY_MS } from "../../lib/model.ts";
-import { layoutPanes, planMove } from "../../lib/placement.ts";
-import { parallelStarts } from "../../lib/plan.ts";
+import { backoffMs } from "../../lib/basics/backoff.ts";
+import { DAY_MS } from "../../lib/rules/model.ts";
+import { layoutPanes, planMove } from "../../lib/rules/placement.ts";
+import { parallelStarts } from "../../lib/rules/plan.ts";
+import { applyReport, bind, endingFor, expired, settle } from "../../lib/rules/record-changes.ts";
 
 const seen = { id: "a", at: 1, dir: "/p", process: { pid: 1, start: "1" }, args: ["--model", "opus"], offset: 0 };
 

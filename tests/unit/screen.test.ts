@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { readFocus, readMode, readShellPrompt } from "../../lib/screen.ts";
+import { readFocus, readMode, readShellPrompt } from "../../lib/rules/screen.ts";
 
 /** A captured screen, with the cursor at the start of its last prompt row: the worst case for a false "empty". */
 function captured(name) {

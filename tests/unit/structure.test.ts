@@ -1,44 +1,90 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { COMMANDS, HOOKS } from "../../lib/kit/contents.ts";
+import { COMMANDS, HOOKS } from "../../lib/basics/manifest.ts";
 import { generated } from "../../tools/generate.ts";
 import { ROOT } from "../support/programs.ts";
 
-/** A module of lib/ may import from its own layer and those before it. */
-const LAYERS = [
-  "conversation mask model names options placement plan quote row screen targets version",
-  "ask branch cli config config-rules files fzf hook-log input jsonc lock menu mounts paths processes programs sqlite wait",
-  "backoff claude clients git messages notes projects scope ssh store tmux transcript turn worktrees",
-  "census channels current deliver latest launch notify observe overview pane paste recall reply restore revive start track",
-].map((names) => names.split(" "));
+/** A layer of lib/ may import from itself and from the layers before it. */
+const LAYERS = ["rules", "basics", "adapters", "workflows"];
 
-const sources = (dir) =>
-  readdirSync(join(ROOT, dir)).filter((name) => name.endsWith(".ts")).map((name) => name.slice(0, -3)).sort();
-const imports = (file) =>
-  [...readFileSync(join(ROOT, file), "utf8").matchAll(/(?:^(?:import .*|}) from |import\()"([^"]+)"/gm)].map((match) =>
-    match[1]
-  );
+/** The other features that a feature may import. The doctor reads them all. */
+const MAY_USE = {
+  backlog: ["worktree", "jobs"],
+  kit: ["jobs"],
+  resurrect: ["snapshot"],
+  "tmux-plugin": ["resurrect", "snapshot", "watch"],
+};
 
-test("imports in lib/ point one way, and pure rules import nothing outside their layer", () => {
-  assert.deepEqual(LAYERS.flat().sort(), sources("lib"));
-  for (const [layer, names] of LAYERS.entries()) {
-    const allowed = LAYERS.slice(0, layer + 1).flat().map((name) => `./${name}.ts`);
-    for (const name of names) {
-      const wrong = imports(`lib/${name}.ts`).filter((path) =>
-        (layer === 0 || path.startsWith(".")) && !allowed.includes(path)
-      );
-      assert.deepEqual(wrong, [], `lib/${name}.ts`);
-    }
+const read = (file) => readFileSync(join(ROOT, file), "utf8");
+const SOURCES = ["lib", "scripts", "hooks"].flatMap((dir) =>
+  readdirSync(join(ROOT, dir), { recursive: true }).filter((name) => name.endsWith(".ts")).map((name) =>
+    `${dir}/${name}`
+  )
+);
+
+/** What a file imports: packages by name, and our own files by their path from the top. */
+function importsOf(file) {
+  const specifiers = [...read(file).matchAll(/(?:^(?:import|export|}).*\bfrom |^import |import\()"([^"]+)"/gm)];
+  return specifiers.map(([, name]) => name.startsWith(".") ? join(dirname(file), name) : name);
+}
+
+/** The part of the design that a path belongs to. */
+function partOf(path) {
+  const [top, folder, ...rest] = path.split("/");
+  if (path === "lib/version.ts") return { layer: 0 };
+  if (top === "lib") return { layer: LAYERS.indexOf(folder) };
+  if (top === "scripts" || top === "hooks") return rest.length ? { feature: folder } : { isEntry: true };
+  return { isPackage: !path.endsWith(".ts") };
+}
+
+function mayImport(file, imported) {
+  const from = partOf(file);
+  const to = partOf(imported);
+  if (to.isPackage) return from.layer !== 0;
+  if (to.layer !== undefined) return to.layer <= (from.layer ?? Infinity);
+  if (!to.feature || from.layer !== undefined) return false;
+  if (from.isEntry || file.startsWith("scripts/kit/doctor/")) return true;
+  return [from.feature, ...MAY_USE[from.feature] ?? []].includes(to.feature);
+}
+
+test("the import rule refuses each kind of wrong import", () => {
+  const cases = [
+    ["lib/rules/a.ts", "node:fs", false],
+    ["lib/rules/a.ts", "lib/basics/b.ts", false],
+    ["lib/adapters/tmux/a.ts", "lib/workflows/revive/b.ts", false],
+    ["lib/workflows/revive/a.ts", "lib/adapters/tmux/b.ts", true],
+    ["lib/workflows/revive/a.ts", "scripts/keep/b.ts", false],
+    ["scripts/keep/a.ts", "scripts/watch/b.ts", false],
+    ["scripts/backlog/a.ts", "scripts/worktree/b.ts", true],
+    ["scripts/worktree/a.ts", "scripts/backlog/b.ts", false],
+    ["scripts/a.ts", "scripts/b.ts", false],
+    ["scripts/a.ts", "tests/support/b.ts", false],
+  ];
+  for (const [file, imported, expected] of cases) {
+    assert.equal(mayImport(file, imported), expected, `${file}: ${imported}`);
   }
 });
 
-test("every script is built, and none imports another", () => {
-  assert.deepEqual([sources("scripts"), sources("hooks")], [COMMANDS.toSorted(), HOOKS.toSorted()]);
-  for (const file of [...COMMANDS.map((name) => `scripts/${name}.ts`), ...HOOKS.map((name) => `hooks/${name}.ts`)]) {
-    assert.deepEqual(imports(file).filter((path) => !/^(node:|\.\.\/lib\/)/.test(path)), [], file);
-  }
+test("every file of lib/ is in a layer, and every import points the way that the design allows", () => {
+  assert.deepEqual(SOURCES.filter((file) => partOf(file).layer === -1), []);
+  const wrong = SOURCES.flatMap((file) =>
+    importsOf(file).filter((imported) => !mayImport(file, imported)).map((imported) => `${file} imports ${imported}`)
+  );
+  assert.deepEqual(wrong, []);
+});
+
+test("a rule touches no clock, environment, terminal or source of chance", () => {
+  const impure =
+    /\bDate\.now\(|new Date\(\)|\bperformance\.|\bprocess\.(env|argv|cwd|std)|\bconsole\.|Math\.random|\bcrypto\./;
+  assert.deepEqual(SOURCES.filter((file) => file.startsWith("lib/rules/") && impure.test(read(file))), []);
+});
+
+test("every script and hook is in the manifest, so it is built and installed", () => {
+  const entries = SOURCES.filter((file) => partOf(file).isEntry);
+  const listed = [...COMMANDS.map((name) => `scripts/${name}.ts`), ...HOOKS.map((name) => `hooks/${name}.ts`)];
+  assert.deepEqual(entries.sort(), listed.sort());
 });
 
 test("the generated files are up to date, and one task sets the version in all that have it", () => {

@@ -1,0 +1,217 @@
+/** Claude Code's transcripts. They can be huge, so only a bounded part of one is ever in memory. */
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { fileSize, ifPresent, listDir, readBytes, tryJson } from "../../basics/files.ts";
+import { type Conversation, isConversationId, type Noted } from "../../rules/model.ts";
+import { accountDir } from "./claude.ts";
+
+/** Copies of requests, and attachments, which make up most of a transcript and tell us nothing. */
+const BULK = /^\{"type":"api-request|"(type":"attachment"|attachment":\{)/;
+const { Buffer } = process.getBuiltinModule("node:buffer");
+const CHUNK_BYTES = 256 * 1024;
+const MOST_TAIL_BYTES = 8 * 1024 * 1024;
+/** Passing over a long line costs no memory, and little time. */
+const MOST_PASSED_BYTES = 100e6;
+
+/** A part of a message. */
+export interface Block {
+  type?: string;
+  text?: string;
+  id?: string;
+  tool_use_id?: string;
+  name?: string;
+  input?: unknown;
+  content?: unknown;
+}
+
+/** The fields that we read from a line of a transcript. */
+export interface Entry {
+  type?: string;
+  timestamp?: string;
+  promptId?: string;
+  cwd?: string;
+  content?: string;
+  subtype?: string;
+  gitBranch?: string;
+  isMeta?: boolean;
+  isSidechain?: boolean;
+  isCompactSummary?: boolean;
+  forkedFrom?: { sessionId?: string };
+  isApiErrorMessage?: boolean;
+  error?: string;
+  message?: { content?: string | Block[]; stop_reason?: string };
+  origin?: { kind?: string; verifiedPeerPid?: number };
+  operation?: string;
+  attachment?: { type?: string; prompt?: unknown; origin?: Entry["origin"] };
+  permissionMode?: string;
+  customTitle?: string;
+  aiTitle?: string;
+  lastPrompt?: string;
+  continuedInSessionId?: string;
+}
+
+/** What the end of a transcript says. A setting's offset is where its line starts. */
+export interface Summary {
+  /** The name that the user gave it. */
+  name?: string;
+  title?: string;
+  permissionMode?: Noted;
+  effort?: Noted;
+  /** The time of its last message. */
+  activeAt?: number;
+  /** The last thing that anyone said in it. */
+  last?: Entry;
+  /** The id under which it went on in the background. */
+  continuedIn?: string;
+}
+
+type Located = Pick<Conversation, "account" | "dir" | "transcript" | "id">;
+
+/** Where the transcripts of conversations that began in a directory are. */
+export function projectFolder(account: string | undefined, dir: string): string {
+  let key = dir.replace(/[^a-zA-Z0-9]/g, "-");
+  if (key.length > 200) {
+    const hash = dir.split("").reduce((sum, unit) => (Math.imul(sum, 31) + unit.charCodeAt(0)) | 0, 0);
+    key = `${key.slice(0, 200)}-${Math.abs(hash).toString(36)}`;
+  }
+  return join(accountDir(account), "projects", key);
+}
+
+/** A conversation's transcript. It stays where the conversation began, which may not be where it runs. */
+export function findTranscript({ id, account, dir, transcript }: Located): string | undefined {
+  const file = `${id}.jsonl`;
+  const projects = join(accountDir(account), "projects");
+  return [transcript, join(projectFolder(account, dir), file)].find((path) =>
+    path?.endsWith(file) && existsSync(path)
+  ) ??
+    listDir(projects).map((folder) => join(projects, folder, file)).find((path) => existsSync(path));
+}
+
+/** The conversations that a person had in a directory, newest first; not those of `claude -p` or subagents. */
+export function* transcriptsIn(account: string | undefined, dir: string): Generator<{ id: string; changedAt: number }> {
+  const folder = projectFolder(account, dir);
+  const files = listDir(folder).filter((name) => name.endsWith(".jsonl")).map((name) => ({
+    id: name.slice(0, -".jsonl".length),
+    changedAt: ifPresent(() => statSync(join(folder, name)).mtimeMs) ?? 0,
+  }));
+  for (const file of files.sort((a, b) => b.changedAt - a.changedAt)) {
+    const head = readHead(join(folder, `${file.id}.jsonl`));
+    const field = (name: string): unknown => firstField(head, name);
+    const typed = head.includes('"type":"user"') && (field("entrypoint") ?? "cli") === "cli" && !field("isSidechain");
+    // "my.site" and "my-site" share a folder.
+    const began = String(field("cwd") ?? dir);
+    const isOurs = began === dir || projectFolder(account, began) !== folder;
+    if (isConversationId(file.id) && typed && isOurs) yield file;
+  }
+}
+
+function readHead(path: string): string {
+  return decode(readBytes(path, 0, CHUNK_BYTES));
+}
+
+function firstField(head: string, name: string): unknown {
+  return tryJson(head.match(`"${name}":("(?:[^"\\\\]|\\\\.)*"|true|false)`)?.[1]);
+}
+
+/** The directory that a transcript began in. */
+export function firstDirectory(path: string): string | undefined {
+  const dir = firstField(readHead(path), "cwd");
+  return typeof dir === "string" ? dir : undefined;
+}
+
+/** The directory that a transcript last names. */
+export function lastDirectory(path: string): string | undefined {
+  for (const { entry } of linesBackwards(path)) if (typeof entry.cwd === "string") return entry.cwd;
+}
+
+function decode(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+type Chunk = ReturnType<typeof Buffer.allocUnsafe>;
+/** A list reads many transcripts, and fresh memory for each would be a good part of its time. */
+const spareChunks: Chunk[] = [];
+
+/** Whole lines, last first. Those too long for a chunk, which hold only tool output and the like, are passed over. */
+export function* linesBackwards(path: string): Generator<{ entry: Entry; offset: number }> {
+  const chunk = spareChunks.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
+  try {
+    yield* linesThrough(chunk, path);
+  } finally {
+    spareChunks.push(chunk);
+  }
+}
+
+function* linesThrough(chunk: Chunk, path: string): Generator<{ entry: Entry; offset: number }> {
+  const size = fileSize(path);
+  let parsed = 0;
+  for (let end = size; end > Math.max(0, size - MOST_PASSED_BYTES) && parsed < MOST_TAIL_BYTES;) {
+    const start = Math.max(0, end - CHUNK_BYTES);
+    const bytes = chunk.subarray(0, readBytes(path, start, end - start, chunk).length);
+    let stop = bytes.length;
+    while (stop > 0) {
+      const from = stop > 1 ? bytes.lastIndexOf(10, stop - 2) + 1 : 0;
+      if (from === 0 && start > 0) break;
+      const isBulk = BULK.test(bytes.toString("latin1", from, Math.min(stop, from + 140)));
+      const entry = isBulk ? undefined : tryJson<Entry>(bytes.toString("utf8", from, stop));
+      if (entry) yield { entry, offset: start + from };
+      parsed += stop - from;
+      stop = from;
+    }
+    end = stop === bytes.length ? start : start + stop;
+  }
+}
+
+/** The text of a message or notice. */
+export function textOf(entry: Entry): string {
+  const content = entry.message?.content ?? entry.attachment?.prompt ?? entry.content ?? "";
+  return Array.isArray(content) ? content.map((block) => block?.text ?? "").join("\n") : String(content);
+}
+
+/** Whether it is a message of the conversation itself: not a subagent's, a note of Claude Code's, or a local command. */
+export function isMessage(entry: Entry): boolean {
+  if (entry.isSidechain) return false;
+  return entry.type === "assistant" || (entry.type === "user" && (!entry.isMeta || !!entry.origin) &&
+    !/^<(local-command|command-name|bash-)/.test(textOf(entry)));
+}
+
+/** Reads a transcript backwards, as far as its last reply and the titles and mode that go with it. */
+export function summarise(path: string | undefined): Summary {
+  return summariseLines(path ? linesBackwards(path) : []);
+}
+
+/** The same for lines that are at hand, last first. */
+export function summariseLines(lines: Iterable<{ entry: Entry; offset: number }>): Summary {
+  const summary: Summary = {};
+  let generated: string | undefined;
+  let lastPrompt: string | undefined;
+  let replied = false;
+  for (const { entry, offset } of lines) {
+    if (!summary.last && isMessage(entry)) summary.last = entry;
+    summary.name ??= entry.customTitle;
+    generated ??= entry.aiTitle;
+    lastPrompt ??= entry.lastPrompt;
+    if (entry.type === "permission-mode") summary.permissionMode ??= { value: entry.permissionMode, offset };
+    if (entry.type === "user" || entry.type === "assistant") summary.activeAt ??= Date.parse(entry.timestamp ?? "");
+    if (!replied && isConversationId(entry.continuedInSessionId)) summary.continuedIn ??= entry.continuedInSessionId;
+    const effort = !replied && textOf(entry).match(/^<local-command-stdout>Set effort level to (\w+)/)?.[1];
+    if (effort) summary.effort ??= { value: effort === "auto" ? undefined : effort, offset };
+    replied ||= entry.type === "assistant";
+    if (replied && summary.permissionMode && (summary.name ?? generated)) break;
+  }
+  return { ...summary, title: summary.name ?? generated ?? lastPrompt };
+}
+
+/** Starts following a transcript, which need not exist yet. Each call of the result gives the lines added since. */
+export function follow(conversation: Located): () => Entry[] {
+  let path = findTranscript(conversation);
+  let offset = path ? fileSize(path) : 0;
+  return () => {
+    path ??= findTranscript(conversation);
+    const bytes = path ? readBytes(path, offset, MOST_TAIL_BYTES) : new Uint8Array();
+    const whole = bytes.lastIndexOf(10) + 1;
+    offset += whole || (bytes.length === MOST_TAIL_BYTES ? bytes.length : 0);
+    return decode(bytes.subarray(0, whole)).split("\n").flatMap((line) => tryJson<Entry>(line) ?? []);
+  };
+}

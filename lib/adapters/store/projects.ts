@@ -1,0 +1,140 @@
+/** Projects: from a name or path to a directory, and back. */
+import { statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { type Config, type LaunchSettings, readConfigOrDefaults } from "../../basics/config.ts";
+import { listDir, realPath } from "../../basics/files.ts";
+import { expandHome, tilde } from "../../basics/paths.ts";
+import { parseCommandLine, withoutWorktree } from "../../rules/claude-args.ts";
+import { type Claude, type Conversation, recordOf, type World } from "../../rules/model.ts";
+import type { Named } from "../../rules/targets.ts";
+import { didYouMean } from "../../rules/text.ts";
+import { readWorktree, readWorktrees, type WorktreeRecord } from "./worktrees.ts";
+
+/** The overseer session's project, opened when none is named. */
+export const MAIN = "main";
+
+export interface Project {
+  name: string;
+  /** With links resolved, as Claude sees it. */
+  dir: string;
+  exists: boolean;
+}
+
+function isDirectory(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** The project that a name or path stands for. One that is missing gets the directory that it would have. */
+export function findProject(word: string, config: Config): Project {
+  const bare = word.replace(/(?<=.)\/+$/, "");
+  const isPath = /^(\/|(~|\.\.?)(\/|$))/.test(bare);
+  const configured = config.projects.get(bare)?.dir;
+  const inRoots = config.roots.map((root) => join(root, bare));
+  let candidates = inRoots;
+  if (configured) candidates = [configured];
+  else if (isPath) candidates = [resolve(expandHome(bare))];
+  // "myapp/" is what the shell's completion gives for a directory here.
+  else if (word.includes("/")) candidates = [resolve(bare), ...inRoots];
+  const found = candidates.find(isDirectory);
+  const worktree = !found && bare.includes("@") &&
+    readWorktrees().find((one) => worktreeName(one, config) === bare && isDirectory(one.path));
+  if (worktree) return { name: bare, dir: worktree.path, exists: true };
+  const path = found ?? candidates[0];
+  const dir = found ? realPath(found) : path;
+  return { name: configured ? bare : configuredName(dir, config) ?? (basename(path) || "root"), dir, exists: !!found };
+}
+
+function configuredName(dir: string, config: Config): string | undefined {
+  const worktree = readWorktree(dir);
+  return [...config.projects].find(([, settings]) => settings.dir && realPath(settings.dir) === dir)?.[0] ??
+    (worktree && worktreeName(worktree, config));
+}
+
+/** A worktree is a project of its own: "myapp@fix-login". */
+function worktreeName({ repo, name }: WorktreeRecord, config: Config): string {
+  return `${projectName({ dir: repo }, config).replace(/\.git$/, "")}@${name}`;
+}
+
+/** The name of the project in that directory. */
+export function projectName({ dir, project }: Pick<Conversation, "dir" | "project">, config: Config): string {
+  return project ?? configuredName(dir, config) ?? (basename(dir) || "root");
+}
+
+/** The names of all projects: those in the config, and each directory in a root. */
+export function projectNames(config: Config): string[] {
+  const inRoot = (root: string): string[] =>
+    listDir(root).filter((name) => !name.startsWith(".") && isDirectory(join(root, name)));
+  return [...new Set([...config.projects.keys(), ...config.roots.flatMap(inRoot)])].sort();
+}
+
+/** The projects and worktrees, for a shell's completion. */
+export async function completeProjects(): Promise<string[]> {
+  const config = await readConfigOrDefaults();
+  return [...new Set([MAIN, ...projectNames(config), ...readWorktrees().map((one) => worktreeName(one, config))])];
+}
+
+/** The error for a project whose directory is missing. */
+export function noSuchProject(word: string, project: Project, config: Config): Error {
+  const hint = didYouMean(project.name, projectNames(config));
+  return new Error(`Cannot open "${word}": there is no directory ${tilde(project.dir)}${hint}`);
+}
+
+/** A word for the project that means the same in any directory, as a job needs. The project must exist. */
+export function projectWord(word: string, config: Config): string {
+  const project = findProject(word, config);
+  if (!word || (!project.exists && word !== MAIN)) throw noSuchProject(word, project, config);
+  return findProject(project.name, config).dir === project.dir && !project.name.startsWith("-")
+    ? project.name
+    : project.dir;
+}
+
+/** The settings for all projects, with this one's added. */
+export function launchSettings({ name, dir }: Project, config: Config): LaunchSettings {
+  const repo = config.projects.has(name) ? undefined : readWorktree(dir)?.repo;
+  if (repo) {
+    const settings = launchSettings(findProject(repo, config), config);
+    return { ...settings, claudeOptions: withoutWorktree(settings.claudeOptions) };
+  }
+  // Another directory of the same name is another project, and must not get this one's permissions.
+  const own = findProject(name, config).dir === dir ? config.projects.get(name) : undefined;
+  const setsMode = parseCommandLine(own?.claudeOptions ?? []).permissionMode;
+  const shared = config.claudeOptions.filter((word) => !setsMode || word !== "--dangerously-skip-permissions");
+  return {
+    claudeOptions: [...shared, ...own?.claudeOptions ?? []],
+    acceptMessages: own?.acceptMessages ?? config.acceptMessages,
+    warmUp: [...config.warmUp, ...own?.warmUp ?? []],
+  };
+}
+
+/** A running Claude, with the names that it goes by. */
+export interface NamedClaude extends Named {
+  claude: Claude;
+}
+
+/** The running Claudes, in the order of their panes. */
+export function namedClaudes(world: World, config: Config): NamedClaude[] {
+  const position = ({ pane }: Claude): number => pane ? world.panes.indexOf(pane) : world.panes.length;
+  return world.claudes.toSorted((a, b) => position(a) - position(b)).map((claude) => {
+    const { id, dir, name, pane } = claude;
+    const record = recordOf(claude, world);
+    return {
+      id,
+      dir,
+      name,
+      project: projectName(record ?? claude, config),
+      projectDir: record?.projectDir,
+      place: pane?.place,
+      claude,
+    };
+  });
+}
+
+/** A recorded conversation, with the names that it goes by. */
+export function namedRecord(record: Conversation, config: Config): Named {
+  const { id, dir, projectDir, place } = record;
+  return { id, dir, projectDir, place, project: projectName(record, config) };
+}

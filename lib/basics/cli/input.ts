@@ -1,0 +1,51 @@
+/** Text that users hand over in a file or on stdin. */
+import { createReadStream, readFileSync } from "node:fs";
+import process from "node:process";
+import { pastable } from "../../rules/quote.ts";
+import { fileSize, ifPresent } from "../files.ts";
+import { tilde } from "../paths.ts";
+import { messageOf, UsageError } from "./cli.ts";
+
+/** The limit for a message or a prompt. */
+export const MOST_MESSAGE_BYTES = 1_000_000;
+
+/** Reads a file, or stdin for "-", as UTF-8. It stops as soon as there are more than `mostBytes`. */
+export async function readInput(source: string, mostBytes: number): Promise<string> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  let text = "";
+  let size = 0;
+  try {
+    for await (const chunk of source === "-" ? process.stdin : createReadStream(source)) {
+      if ((size += chunk.length) > mostBytes) throw new Error(`it is over the limit of ${mostBytes / 1e6} MB`);
+      text += decoder.decode(chunk, { stream: true });
+    }
+    return text + decoder.decode();
+  } catch (error) {
+    throw unreadable(source === "-" ? "standard input" : source, error);
+  }
+}
+
+/** The prompt given by `--prompt` or `--prompt-file`, if any. */
+export async function readPrompt(text: string | undefined, file: string | undefined): Promise<string | undefined> {
+  if (text !== undefined && file !== undefined) throw new UsageError("Give --prompt or --prompt-file, not both");
+  const given = file === undefined ? text : await readInput(file, MOST_MESSAGE_BYTES);
+  if (given?.includes("\0")) throw new Error(`Cannot read ${file}: it is not UTF-8 text (save it as UTF-8)`);
+  const prompt = given && pastable(given).trim();
+  if (prompt === "") throw new UsageError("The prompt is empty");
+  return prompt;
+}
+
+/** Reads a file that a person may have edited, as UTF-8; `undefined` if it is not there. */
+export function readUserFile(path: string, mostBytes: number, keepBom = false): string | undefined {
+  try {
+    if (fileSize(path) > mostBytes) throw new Error(`it is over the limit of ${mostBytes / 1e6} MB`);
+    return ifPresent(() => new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom }).decode(readFileSync(path)));
+  } catch (error) {
+    throw unreadable(tilde(path), error);
+  }
+}
+
+function unreadable(name: string, error: unknown): Error {
+  const reason = error instanceof TypeError ? "it is not UTF-8 text (save it as UTF-8)" : messageOf(error);
+  return new Error(`Cannot read ${name}: ${reason}`);
+}

@@ -1,0 +1,133 @@
+/** Private files that are replaced whole, logs that stay small, and reads that stay bounded. */
+import * as fs from "node:fs";
+import { basename, dirname, join } from "node:path";
+import process from "node:process";
+
+/** Whether this is a system error with one of these codes. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return codes.includes((error as { code?: string })?.code ?? "");
+}
+
+/** The result, or `undefined` if the file is not there. */
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!hasCode(error, "ENOENT", "ENOTDIR")) throw error;
+  }
+}
+
+/** A file's text, or `undefined` if it is not there. */
+export function readText(path: string): string | undefined {
+  return ifPresent(() => fs.readFileSync(path, "utf8"));
+}
+
+/** Parsed JSON, or `undefined` for text that is cut short or damaged. */
+export function tryJson<T>(text: string | undefined): T | undefined {
+  try {
+    return JSON.parse(text ?? "") ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The names in a directory; none if it is not there. */
+export function listDir(dir: string): string[] {
+  return ifPresent(() => fs.readdirSync(dir)) ?? [];
+}
+
+/** The path with its links resolved, or as it is if it is not there. */
+export function realPath(path: string): string {
+  return ifPresent(() => fs.realpathSync(path)) ?? path;
+}
+
+/** The path with the links resolved in as much of it as exists. */
+export function settled(path: string): string {
+  return fs.existsSync(path) || path === "/" ? realPath(path) : join(settled(dirname(path)), basename(path));
+}
+
+/** A file's size, or 0 if it is not there. */
+export function fileSize(path: string): number {
+  return ifPresent(() => fs.statSync(path).size) ?? 0;
+}
+
+/** Deletes a file, if it is there. */
+export function removeFile(path: string): void {
+  ifPresent(() => fs.unlinkSync(path));
+}
+
+/** Creates a directory, and its parents, for this user only. */
+export function makeDir(dir: string): void {
+  fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
+}
+
+/** Replaces a file so that a reader, even after a power cut, finds all of the old text or all of the new. */
+export function writeAtomic(path: string, text: string | Uint8Array, mode = 0o600): void {
+  makeDir(dirname(path));
+  const temporary = temporaryFor(path);
+  const fd = fs.openSync(temporary, "w", mode);
+  try {
+    fs.writeFileSync(fd, text);
+    fs.fsyncSync(fd);
+    fs.renameSync(temporary, path);
+  } catch (error) {
+    removeFile(temporary);
+    throw error;
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Points a link somewhere else, with no moment at which it is missing. */
+export function linkAtomic(path: string, target: string): void {
+  removeFile(temporaryFor(path));
+  fs.symlinkSync(target, temporaryFor(path));
+  fs.renameSync(temporaryFor(path), path);
+}
+
+/** Hidden, so that another program's pattern for its own files does not match it. */
+function temporaryFor(path: string): string {
+  return join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+}
+
+/** Deletes the half-written files that killed writers left in a directory over an hour ago. */
+export function sweep(dir: string, names: string[] = listDir(dir)): void {
+  for (const path of names.filter((name) => /^\..+\.\d+\.tmp$/.test(name)).map((name) => join(dir, name))) {
+    if (Date.now() - (ifPresent(() => fs.lstatSync(path).mtimeMs) ?? 0) > 3_600_000) removeFile(path);
+  }
+}
+
+/** Opens a log for appending, without following a link. One that has outgrown `mostBytes` first moves to `.1`. */
+export function openLog(path: string, mostBytes = 1_000_000): number {
+  makeDir(dirname(path));
+  if (fileSize(path) > mostBytes) ifPresent(() => fs.renameSync(path, `${path}.1`));
+  const { O_RDWR, O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  return fs.openSync(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
+}
+
+/** Appends one line to a bounded log. */
+export function appendLog(path: string, line: string, mostBytes?: number): void {
+  const fd = openLog(path, mostBytes);
+  try {
+    // A full disk can cut a line short, and the next one must not be joined to it.
+    const { size } = fs.fstatSync(fd);
+    const last = Uint8Array.of(10);
+    if (size) fs.readSync(fd, last, 0, 1, size - 1);
+    fs.writeFileSync(fd, `${last[0] === 10 ? "" : "\n"}${line}\n`);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Up to `length` bytes from `offset` on, in `into` if that is given; none if the file is not there. */
+export function readBytes(path: string, offset: number, length: number, into?: Uint8Array): Uint8Array {
+  const fd = ifPresent(() => fs.openSync(path, "r"));
+  if (fd === undefined) return new Uint8Array();
+  try {
+    const bytes = into?.subarray(0, length) ??
+      new Uint8Array(Math.max(0, Math.min(length, fs.fstatSync(fd).size - offset)));
+    return bytes.subarray(0, bytes.length && fs.readSync(fd, bytes, 0, bytes.length, offset));
+  } finally {
+    fs.closeSync(fd);
+  }
+}

@@ -1,0 +1,78 @@
+/** Takes the user to a conversation, wherever it is. */
+import process from "node:process";
+import { findClaude } from "../../lib/adapters/claude/claude.ts";
+import { openOn, openWindow } from "../../lib/adapters/ssh.ts";
+import { listClients, ownClient, showMessage } from "../../lib/adapters/tmux/clients.ts";
+import { goToPane, listPanes } from "../../lib/adapters/tmux/tmux.ts";
+import { hasTerminal, warn } from "../../lib/basics/cli/cli.ts";
+import type { Config } from "../../lib/basics/config.ts";
+import { childProcess } from "../../lib/basics/programs.ts";
+import { claudeOf } from "../../lib/rules/model.ts";
+import { oneLine } from "../../lib/rules/quote.ts";
+import { shortId } from "../../lib/rules/targets.ts";
+import { scan, scanSettled } from "../../lib/workflows/observe/observe.ts";
+import { perform, planAll } from "../../lib/workflows/revive/revive-many.ts";
+import { localRows } from "./gather-rows.ts";
+import { byUrgency, keyOf, type Row } from "./row.ts";
+
+/** Shows its pane; a dead one is restored first. It returns the exit status. */
+export async function goTo(row: Row, config: Config, client?: string): Promise<number> {
+  const { host, project, job, container } = row;
+  const refuse = (reason: string): Error => new Error(`Cannot open "${project || host}": ${reason}`);
+  if (row.state === "down") throw refuse(row.error!);
+  if (host) {
+    const key = keyOf({ ...row, host: null });
+    return openOn(host, ["claude-tmux", "switch", key], `${host}:${project} ${shortId(key).slice(0, 4)}`);
+  }
+  const place = listPanes().find(({ place }) => place.paneId === row.pane)?.place;
+  if (place) return goToPane(place, client);
+  if (container) {
+    const why = row.state === "dead" ? "is never resumed on the host" : "is in no pane of this tmux server";
+    throw refuse(`it is in the container ${container.name || container.id}, and ${why}`);
+  }
+  if (job) return attachJob(row);
+  if (row.state !== "dead") {
+    throw refuse(row.pane ? "its pane has closed" : `it runs outside this tmux server, as process ${row.pid}`);
+  }
+
+  const world = await scanSettled();
+  const conversation = world.conversations.find(({ id }) => id === row.id);
+  if (!conversation) {
+    throw refuse(`only its state file is left ("claude --resume ${row.id}" in its directory may work)`);
+  }
+  warn(`Restoring ${project}…`);
+  const [step] = await planAll([{ conversation, chosen: true }], world, config);
+  const outcome = await perform(step, false);
+  const pane = claudeOf(step.kind === "start" ? step.id : conversation.id, await scan())?.pane;
+  if (!pane) throw refuse(step.kind === "start" ? `it is ${outcome}, on another tmux server` : outcome);
+  return goToPane(pane.place, client);
+}
+
+function attachJob({ job, account, project }: Row): number {
+  const command = ["/usr/bin/env", ...account ? [`CLAUDE_CONFIG_DIR=${account}`] : [], findClaude(), "attach", job!];
+  if (!process.env.TMUX) {
+    return childProcess().spawnSync(command[0], command.slice(1), { stdio: "inherit" }).status ?? 1;
+  }
+  openWindow(`${project} ${job}`, command);
+  return 0;
+}
+
+/** Goes to the one that has waited longest or, from one that waits, to the next. */
+export async function gotoWaiting(config: Config, clientName?: string): Promise<number> {
+  const all = byUrgency(localRows(await scan(), config)).filter(({ state }) => state === "waiting");
+  const waiting = all.filter(({ pane, job }) => pane || job);
+  const client = listClients().find(({ name }) => name === clientName) ?? ownClient();
+  const attaches = !process.env.TMUX && hasTerminal();
+  if (!waiting.length) {
+    const text = all.length
+      ? `${all.map(({ project }) => project).join(", ")}: waiting outside this tmux server`
+      : "nothing is waiting";
+    // From a key, tmux would show our output over the user's pane.
+    if (client && process.env.TMUX && !hasTerminal()) showMessage(`Claude: ${text}`, client.name);
+    else console.log("%s", oneLine(text));
+    return 0;
+  }
+  if (!client && !attaches) throw new Error("Cannot go there: no terminal is attached to tmux");
+  const current = attaches ? -1 : waiting.findIndex(({ pane }) => pane === client!.paneId);
+  return await goTo(waiting[(current + 1) % waiting.length], config, attaches ? undefined : client!.name);
+}
