@@ -4,7 +4,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import process from "node:process";
-import { accountDir, accountOf, parseRegistered, registryFiles } from "../lib/adapters/claude/claude.ts";
+import { accountDir, accountOf } from "../lib/adapters/claude/claude.ts";
+import { parseRegistryEntry, registryFiles } from "../lib/adapters/claude/registry.ts";
 import { knownAccounts } from "../lib/adapters/store/conversations.ts";
 import { readText } from "../lib/basics/files.ts";
 import { logHook } from "../lib/basics/hook-log.ts";
@@ -38,7 +39,9 @@ function countWaiting(ownId: string | undefined): number {
   const files = [...new Set([undefined, accountOf(), ...knownAccounts()].map(accountDir))].flatMap(registryFiles);
   const ids = files.flatMap(({ pid, path }) => {
     const text = readText(path);
-    const entry = text?.includes('"waiting"') ? parseRegistered(text, pid, processes ??= readProcesses()) : undefined;
+    const entry = text?.includes('"waiting"')
+      ? parseRegistryEntry(text, pid, processes ??= readProcesses())
+      : undefined;
     return entry?.status === "waiting" && entry.id !== ownId && !entry.parkedJobId ? entry.id : [];
   });
   return new Set(ids).size;

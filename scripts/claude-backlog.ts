@@ -3,16 +3,17 @@
 /** Chooses, claims, releases and records the items of a backlog, for the /backlog skill. The model does the coding. */
 import { existsSync } from "node:fs";
 import { completeProjects } from "../lib/adapters/store/projects.ts";
-import { type Arguments, checkAction, type Command, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError } from "../lib/basics/cli/errors.ts";
 import { readInput } from "../lib/basics/cli/input.ts";
 import { readConfig } from "../lib/basics/config.ts";
 import { pastable } from "../lib/rules/quote.ts";
 import { next } from "./backlog/next.ts";
-import { checkProject, isFile, nameOf, openBacklog } from "./backlog/open.ts";
+import { backlogName, checkProject, isFile, openBacklog } from "./backlog/open.ts";
 import { currentRunner } from "./backlog/runner.ts";
 import { printStatus, printTick } from "./backlog/show.ts";
 import { knownBacklogs, withBacklog } from "./backlog/state.ts";
-import { BY_HAND, perform, STEPS } from "./backlog/steps.ts";
+import { BY_HAND, runItemStep, STEPS } from "./backlog/steps.ts";
 import { dropTimer, start, stop, tickAll } from "./backlog/timer.ts";
 
 const help = `
@@ -75,7 +76,7 @@ const ACTIONS = {
   tick: "",
 };
 const TEXTS: Record<string, string> = { stage: "a stage", fail: "a reason", block: "a reason", add: "the item's text" };
-const MOST_TEXT_BYTES = 60_000;
+const MAX_TEXT_BYTES = 60_000;
 
 async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number | void> {
   const [first, source, ...more] = [...words, ...rest];
@@ -87,10 +88,10 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
     const backlogs = (source ? [source] : knownBacklogs().filter((name) => !isFile(name) || existsSync(name))).map((
       word,
     ) => openBacklog(word, config));
-    return Number(!printStatus(backlogs, !!flags.json, !!source));
+    return Number(!await printStatus(backlogs, !!flags.json, !!source));
   }
   if (!source) throw new UsageError("Give a source: a Markdown file, or owner/repo");
-  if (action === "stop") return await stop(nameOf(source));
+  if (action === "stop") return await stop(backlogName(source));
   const backlog = openBacklog(source, config, flags.project);
   if (action === "add") return console.log("%s", await withBacklog(backlog.name, () => backlog.source.add(text)));
   checkProject(backlog);
@@ -98,7 +99,7 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   if (action === "start") return await start(backlog, given, { manager: flags.manager, noLinger: flags["no-linger"] });
   const runner = currentRunner(flags.runner);
   if (action !== "next") {
-    return console.log("%s", await perform(backlog, STEPS[action], text, { runner, id: flags.item }));
+    return console.log("%s", await runItemStep(backlog, STEPS[action], text, { runner, id: flags.item }));
   }
   const tick = await next(backlog, { runner, given, continues: !!flags.continue });
   printTick(backlog, tick, !!flags.json);
@@ -108,7 +109,7 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
 /** The text that follows the source, for an action that takes one. */
 async function readWords(action: string, words: string[]): Promise<string> {
   if (!TEXTS[action] && words.length) throw new UsageError("Too many arguments");
-  const text = pastable(words.join() === "-" ? await readInput("-", MOST_TEXT_BYTES) : words.join(" ")).trim();
+  const text = pastable(words.join() === "-" ? await readInput("-", MAX_TEXT_BYTES) : words.join(" ")).trim();
   if (TEXTS[action] && !text) throw new UsageError(`"${action}" takes a source and ${TEXTS[action]}`);
   return text;
 }

@@ -1,17 +1,19 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Keeps chosen conversations running, through crashes and reboots. */
-import { type Arguments, checkAction, type Command, printTable, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError } from "../lib/basics/cli/errors.ts";
+import { printTable } from "../lib/basics/cli/table.ts";
 import { EFFORTS, isEffort } from "../lib/rules/claude-args.ts";
 import { oneLine } from "../lib/rules/quote.ts";
 import { counted } from "../lib/rules/text.ts";
 import { observe } from "../lib/workflows/observe/observe.ts";
 import { checkKeeperTimer, installServices, uninstallServices } from "./jobs/services.ts";
 import { readKept } from "./keep/kept.ts";
-import { readRows } from "./keep/list-file.ts";
+import { readKeptRows } from "./keep/list-file.ts";
 import { add, migrate, remove, setPaused } from "./keep/manage.ts";
 import { tick } from "./keep/restore.ts";
-import { findFaults, listCells, statusOf, tidy } from "./keep/status.ts";
+import { answerResumeDialogs, findFaults, listCells, statusOf } from "./keep/status.ts";
 
 const help = `
 Usage: claude-keep <command>
@@ -65,7 +67,7 @@ const ACTIONS = {
 const ALIASES = new Map(
   Object.entries({ remove: "rm", list: "ls", state: "status", archive: "pause", unpause: "resume", audit: "doctor" }),
 );
-const MOST_WORDS: Record<string, number> = { add: 1, migrate: 2, rm: Infinity, pause: Infinity, resume: Infinity };
+const MAX_WORDS: Record<string, number> = { add: 1, migrate: 2, rm: Infinity, pause: Infinity, resume: Infinity };
 
 function print(...lines: string[]): void {
   for (const line of lines) console.log("%s", oneLine(line));
@@ -74,7 +76,7 @@ function print(...lines: string[]): void {
 async function main({ flags, words: [word, ...given], rest }: Arguments<typeof command.flags>): Promise<number | void> {
   const action = checkAction(ALIASES.get(word) ?? word, ACTIONS, flags);
   const words = [...given, ...rest];
-  if (words.length > (MOST_WORDS[action] ?? 0)) throw new UsageError(`Too many arguments for "${word}"`);
+  if (words.length > (MAX_WORDS[action] ?? 0)) throw new UsageError(`Too many arguments for "${word}"`);
   if (words.includes("")) throw new UsageError("A name is empty");
   switch (action) {
     case "help":
@@ -107,14 +109,15 @@ async function main({ flags, words: [word, ...given], rest }: Arguments<typeof c
 async function inspect(action: "ls" | "status" | "tidy" | "doctor"): Promise<number> {
   const { kept, ok } = readKept(observe());
   if (action === "status") console.log("%s", JSON.stringify(kept.map(statusOf), null, 2));
-  else if (action === "tidy") print(...await tidy(kept));
+  else if (action === "tidy") print(...await answerResumeDialogs(kept));
   else if (action === "doctor") {
     const faults = await findFaults(kept);
     checkKeeperTimer();
     print(...faults, `${counted(kept.length, "conversation")} kept, ${counted(faults.length, "fault")}`);
     return Number(!ok || faults.length > 0);
-  } else if (kept.length) printTable([["NAME", "STATE", "ID", "EFFORT", "RC", "DIRECTORY"], ...kept.map(listCells)]);
-  else if (ok) print('Nothing is kept ("claude-keep add", run inside Claude, keeps its conversation)');
+  } else if (kept.length) {
+    await printTable([["NAME", "STATE", "ID", "EFFORT", "RC", "DIRECTORY"], ...kept.map(listCells)]);
+  } else if (ok) print('Nothing is kept ("claude-keep add", run inside Claude, keeps its conversation)');
   return Number(!ok);
 }
 
@@ -123,6 +126,6 @@ const command: Command<typeof flags> = {
   help,
   flags,
   actions: ACTIONS,
-  complete: ([action], flag) => !flag && MOST_WORDS[action] > 1 && readRows().rows.map(({ name }) => name),
+  complete: ([action], flag) => !flag && MAX_WORDS[action] > 1 && readKeptRows().rows.map(({ name }) => name),
 };
 if (import.meta.main) await runScript(command, main);

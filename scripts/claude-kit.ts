@@ -3,7 +3,8 @@
 /** Installs, checks and removes the kit, its companions, its jobs, and prompts on a timetable. */
 import process from "node:process";
 import { completeProjects, projectWord } from "../lib/adapters/store/projects.ts";
-import { type Arguments, checkAction, type Command, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError } from "../lib/basics/cli/errors.ts";
 import { readConfig } from "../lib/basics/config.ts";
 import { COMMANDS, HOOKS } from "../lib/basics/manifest.ts";
 import { addSchedule, listSchedules, removeSchedules } from "./jobs/schedules.ts";
@@ -105,7 +106,7 @@ const ACTIONS = {
   completions: "",
   "warm-up": "",
 };
-const MOST_WORDS: Record<string, number> = { wire: 2, unwire: 2, completions: 1, "warm-up": 1 };
+const MAX_WORDS: Record<string, number> = { wire: 2, unwire: 2, completions: 1, "warm-up": 1 };
 
 async function main({ flags, words: [word, ...more] }: Arguments<typeof command.flags>): Promise<number | void> {
   const action = checkAction(word, ACTIONS, flags);
@@ -114,7 +115,7 @@ async function main({ flags, words: [word, ...more] }: Arguments<typeof command.
   const only = flags.only === undefined
     ? undefined
     : [flags.only, ...more.splice(0)].flatMap((names) => names.split(","));
-  if (more.length > (MOST_WORDS[action] ?? 0)) throw new UsageError(`Too many arguments for "${action}"`);
+  if (more.length > (MAX_WORDS[action] ?? 0)) throw new UsageError(`Too many arguments for "${action}"`);
   const answer = flags["dry-run"] ? "dry run" : flags.yes ? "yes" : "ask";
   if (action === "doctor") return await doctor(!!flags.json);
   if (action === "config" && flags.schema) return console.log("%s", JSON.stringify(configSchema(), null, 2));

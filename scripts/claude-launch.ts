@@ -3,8 +3,10 @@
 /** Opens a project's Claude in its own tmux session. */
 import { mkdirSync } from "node:fs";
 import process from "node:process";
+import { callingClaude } from "../lib/adapters/claude/caller.ts";
 import { isHookWired } from "../lib/adapters/claude/settings.ts";
-import { openOn, relay, splitHost } from "../lib/adapters/ssh.ts";
+import { type HostTarget, openOn, relay, splitHost } from "../lib/adapters/ssh.ts";
+import { forgetFailedStarts } from "../lib/adapters/store/failed-starts.ts";
 import {
   completeProjects,
   findProject,
@@ -13,29 +15,27 @@ import {
   noSuchProject,
   type Project,
   projectNames,
+  requireProject,
 } from "../lib/adapters/store/projects.ts";
 import { goToPane } from "../lib/adapters/tmux/tmux.ts";
-import { forgetFailures } from "../lib/basics/backoff.ts";
-import { confirm } from "../lib/basics/cli/ask.ts";
-import {
-  type Arguments,
-  type Command,
-  hasTerminal,
-  runScript,
-  table,
-  UsageError,
-  warn,
-} from "../lib/basics/cli/cli.ts";
-import { pickOne } from "../lib/basics/cli/menu.ts";
+import { type CommandArguments, formatFlags } from "../lib/basics/cli/arguments.ts";
+import { confirm, hasTerminal } from "../lib/basics/cli/ask.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
+import { printLine, printText } from "../lib/basics/cli/output.ts";
+import { arrowKeys } from "../lib/basics/cli/pick-with-arrows.ts";
+import { pickRows } from "../lib/basics/cli/pick.ts";
+import { plannedLaunchLine } from "../lib/basics/cli/revival-lines.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { type Config, readConfig } from "../lib/basics/config.ts";
 import { tilde } from "../lib/basics/paths.ts";
 import { addressOf, type Place } from "../lib/rules/model.ts";
 import { oneLine } from "../lib/rules/quote.ts";
-import { scan } from "../lib/workflows/observe/observe.ts";
-import { describeLaunch, launch, type Launched } from "../lib/workflows/revive/launch.ts";
+import { observeAndRecord } from "../lib/workflows/observe/observe.ts";
+import { launch, type Launched, previewLaunch } from "../lib/workflows/revive/launch.ts";
 import { createWorktree } from "./worktree/create.ts";
 
-const help = `
+const HELP = `
 Usage: claude-launch [project] [options] [-- claude options]
 
 Opens a project in its own tmux session, and resumes its last conversation. The project is a name, such as
@@ -52,105 +52,146 @@ Examples:
   claude-launch ~/code/api --detach
   claude-launch myapp --new -- --model opus`;
 
-const flags = { detach: "boolean", new: "boolean", pick: "boolean", worktree: "string", "dry-run": "boolean" } as const;
+const FLAGS = { detach: "boolean", new: "boolean", pick: "boolean", worktree: "string", "dry-run": "boolean" } as const;
 
-/** Someone who is about to see the pane needs only to be told of an exit at once. */
+type Args = CommandArguments<typeof FLAGS>;
+
+/** Someone who is about to see the pane needs only to be told if Claude exits at once. */
 const ATTACH_WAIT_MS = 3000;
 
-async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number | void> {
-  if (words.length > (flags.pick ? 0 : 1)) throw new UsageError('Too many arguments; Claude\'s own go after "--"');
-  if (words[0] === "") throw new UsageError("The project's name is empty");
+async function main(args: Args): Promise<ExitStatus> {
+  checkWords(args);
   const config = await readConfig();
-  // A tmux key binding has no terminal either, but unlike Claude's Bash tool it acts for the person at the keyboard.
-  const isWanted = hasTerminal() || ("TMUX" in process.env && !process.env.CLAUDECODE);
-  const attach = isWanted && !flags.detach && !flags["dry-run"];
-  const choice = flags.pick ? await pick(config) : words[0] ?? MAIN;
-  if (typeof choice !== "string") return attach ? goToPane(choice) : console.log("%s", addressOf(choice));
-
+  const choice = args.flags.pick ? await pickProject(config) : args.words[0] ?? MAIN;
+  if (typeof choice !== "string") return showPane(choice, args);
   const remote = splitHost(choice, config);
-  if (remote) {
-    const options = Object.entries(flags).filter(([flag]) => flag !== "pick").map(([flag, value]) =>
-      value === true ? `--${flag}` : `--${flag}=${value}`
-    );
-    const argv = ["claude-launch", remote.name || MAIN, ...options, ...rest.length ? ["--", ...rest] : []];
-    if (attach && !process.env.TMUX) return openOn(remote.host, argv, choice);
-    // Inside tmux its window may be open already, and would then run nothing.
-    const status = await relay(remote.host, attach ? argv.toSpliced(2, 0, "--detach") : argv);
-    const name = `${remote.name || MAIN}${flags.worktree ? `@${flags.worktree}` : ""}`;
-    return status || !attach ? status : openOn(remote.host, ["claude-launch", name], `${remote.host}:${name}`);
-  }
-  let project = openDirectory(choice, config, !!flags["dry-run"]);
-  if (flags.worktree !== undefined) {
-    if (flags["dry-run"]) {
-      return console.log("%s", oneLine(`${project.name}: would open the worktree ${flags.worktree}`));
-    }
-    const { path, problem } = await createWorktree({ name: flags.worktree, cwd: project.dir }, config);
-    if (problem) warn(problem);
-    project = findProject(path, config);
-  }
-  const request = {
+  if (remote) return await launchOnHost(remote, args);
+  if (args.flags["dry-run"]) return await printPlan(choice, args, config);
+
+  const project = await openProject(choice, args, config);
+  const launched = await launchHere(project, args, config);
+  warnOfGaps(project, launched, args);
+  return reportAndAttach(project, launched, args);
+}
+
+function checkWords({ flags, words }: Args): void {
+  const maxWords = flags.pick ? 0 : 1;
+  if (words.length > maxWords) throw new UsageError('Too many arguments; Claude\'s own go after "--"');
+  if (words[0] === "") throw new UsageError("The project's name is empty");
+}
+
+function shouldAttach({ flags }: Args): boolean {
+  if (flags.detach || flags["dry-run"]) return false;
+  // A tmux key binding has no terminal either, but unlike Claude's Bash tool it acts for the person at the keyboard.
+  const isFromKeyBinding = "TMUX" in process.env && !callingClaude().isPresent;
+  return hasTerminal() || isFromKeyBinding;
+}
+
+/** The pane of a running Claude, or the name of a project that has none. */
+async function pickProject(config: Config): Promise<Place | string> {
+  if (!hasTerminal()) throw new UsageError("--pick needs a terminal");
+  const running = namedClaudes(await observeAndRecord(), config).flatMap(({ project, place, claude }) => {
+    if (!place) return [];
+    return [{ value: place, cells: [project, `running in ${addressOf(place)}`, oneLine(claude.title ?? "", 40)] }];
+  });
+  const others = [...new Set([MAIN, ...projectNames(config)])]
+    .filter((name) => !running.some(({ cells: [project] }) => project === name))
+    .map((name) => ({ value: name, cells: [name, "", ""] }));
+  const [choice] = await pickRows<Place | string>("Open which project?", [...running, ...others], arrowKeys());
+  return choice;
+}
+
+function showPane(place: Place, args: Args): ExitStatus {
+  return shouldAttach(args) ? goToPane(place) : printText(addressOf(place));
+}
+
+async function launchOnHost({ host, name }: HostTarget, args: Args): Promise<number> {
+  const project = name || MAIN;
+  const passedOn = args.passedOn.length ? ["--", ...args.passedOn] : [];
+  const commandWith = (flags: Args["flags"]): string[] => [
+    "claude-launch",
     project,
-    fresh: flags.new,
-    args: rest,
-    timeoutMs: attach && hasTerminal() ? ATTACH_WAIT_MS : undefined,
-  };
-  if (flags["dry-run"]) return console.log("%s", oneLine(await describeLaunch(request, config)));
-  const launched = await launch(request, config);
-  forgetFailures(project.dir);
-  if (launched.how === "found" && (flags.new || rest.length)) {
-    warn(
-      `"${project.name}" is already running, so ${flags.new ? "--new" : "the options"} did not apply (/exit it first)`,
-    );
+    ...formatFlags({ ...flags, pick: false }),
+    ...passedOn,
+  ];
+  if (!shouldAttach(args)) return await relay(host, commandWith(args.flags));
+  if (!process.env.TMUX) return openOn(host, commandWith(args.flags), `${host}:${name}`);
+
+  // Inside tmux, the host's window may be open already and would then run nothing, so the launch comes first.
+  const status = await relay(host, commandWith({ ...args.flags, detach: true }));
+  if (status !== 0) return status;
+  const opened = args.flags.worktree ? `${project}@${args.flags.worktree}` : project;
+  return openOn(host, ["claude-launch", opened], `${host}:${opened}`);
+}
+
+async function printPlan(word: string, { flags, passedOn }: Args, config: Config): Promise<void> {
+  const project = findProject(word, config);
+  if (!project.exists && word !== MAIN) throw noSuchProject(word, project, config);
+  if (flags.worktree !== undefined) return printLine(`${project.name}: would open the worktree ${flags.worktree}`);
+  const step = await previewLaunch({ project, fresh: flags.new, args: passedOn }, config);
+  printLine(plannedLaunchLine(project, step));
+}
+
+/** The project to launch, once its directory, and its worktree if one was asked for, exist. */
+async function openProject(word: string, { flags }: Args, config: Config): Promise<Project> {
+  offerToCreate(word, config);
+  const project = requireProject(word, config);
+  if (flags.worktree === undefined) return project;
+  const { path, problem } = await createWorktree({ name: flags.worktree, cwd: project.dir }, config);
+  if (problem) warn(problem);
+  return findProject(path, config);
+}
+
+function offerToCreate(word: string, config: Config): void {
+  const project = findProject(word, config);
+  if (project.exists || word === MAIN || !hasTerminal()) return;
+  warn(noSuchProject(word, project, config).message);
+  if (!confirm(`Create ${tilde(project.dir)}?`, "no")) throw new Error("Nothing was created");
+  mkdirSync(project.dir, { recursive: true });
+}
+
+async function launchHere(project: Project, args: Args, config: Config): Promise<Launched> {
+  const timeoutMs = shouldAttach(args) && hasTerminal() ? ATTACH_WAIT_MS : undefined;
+  const launched = await launch({ project, fresh: args.flags.new, args: args.passedOn, timeoutMs }, config);
+  forgetFailedStarts(project.dir);
+  return launched;
+}
+
+/** Warns of what the user may expect and did not get. */
+function warnOfGaps({ name }: Project, { how }: Launched, { flags, passedOn }: Args): void {
+  if (how === "found" && (flags.new || passedOn.length)) {
+    warn(`"${name}" is already running, so ${flags.new ? "--new" : "the options"} did not apply (/exit it first)`);
   }
-  if (launched.how !== "found" && !isHookWired()) {
+  if (how !== "found" && !isHookWired()) {
     warn('The session-track hook is not installed, so a restore may miss a /clear (run "claude-kit install")');
   }
-  const report = (): void => console.log("%s", oneLine(`${project.name}: ${outcome(launched)}`));
-  if (launched.state === "waiting") report();
+}
+
+function reportAndAttach({ name }: Project, launched: Launched, args: Args): number {
+  const line = `${name}: ${describeLaunched(launched)}`;
+  const attach = shouldAttach(args);
+  // A user who is taken to the pane needs no line, except about a dialog.
+  if (launched.kind === "at-dialog") printLine(line);
   if (attach && goToPane(launched.place) === 0) return 0;
-  if (launched.state !== "waiting") report();
-  return Number(launched.state === "starting" || (attach && hasTerminal()));
+  if (launched.kind !== "at-dialog") printLine(line);
+  const failedToAttach = attach && hasTerminal();
+  return launched.kind === "not-up-yet" || failedToAttach ? 1 : 0;
 }
 
-function outcome({ how, state, dialog, place }: Launched): string {
-  if (state === "waiting") return `waiting at the ${dialog} in ${addressOf(place)}, for you to answer`;
-  if (state === "starting") return `started in ${addressOf(place)}, but not up yet`;
-  return `${how === "found" ? "already running" : how} in ${addressOf(place)}`;
+function describeLaunched(launched: Launched): string {
+  const address = addressOf(launched.place);
+  if (launched.kind === "at-dialog") return `waiting at the ${launched.dialog} in ${address}, for you to answer`;
+  if (launched.kind === "not-up-yet") return `started in ${address}, but not up yet`;
+  return `${launched.how === "found" ? "already running" : launched.how} in ${address}`;
 }
 
-/** The project, once its directory exists. Only the overseer's is made without asking. */
-function openDirectory(word: string, config: Config, dryRun: boolean): Project {
-  const project = findProject(word, config);
-  if (project.exists || (dryRun && word === MAIN)) return project;
-  const missing = noSuchProject(word, project, config);
-  if (word !== MAIN) {
-    if (dryRun || !hasTerminal()) throw missing;
-    warn(missing.message);
-    if (!confirm(`Create ${tilde(project.dir)}?`, false)) throw new Error("Nothing was created");
-  }
-  mkdirSync(project.dir, { recursive: true });
-  return findProject(word, config);
+if (import.meta.main) {
+  await runScript({
+    name: "claude-launch",
+    help: HELP,
+    flags: FLAGS,
+    passesOn: true,
+    complete: (words, flag) => flag || words.length ? [] : completeProjects(),
+    main,
+  });
 }
-
-async function pick(config: Config): Promise<Place | string> {
-  if (!hasTerminal()) throw new UsageError("--pick needs a terminal");
-  const live = namedClaudes(await scan(), config).filter(({ place }) => place);
-  const idle = [...new Set([MAIN, ...projectNames(config)])].filter((name) =>
-    !live.some(({ project }) => project === name)
-  );
-  const labels = table([
-    ...live.map((
-      { project, place, claude },
-    ) => [project, `running in ${addressOf(place!)}`, oneLine(claude.title ?? "", 40)]),
-    ...idle.map((name) => [name, "", ""]),
-  ]);
-  return await pickOne<Place | string>("Open which project?", [...live.map(({ place }) => place!), ...idle], labels);
-}
-
-const command: Command<typeof flags> = {
-  name: "claude-launch",
-  help,
-  flags,
-  complete: (words, flag) => !flag && !words.length && completeProjects(),
-};
-if (import.meta.main) await runScript(command, main);

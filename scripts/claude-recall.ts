@@ -4,20 +4,22 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { completeProjects, findProject } from "../lib/adapters/store/projects.ts";
-import { type Arguments, type Command, hasTerminal, runScript, UsageError, warn } from "../lib/basics/cli/cli.ts";
+import { hasTerminal } from "../lib/basics/cli/ask.ts";
+import { type Arguments, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { type Config, readConfig } from "../lib/basics/config.ts";
 import { readText, removeFile } from "../lib/basics/files.ts";
 import { logHook } from "../lib/basics/hook-log.ts";
 import { expandHome } from "../lib/basics/paths.ts";
-import { DAY_MS } from "../lib/rules/model.ts";
+import { DAY_MS } from "../lib/rules/duration.ts";
 import { counted } from "../lib/rules/text.ts";
 import { listExports, markForgotten } from "./history/export-files.ts";
 import { withExport } from "./history/export.ts";
 import { askQmd, requestUpdate, serveRequests } from "./history/qmd.ts";
 import { cachePath, deleteIndex, withIndex, withIndexLock } from "./history/search/database.ts";
-import { pick, pickerLine } from "./history/search/pick.ts";
+import { pickerLine, pickHit } from "./history/search/pick.ts";
 import { filesOf, type Filter, search } from "./history/search/query.ts";
-import { resume } from "./history/search/resume.ts";
+import { resumeHit } from "./history/search/resume.ts";
 import { formatAround, formatHit, hitAsJson } from "./history/search/show.ts";
 import type { Database } from "./history/search/sqlite.ts";
 import { toMatch } from "./history/search/words.ts";
@@ -60,7 +62,7 @@ const flags = {
 
 type Given = Arguments<typeof flags>["flags"];
 
-const MOST_QUERY = 1000;
+const MAX_QUERY = 1000;
 
 async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number | void> {
   if (flags.qmd) return await serveRequests().catch((error) => logHook("claude-recall", error));
@@ -68,7 +70,7 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   if (modes.length > 1) throw new UsageError(`--${modes[0]} does not go with --${modes[1]}`);
   if (flags["dry-run"] && !flags.resume) throw new UsageError("--dry-run goes with --resume");
   const query = [...words, ...rest].join(" ");
-  if (query.length > MOST_QUERY) throw new UsageError(`A query is at most ${MOST_QUERY} characters`);
+  if (query.length > MAX_QUERY) throw new UsageError(`A query is at most ${MAX_QUERY} characters`);
   const config = await readConfig();
   const filter = parseFilter(flags, config);
   // Under --pick, each key runs this again, and the index has caught up already.
@@ -88,7 +90,7 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   if (flags.resume) {
     const id = await read((db) => filesOf(db, query, "")[0]?.id ?? search(db, query, filter).find(({ id }) => id)?.id);
     if (!id) throw new Error(`Cannot find a conversation for "${query}"`);
-    return await resume(id, config, !!flags["dry-run"]);
+    return await resumeHit(id, config, !!flags["dry-run"]);
   }
   const hits = await read((db) => search(db, query, filter));
   writeFileSync(cachePath("query"), query);
@@ -146,8 +148,8 @@ async function pickOne(query: string, filter: Filter, flags: Given, config: Conf
   const options = (["project", "since", "limit"] as const).flatMap((flag) =>
     flags[flag] ? `--${flag}=${flags[flag]}` : []
   );
-  const choice = await pick(query, filter, options);
-  if (choice) return choice.startsWith("/") ? console.log("%s", choice) : await resume(choice, config, false);
+  const choice = await pickHit(query, filter, options);
+  if (choice) return choice.startsWith("/") ? console.log("%s", choice) : await resumeHit(choice, config, false);
 }
 
 async function forget(files: ReturnType<typeof filesOf>, config: Config): Promise<void> {

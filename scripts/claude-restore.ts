@@ -4,26 +4,27 @@
 import { findTranscript, summarise } from "../lib/adapters/claude/transcript.ts";
 import { updateRecord } from "../lib/adapters/store/conversations.ts";
 import { completeProjects, findProject, namedRecord } from "../lib/adapters/store/projects.ts";
-import {
-  type Arguments,
-  type Command,
-  hasTerminal,
-  printTable,
-  runScript,
-  table,
-  UsageError,
-} from "../lib/basics/cli/cli.ts";
-import { pickMany } from "../lib/basics/cli/menu.ts";
+import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
+import { hasTerminal } from "../lib/basics/cli/ask.ts";
+import { UsageError } from "../lib/basics/cli/errors.ts";
+import { printText } from "../lib/basics/cli/output.ts";
+import { arrowKeys } from "../lib/basics/cli/pick-with-arrows.ts";
+import { pickRows } from "../lib/basics/cli/pick.ts";
+import { revivalLines } from "../lib/basics/cli/revival-lines.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
+import { printTable } from "../lib/basics/cli/table.ts";
 import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
-import type { Conversation, World } from "../lib/rules/model.ts";
+import type { Conversation, Ending, World } from "../lib/rules/model.ts";
 import { lostConversations, type Step } from "../lib/rules/plan.ts";
 import { oneLine } from "../lib/rules/quote.ts";
-import { describe, matching } from "../lib/rules/targets.ts";
+import { isFailure, type RevivalResult } from "../lib/rules/revival-result.ts";
+import { isStartOfId, matchTargets, targetCells } from "../lib/rules/targets.ts";
 import { didYouMean } from "../lib/rules/text.ts";
-import { scanSettled } from "../lib/workflows/observe/observe.ts";
-import { performAll, planAll } from "../lib/workflows/revive/revive-many.ts";
+import { observeForStart } from "../lib/workflows/observe/observe.ts";
+import { carryOutAll, planAll, stepCells } from "../lib/workflows/revive/revive-many.ts";
 
-const help = `
+const HELP = `
 Usage: claude-restore [project…] [options]
 
 Brings back the conversations that were lost to a crash, a kill or a reboot, each into its own pane, as it was
@@ -39,64 +40,92 @@ Examples:
   claude-restore myapp api
   claude-restore 3f2a9c1e`;
 
-const flags = { "dry-run": "boolean", pick: "boolean", forget: "boolean" } as const;
+const FLAGS = { "dry-run": "boolean", pick: "boolean", forget: "boolean" } as const;
 
-async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number | void> {
-  if (rest.length) throw new UsageError("A conversation comes back with the options that it had");
-  if (flags.pick && !hasTerminal()) throw new UsageError("--pick needs a terminal");
-  if (flags.forget && (flags.pick || !words.length)) throw new UsageError("--forget takes projects or ids");
-  const dryRun = !!flags["dry-run"];
+type Args = CommandArguments<typeof FLAGS>;
+
+async function main(args: Args): Promise<ExitStatus> {
+  checkArguments(args);
+  const dryRun = args.flags["dry-run"];
   const config = await readConfigOrDefaults();
-  const world = await scanSettled(dryRun);
-  const lost = select(words, world, config);
-  if (flags.forget) return await forget(lost, dryRun, config);
-  const isNamed = ({ id }: Conversation): boolean => words.some((word) => word.length >= 8 && id.startsWith(word));
-  let steps = await planAll(lost.map((one) => ({ conversation: one, chosen: isNamed(one) })), world, config);
-  if (flags.pick && steps.length) {
-    const picked = await pick(steps, config);
-    steps = await planAll(picked.map((conversation) => ({ conversation, chosen: true })), world, config);
-  }
-  if (!steps.length) console.log("Nothing to restore");
-  return Number(!await performAll(steps, config, { dryRun }) || world.problems.length > 0);
+  const world = await observeForStart({ dryRun });
+  const lost = selectLost(args.words, world, config);
+  if (args.flags.forget) return await forget(lost, config, { dryRun });
+
+  const steps = await planSteps(lost, args, world, config);
+  const results = await restore(steps, config, { dryRun });
+  return results.some(isFailure) || world.problems.length ? 1 : 0;
 }
 
-/** The lost conversations that the words name; all of them if there are no words. */
-function select(words: string[], world: World, config: Config): Conversation[] {
+function checkArguments({ flags, words }: Args): void {
+  if (words.some((word) => word.startsWith("--"))) {
+    throw new UsageError("A conversation comes back with the options that it had");
+  }
+  if (flags.pick && !hasTerminal()) throw new UsageError("--pick needs a terminal");
+  if (flags.forget && (flags.pick || !words.length)) throw new UsageError("--forget takes projects or ids");
+}
+
+/** The lost conversations that the words name, or all of them if there are no words. */
+function selectLost(words: string[], world: World, config: Config): Conversation[] {
   const lost = lostConversations(world);
   if (!words.length) return lost;
-  const all = world.conversations.map((conversation) => namedRecord(conversation, config));
+  const known = world.conversations.map((conversation) => namedRecord(conversation, config));
   const ids = words.flatMap((word) => {
     const project = findProject(word, config);
-    const found = matching(word, project.dir, all);
+    const found = matchTargets(word, project.dir, known);
     if (found.length || project.exists) return found.map(({ id }) => id);
-    const hint = didYouMean(word, all.map(({ project }) => project));
+    const hint = didYouMean(word, known.map(({ project }) => project));
     throw new Error(`Cannot restore "${word}": no such project or conversation is known${hint}`);
   });
   return lost.filter(({ id }) => ids.includes(id));
 }
 
-function pick(steps: Step[], config: Config): Promise<Conversation[]> {
-  const conversations = steps.map(({ wish }) => wish.conversation);
-  const labels = table(steps.map((step, index) => [
-    ...describe(namedRecord(conversations[index], config)),
-    oneLine(summarise(findTranscript(conversations[index])).title ?? "", 30),
-    "reason" in step ? `(${step.reason})` : "",
-  ]));
-  const ticked = steps.map(({ kind }) => kind === "start");
-  return pickMany("Restore which? (space ticks, enter starts)", conversations, labels, ticked);
+/** A conversation that the user names by its id, or picks, starts even if it would otherwise only be offered. */
+async function planSteps(lost: Conversation[], { flags, words }: Args, world: World, config: Config): Promise<Step[]> {
+  const isNamed = ({ id }: Conversation): boolean => words.some((word) => isStartOfId(word, id));
+  const steps = await planAll(
+    lost.map((conversation) => ({ conversation, chosen: isNamed(conversation) })),
+    world,
+    config,
+  );
+  if (!flags.pick || !steps.length) return steps;
+  const picked = await pickConversations(steps, config);
+  return await planAll(picked.map((conversation) => ({ conversation, chosen: true })), world, config);
 }
 
-async function forget(lost: Conversation[], dryRun: boolean, config: Config): Promise<void> {
-  const ended = { how: "closed", reason: "forgotten", at: Date.now() } as const;
-  for (const { id } of dryRun ? [] : lost) await updateRecord(id, (now) => now?.ended && { ...now, ended });
-  if (!lost.length) console.log("Nothing to forget");
-  printTable(lost.map((one) => [...describe(namedRecord(one, config)), dryRun ? "would be forgotten" : "forgotten"]));
+function pickConversations(steps: Step[], config: Config): Promise<Conversation[]> {
+  const rows = steps.map((step) => {
+    const { conversation } = step.revival;
+    const title = oneLine(summarise(findTranscript(conversation)).title ?? "", 30);
+    const reason = "reason" in step ? `(${step.reason})` : "";
+    return { value: conversation, cells: [...stepCells(step, config), title, reason], ticked: step.kind === "start" };
+  });
+  return pickRows("Restore which? (space ticks, enter starts)", rows, arrowKeys({ many: true }));
 }
 
-const command: Command<typeof flags> = {
-  name: "claude-restore",
-  help,
-  flags,
-  complete: (_, flag) => !flag && completeProjects(),
-};
-if (import.meta.main) await runScript(command, main);
+async function restore(steps: Step[], config: Config, { dryRun }: { dryRun?: boolean }): Promise<RevivalResult[]> {
+  if (!steps.length) printText("Nothing to restore");
+  const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));
+  return await carryOutAll(steps, { dryRun, onResult: (result, index) => printText(lineFor(result, index)) });
+}
+
+async function forget(lost: Conversation[], config: Config, { dryRun }: { dryRun?: boolean }): Promise<void> {
+  if (!lost.length) return printText("Nothing to forget");
+  const ended: Ending = { how: "closed", reason: "forgotten", at: Date.now() };
+  if (!dryRun) {
+    // A conversation that has been started again meanwhile has no ending, and is left alone.
+    for (const { id } of lost) await updateRecord(id, (record) => record?.ended && { ...record, ended });
+  }
+  const outcome = dryRun ? "would be forgotten" : "forgotten";
+  await printTable(lost.map((conversation) => [...targetCells(namedRecord(conversation, config)), outcome]));
+}
+
+if (import.meta.main) {
+  await runScript({
+    name: "claude-restore",
+    help: HELP,
+    flags: FLAGS,
+    complete: (_, flag) => flag ? [] : completeProjects(),
+    main,
+  });
+}

@@ -2,15 +2,10 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Saves which conversation is in which pane, and brings back the state of any such moment. */
 import { basename } from "node:path";
-import {
-  type Arguments,
-  checkAction,
-  type Command,
-  hasTerminal,
-  printTable,
-  runScript,
-  UsageError,
-} from "../lib/basics/cli/cli.ts";
+import { hasTerminal } from "../lib/basics/cli/ask.ts";
+import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError } from "../lib/basics/cli/errors.ts";
+import { printTable } from "../lib/basics/cli/table.ts";
 import { oneLine } from "../lib/rules/quote.ts";
 import { findSnapshot, lastGoodSnapshot, snapshots } from "./snapshot/folder.ts";
 import { breakdown, describeSnapshot, pickSnapshot } from "./snapshot/pick.ts";
@@ -53,10 +48,10 @@ async function main({ flags, words: [word, ...names] }: Arguments<typeof command
   return Number(!await restoreSnapshot(snapshot, { follow, dryRun: flags["dry-run"] }));
 }
 
-function list(json: boolean): void {
+async function list(json: boolean): Promise<void> {
   const all = [...snapshots()];
   if (!json && !all.length) return console.error('No snapshots ("claude-snapshot save" takes one)');
-  if (!json) return printTable(all.map((snapshot) => [basename(snapshot.path), ...describeSnapshot(snapshot)]));
+  if (!json) return await printTable(all.map((snapshot) => [basename(snapshot.path), ...describeSnapshot(snapshot)]));
   const items = all.map((snapshot) => ({
     name: basename(snapshot.path),
     path: snapshot.path,

@@ -3,21 +3,16 @@
 /** Shows every conversation, and takes the user to the one that needs them. */
 import { relay, splitHost } from "../lib/adapters/ssh.ts";
 import { completeProjects } from "../lib/adapters/store/projects.ts";
-import {
-  type Arguments,
-  checkAction,
-  type Command,
-  hasTerminal,
-  parseTimeoutMs,
-  runScript,
-  UsageError,
-} from "../lib/basics/cli/cli.ts";
+import { parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
+import { hasTerminal } from "../lib/basics/cli/ask.ts";
+import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError } from "../lib/basics/cli/errors.ts";
 import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
 import { makeDir } from "../lib/basics/files.ts";
-import { statusPath } from "../lib/basics/paths.ts";
+import { untrustedStatusPath } from "../lib/basics/paths.ts";
 import { oneLine } from "../lib/rules/quote.ts";
 import { counted } from "../lib/rules/text.ts";
-import { scan } from "../lib/workflows/observe/observe.ts";
+import { observeAndRecord } from "../lib/workflows/observe/observe.ts";
 import { alertOfWait, deliverBreadcrumbs } from "./watch/alerts.ts";
 import { scanContainers } from "./watch/containers.ts";
 import { findRow, ownRow, rowOfProcess, waitForState } from "./watch/find.ts";
@@ -25,7 +20,7 @@ import { hostRows, localRows } from "./watch/gather-rows.ts";
 import { goTo, gotoWaiting } from "./watch/go.ts";
 import { runHook } from "./watch/hook.ts";
 import { preview } from "./watch/preview.ts";
-import { byUrgency, keyOf, type Row } from "./watch/row.ts";
+import { byUrgency, type ListRow, rowKey } from "./watch/row.ts";
 import { printSetup } from "./watch/setup.ts";
 import { countLine, listLines, pipedLine } from "./watch/show.ts";
 import { generateSummaries } from "./watch/summaries.ts";
@@ -76,7 +71,7 @@ interface Action {
   run(config: Config, words: string[], flags: Given): void | number | Promise<void | number>;
 }
 
-const look = async (config: Config): Promise<Row[]> => localRows(await scan(), config);
+const look = async (config: Config): Promise<ListRow[]> => localRows(await observeAndRecord(), config);
 
 const ACTIONS: Record<string, Action> = {
   list: { flags: "json local", words: [0, 1], run: list },
@@ -87,7 +82,7 @@ const ACTIONS: Record<string, Action> = {
   "remove-dead": {
     flags: "force dry-run",
     async run(config, _, { force, "dry-run": dryRun }) {
-      const world = await scan(dryRun);
+      const world = await observeAndRecord({ dryRun });
       await removeDead(world, localRows(world, config), force ? "drop" : hasTerminal() ? "ask" : "keep", dryRun);
     },
   },
@@ -103,7 +98,7 @@ const ACTIONS: Record<string, Action> = {
     async run(config) {
       const rows = await scanAll(config);
       await deliver(rows, config);
-      await removeDead(await scan(), rows, "keep");
+      await removeDead(await observeAndRecord(), rows, "keep");
     },
   },
   "scan-processes": { run: async (config) => void await scanAll(config) },
@@ -121,19 +116,19 @@ const ACTIONS: Record<string, Action> = {
       if (!/^\d+$/.test(pid)) throw new UsageError(`"${pid}" is not a process id`);
       const row = rowOfProcess(Number(pid), await look(config));
       if (!row) throw new Error(`Cannot find a conversation for process ${pid} (see "claude-tmux list --json")`);
-      console.log("%s", json ? JSON.stringify(row, null, 2) : keyOf(row));
+      console.log("%s", json ? JSON.stringify(row, null, 2) : rowKey(row));
     },
   },
   "register-current": {
     async run(config) {
       const row = ownRow(await look(config));
-      console.log("%s", oneLine(`Registered ${row.project} (${keyOf(row)}) in ${row.address ?? "no pane"}`));
+      console.log("%s", oneLine(`Registered ${row.project} (${rowKey(row)}) in ${row.address ?? "no pane"}`));
     },
   },
   "setup-hooks": { run: printSetup },
   install: {
     run() {
-      for (const folder of ["sessions", "notifications"]) makeDir(statusPath(folder));
+      for (const folder of ["sessions", "notifications"]) makeDir(untrustedStatusPath(folder));
       printSetup();
     },
   },
@@ -174,7 +169,7 @@ async function switchTo(config: Config, [word]: string[], { client }: Given): Pr
   }
   const remote = splitHost(word, config);
   const rows = remote ? await hostRows(remote.host, config) : await look(config);
-  const row = rows.find(({ state }) => state === "down") ?? findRow(remote?.name ?? word, rows, config);
+  const row = rows.find(({ state }) => state === "down") ?? await findRow(remote?.name ?? word, rows, config);
   return await goTo(row, config, client);
 }
 
@@ -186,14 +181,14 @@ function wait(config: Config, [word]: string[], { state, timeout }: Given): Prom
   return relay(remote.host, ["claude-tmux", "wait", remote.name, ...options]);
 }
 
-async function scanAll(config: Config): Promise<Row[]> {
+async function scanAll(config: Config): Promise<ListRow[]> {
   await scanContainers();
   const rows = await look(config);
   console.log(`Found ${counted(rows.filter(({ state }) => state !== "dead").length, "running conversation")}`);
   return rows;
 }
 
-async function deliver(rows: Row[], config: Config): Promise<void> {
+async function deliver(rows: ListRow[], config: Config): Promise<void> {
   await deliverBreadcrumbs(rows, config);
   for (const row of rows.filter(({ container }) => !container)) await alertOfWait(row, config);
 }

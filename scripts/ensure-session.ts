@@ -1,32 +1,30 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes sure that projects have a running Claude. For launchd, systemd and cron: it never attaches or asks. */
-import { mkdirSync } from "node:fs";
-import { completeProjects, findProject, MAIN, noSuchProject, type Project } from "../lib/adapters/store/projects.ts";
-import { withBackoff } from "../lib/basics/backoff.ts";
 import {
-  type Arguments,
-  type Command,
-  messageOf,
-  parseTimeoutMs,
-  runScript,
-  UsageError,
-  warn,
-} from "../lib/basics/cli/cli.ts";
+  completeProjects,
+  findProject,
+  MAIN,
+  noSuchProject,
+  type Project,
+  requireProject,
+} from "../lib/adapters/store/projects.ts";
+import { type CommandArguments, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
+import { messageOf, UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { readPrompt } from "../lib/basics/cli/input.ts";
+import { printLine } from "../lib/basics/cli/output.ts";
+import { plannedLaunchLine } from "../lib/basics/cli/revival-lines.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
 import { type Config, readConfig } from "../lib/basics/config.ts";
 import { readText, removeFile, writeAtomic } from "../lib/basics/files.ts";
 import { withLock } from "../lib/basics/lock.ts";
 import { statePath } from "../lib/basics/paths.ts";
-import { waitFor } from "../lib/basics/wait.ts";
 import { addressOf, type Claude, type Place } from "../lib/rules/model.ts";
-import { oneLine } from "../lib/rules/quote.ts";
 import { shortHash } from "../lib/rules/text.ts";
-import { deliver } from "../lib/workflows/message/deliver.ts";
-import { observe } from "../lib/workflows/observe/observe.ts";
-import { describeLaunch, launch, type Launched } from "../lib/workflows/revive/launch.ts";
+import { previewLaunch } from "../lib/workflows/revive/launch.ts";
+import { launchUnattended, type Prompted, promptPane } from "../lib/workflows/revive/unattended.ts";
 
-const help = `
+const HELP = `
 Usage: ensure-session [project…] [options] [-- claude options]
 
 Starts each project's Claude in tmux unless it is running, and prints nothing if all are. With no project, it
@@ -35,7 +33,7 @@ is "main". After two failed starts in a row, it waits a minute before the next, 
   --prompt TEXT     submit this as your own prompt; a running Claude gets the same prompt only once
   --prompt-file F   the same, from a file, or "-" for standard input
   --again           submit it even if this Claude has had it, as a timetable needs
-  --timeout N       seconds to wait until Claude can take the prompt (default 60)
+  --timeout T       how long to wait until Claude can take the prompt: seconds, or such as 5m (default 60)
   --dry-run         say what would be run
 
 Examples:
@@ -43,7 +41,7 @@ Examples:
   ensure-session main myapp
   ensure-session myapp --prompt "/backlog ~/myapp/backlog.md"`;
 
-const flags = {
+const FLAGS = {
   prompt: "string",
   "prompt-file": "string",
   again: "boolean",
@@ -51,80 +49,98 @@ const flags = {
   "dry-run": "boolean",
 } as const;
 
-async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number> {
+interface PromptToSend {
+  prompt: string;
+  timeoutMs: number;
+  /** Send it even if this Claude has had it. */
+  again?: boolean;
+}
+
+async function main({ flags, words, passedOn }: CommandArguments<typeof FLAGS>): Promise<number> {
   if (words.includes("")) throw new UsageError("A project's name is empty");
   const timeoutMs = parseTimeoutMs(flags.timeout, 60);
   const prompt = await readPrompt(flags.prompt, flags["prompt-file"]);
   const config = await readConfig();
-  let failed = false;
-  for (const word of words.length ? words : [MAIN]) {
-    try {
-      const project = openDirectory(word, config, !!flags["dry-run"]);
-      if (flags["dry-run"]) console.log("%s", oneLine(await describeLaunch({ project, args: rest }, config)));
-      else {
-        const place = await ensure(project, rest, config);
-        if (prompt) await promptOnce(project, place, prompt, timeoutMs, !!flags.again);
-      }
-    } catch (error) {
-      warn(messageOf(error));
-      failed = true;
-    }
-  }
-  return Number(failed);
-}
-
-function openDirectory(word: string, config: Config, dryRun: boolean): Project {
-  const project = findProject(word, config);
-  if (!project.exists && word !== MAIN) throw noSuchProject(word, project, config);
-  if (!project.exists && !dryRun) mkdirSync(project.dir, { recursive: true });
-  return findProject(word, config);
-}
-
-async function ensure(project: Project, args: string[], config: Config): Promise<Place> {
-  const around = (start: () => Promise<Launched>): Promise<Launched> =>
-    withBackoff(project.dir, `"claude-launch ${project.name}" tries now`, start);
-  const { how, state, dialog, place } = await launch({ project, args, around }, config);
-  if (state === "starting") throw new Error(`"${project.name}" was started in ${addressOf(place)}, but is not up yet`);
-  if (state === "waiting") {
-    warn(`"${project.name}" is waiting at the ${dialog} in ${addressOf(place)}, for you to answer`);
-  } else if (how !== "found") console.log("%s", oneLine(`${project.name}: ${how} in ${addressOf(place)}`));
-  return place;
-}
-
-/** Submits the prompt, unless this run of Claude has had it. A timer can then call us as often as it likes. */
-async function promptOnce(
-  project: Project,
-  place: Place,
-  prompt: string,
-  timeoutMs: number,
-  again: boolean,
-): Promise<void> {
-  const key = `${shortHash(project.dir)}-${shortHash(prompt)}`;
-  const marker = statePath("prompted", key);
-  const inPane = (): Claude | undefined => observe().claudes.find(({ pane }) => pane?.place.paneId === place.paneId);
-  await withLock(`prompt-${key}`, async () => {
-    const claude = await waitFor(inPane, 1000);
-    if (!claude) throw new Error("Claude has exited");
-    const run = JSON.stringify(claude.process);
-    if (!again && readText(marker) === run) return;
-    writeAtomic(marker, run);
-    const { status } = await deliver(claude, prompt, true, timeoutMs).catch((error) => {
-      removeFile(marker);
-      throw error;
-    });
-    console.log(
-      "%s",
-      oneLine(`${project.name}: prompt ${status === "unconfirmed" ? "sent, but unconfirmed" : status}`),
-    );
-  }, 2 * timeoutMs + 30_000).catch((error) => {
-    throw new Error(`Cannot prompt "${project.name}": ${messageOf(error)}`);
+  return await forEachProject(words, async (word) => {
+    if (flags["dry-run"]) return await printPlan(word, passedOn, config);
+    const project = requireProject(word, config);
+    const place = await ensureRunning(project, passedOn, config);
+    if (prompt) await promptOnce(project, place, { prompt, timeoutMs, again: flags.again });
   });
 }
 
-const command: Command<typeof flags> = {
-  name: "ensure-session",
-  help,
-  flags,
-  complete: (_, flag) => !flag && completeProjects(),
-};
-if (import.meta.main) await runScript(command, main);
+/** Does the work for each project, also after a failure for another, and returns the exit status. */
+async function forEachProject(words: string[], work: (word: string) => Promise<void>): Promise<number> {
+  let status = 0;
+  for (const word of words.length ? words : [MAIN]) {
+    try {
+      await work(word);
+    } catch (error) {
+      warn(messageOf(error));
+      status = 1;
+    }
+  }
+  return status;
+}
+
+async function printPlan(word: string, args: string[], config: Config): Promise<void> {
+  const project = findProject(word, config);
+  if (!project.exists && word !== MAIN) throw noSuchProject(word, project, config);
+  printLine(plannedLaunchLine(project, await previewLaunch({ project, args }, config)));
+}
+
+async function ensureRunning(project: Project, args: string[], config: Config): Promise<Place> {
+  const launched = await launchUnattended({ project, args }, config);
+  const address = addressOf(launched.place);
+  if (launched.kind === "not-up-yet") throw new Error(`"${project.name}" was started in ${address}, but is not up yet`);
+  if (launched.kind === "at-dialog") {
+    warn(`"${project.name}" is waiting at the ${launched.dialog} in ${address}, for you to answer`);
+  } else if (launched.how !== "found") {
+    printLine(`${project.name}: ${launched.how} in ${address}`);
+  }
+  return launched.place;
+}
+
+/** Submits the prompt, unless this run of Claude has had it. A timer can then call this script as often as it likes. */
+async function promptOnce(project: Project, place: Place, toSend: PromptToSend): Promise<void> {
+  const key = `${shortHash(project.dir)}-${shortHash(toSend.prompt)}`;
+  const send = (): Promise<Prompted> => promptAndMark(place, toSend, statePath("prompted", key));
+  const prompted = await withLock(`prompt-${key}`, send, 2 * toSend.timeoutMs + 30_000).catch((error) => {
+    throw new Error(`Cannot prompt "${project.name}": ${messageOf(error)}`);
+  });
+  if (prompted.kind !== "sent") return;
+  printLine(`${project.name}: prompt ${prompted.status === "unconfirmed" ? "sent, but unconfirmed" : prompted.status}`);
+}
+
+/** The marker names the process that has had the prompt. It is written first, so that a kill cannot cause a repeat. */
+async function promptAndMark(
+  place: Place,
+  { prompt, timeoutMs, again }: PromptToSend,
+  marker: string,
+): Promise<Prompted> {
+  let hasMarked = false;
+  const shouldSend = (claude: Claude): boolean => {
+    const receiver = JSON.stringify(claude.process);
+    if (!again && readText(marker) === receiver) return false;
+    writeAtomic(marker, receiver);
+    hasMarked = true;
+    return true;
+  };
+  try {
+    return await promptPane({ place, prompt, timeoutMs, shouldSend });
+  } catch (error) {
+    if (hasMarked) removeFile(marker);
+    throw error;
+  }
+}
+
+if (import.meta.main) {
+  await runScript({
+    name: "ensure-session",
+    help: HELP,
+    flags: FLAGS,
+    passesOn: true,
+    complete: (_, flag) => flag ? [] : completeProjects(),
+    main,
+  });
+}

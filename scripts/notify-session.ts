@@ -1,43 +1,25 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Sends a message to another project's Claude, and says what became of it. */
-import { hostname } from "node:os";
-import { dirname } from "node:path";
-import process from "node:process";
-import { printRun, runOn, splitHost } from "../lib/adapters/ssh.ts";
-import { logMessage, readMessages } from "../lib/adapters/store/message-log.ts";
-import {
-  completeProjects,
-  findProject,
-  type NamedClaude,
-  namedClaudes,
-  projectName,
-} from "../lib/adapters/store/projects.ts";
-import {
-  type Arguments,
-  type Command,
-  messageOf,
-  parseTimeoutMs,
-  printTable,
-  runScript,
-  table,
-  UsageError,
-  warn,
-} from "../lib/basics/cli/cli.ts";
-import { MOST_MESSAGE_BYTES, readInput } from "../lib/basics/cli/input.ts";
-import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
-import { realPath } from "../lib/basics/files.ts";
-import { isWithin, tilde } from "../lib/basics/paths.ts";
-import { lineage, readProcesses } from "../lib/basics/processes.ts";
-import { addressOf, type World } from "../lib/rules/model.ts";
-import { oneLine, pastable, quoteShell } from "../lib/rules/quote.ts";
-import { describe, isInProject, matching } from "../lib/rules/targets.ts";
-import { didYouMean } from "../lib/rules/text.ts";
-import { marked, notify, OUTCOMES } from "../lib/workflows/message/notify.ts";
-import { expectReply } from "../lib/workflows/message/reply.ts";
+import { splitHost } from "../lib/adapters/ssh.ts";
+import { readMessages } from "../lib/adapters/store/message-log.ts";
+import { completeProjects, namedClaudes } from "../lib/adapters/store/projects.ts";
+import { type CommandArguments, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
+import { MAX_MESSAGE_BYTES, readInput } from "../lib/basics/cli/input.ts";
+import { printJson } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
+import { printTable } from "../lib/basics/cli/table.ts";
+import { readConfigOrDefaults } from "../lib/basics/config.ts";
+import { oneLine } from "../lib/rules/quote.ts";
 import { observe } from "../lib/workflows/observe/observe.ts";
+import { sendToHost } from "./notify/remote.ts";
+import { type SendOptions, sendToAll } from "./notify/send.ts";
+import { findSender } from "./notify/sender.ts";
+import { everyoneElse, findReceiver } from "./notify/targets.ts";
 
-const help = `
+const HELP = `
 Usage: notify-session <target> <message | -> [options]
        notify-session --all <message | -> [options]
        notify-session --log [project] [--json]
@@ -50,7 +32,7 @@ or id, a pane id, or host:project. "-" reads the message, of up to 1 MB, from st
   --all         send to every other session
   --as-user     paste it into the input box, as your own prompt
   --wait        print the reply; exit 3 if none comes
-  --timeout N   seconds to wait for an empty input box (default 30), and for the reply (default 600)
+  --timeout T   how long to wait for an empty input box (default 30s), and for the reply (default 10m)
   --log         show who told whom what, and when
   --json        print JSON
 
@@ -59,7 +41,7 @@ Examples:
   git diff | notify-session review -
   notify-session --all --from ci "main is red"`;
 
-const flags = {
+const FLAGS = {
   from: "string",
   all: "boolean",
   "as-user": "boolean",
@@ -69,147 +51,67 @@ const flags = {
   json: "boolean",
 } as const;
 
-/** The message was sent, so this is not 1, which would be a reason to send it again. */
-const NO_REPLY = 3;
+type Args = CommandArguments<typeof FLAGS>;
 
-type Given = Arguments<typeof flags>["flags"];
-
-async function main({ flags, words: given, rest }: Arguments<typeof command.flags>): Promise<number | void> {
-  const words = [...given, ...rest];
-  if (flags.log) return showLog(words, !!flags.json);
-  const timeoutMs = parseTimeoutMs(flags.timeout, 30);
-  const word = flags.all ? "" : words.shift();
-  if (word === undefined || !words.length) throw new UsageError(`Give ${flags.all ? "" : "a target and "}a message`);
-  const message = await readMessage(words);
+async function main({ flags, words }: Args): Promise<ExitStatus> {
+  if (flags.log) return await printLog(words, flags);
+  const options = sendOptions(flags);
+  const { target, message } = await readTargetAndMessage(words, flags);
   const config = await readConfigOrDefaults();
   const world = observe();
-  const all = namedClaudes(world, config);
-  const caller = findCaller(all);
-  const from = oneLine((flags.from ?? caller?.project ?? senderHere(all, world, config)).replace(/[[\]]/g, ""), 64);
-  if (!from) throw new UsageError("The sender's name is empty");
-  const remote = splitHost(word, config);
-  if (remote) {
-    return await sendToHost(remote, flags.from ? from : `${hostname().split(".")[0]}:${from}`, message, flags);
-  }
-  const targets = flags.all
-    ? all.filter((other) => other.place && (caller ? other !== caller : other.project !== from))
-    : [findTarget(word, all, config)];
-  if (!targets.length) throw new Error("Cannot notify anyone: no other session is running");
-  if (flags.wait && targets[0] === caller) throw new Error("Cannot wait for a reply from the caller itself");
+  const running = namedClaudes(world, config);
+  const sender = findSender(flags.from, running, world, config);
 
-  const replies = targets.map(({ claude }) => flags.wait ? expectReply(claude, marked(from, message)) : undefined);
-  const results = await Promise.all(targets.map(async (target, index) => {
-    const { project, id = null, place } = target;
-    const address = place ? addressOf(place) : null;
-    const { status, via } = await notify(target, from, message, config, { asUser: flags["as-user"], timeoutMs });
-    if (status !== "failed" && !flags.json) {
-      (flags.wait ? console.error : console.log)(
-        "%s",
-        oneLine(OUTCOMES[status](`${project} (${address ?? "no pane"})`)),
-      );
-    }
-    const result = { id, project, address, status, via: via ?? null };
-    if (!flags.wait) return result;
-    const reply = via && await replies[index]!(via, parseTimeoutMs(flags.timeout, 600))
-      .catch((error) => warn(`No reply from "${project}": ${messageOf(error)}`));
-    if (typeof reply === "string" && !flags.json) {
-      console.log("%s", pastable(flags.all ? marked(project, reply) : reply));
-    }
-    return { ...result, reply: reply ?? null };
-  }));
-  if (flags.json) console.log("%s", JSON.stringify(results, null, 2));
-  if (results.some(({ status }) => status === "failed")) return 1;
-  return results.some((result) => "reply" in result && result.reply === null) ? NO_REPLY : 0;
+  const remote = target === undefined ? undefined : splitHost(target, config);
+  if (remote) return await sendToHost(remote, sender, message, options);
+  const targets = target === undefined ? everyoneElse(sender, running) : [await findReceiver(target, running, config)];
+  return await sendToAll(targets, sender, message, options, config);
 }
 
-async function sendToHost(
-  { host, name }: { host: string; name: string },
-  from: string,
-  message: string,
-  flags: Given,
-): Promise<number> {
-  const options = Object.entries({ ...flags, from }).map(([flag, value]) =>
-    value === true ? `--${flag}` : `--${flag}=${value}`
-  );
-  const at = new Date().toISOString();
-  const run = await runOn(host, ["notify-session", ...options, "--", name, "-"], Infinity, message);
-  if (!run.started) throw new Error(`Cannot notify "${host}:${name}": ${run.problem}`);
-  const status = run.problem ? "unconfirmed" : run.status === 1 || run.status === 2 ? "failed" : "relayed";
-  await logMessage({ at, from, to: `${host}:${name}`, id: null, status, text: message }).catch((error) =>
-    warn(messageOf(error))
-  );
-  if (!run.problem) {
-    printRun(run);
-    return run.status!;
-  }
-  warn(`Sent to "${host}:${name}", but unconfirmed: ${run.problem}`);
-  if (flags.json) {
-    console.log("%s", JSON.stringify([{ id: null, project: name, address: null, status, via: null }], null, 2));
-  }
-  return flags.wait ? NO_REPLY : 0;
+function sendOptions(flags: Args["flags"]): SendOptions {
+  return {
+    asUser: flags["as-user"],
+    wait: flags.wait,
+    json: flags.json,
+    namesReplies: flags.all,
+    timeoutMs: flags.timeout === undefined ? undefined : parseTimeoutMs(flags.timeout, 0),
+  };
 }
 
-async function readMessage(words: string[]): Promise<string> {
-  const message = words.join(" ") === "-" ? await readInput("-", MOST_MESSAGE_BYTES) : words.join(" ");
+/** With --all there is no target, and every word belongs to the message. */
+async function readTargetAndMessage(
+  words: string[],
+  { all }: Args["flags"],
+): Promise<{ target?: string; message: string }> {
+  const target = all ? undefined : words[0];
+  const messageWords = all ? words : words.slice(1);
+  if (!messageWords.length) throw new UsageError(all ? "Give a message" : "Give a target and a message");
+  const typed = messageWords.join(" ");
+  const message = typed === "-" ? await readInput("-", MAX_MESSAGE_BYTES) : typed;
   if (!message.trim()) throw new UsageError("The message is empty");
-  return message;
+  return { target, message };
 }
 
-/** The Claude whose tool this is, or whose pane this is. */
-function findCaller(all: NamedClaude[]): NamedClaude | undefined {
-  const pids = lineage(process.pid, readProcesses());
-  return all.find(({ claude }) => pids.includes(claude.process.pid)) ??
-    all.find(({ id }) => id && id === process.env.CLAUDE_CODE_SESSION_ID) ??
-    all.find(({ place }) => place && place.paneId === process.env.TMUX_PANE);
-}
-
-/** From a shell: the project whose session it is in, else the one that it stands in. */
-function senderHere(all: NamedClaude[], world: World, config: Config): string {
-  const session = world.panes.find(({ place }) => place.paneId === process.env.TMUX_PANE)?.place.session;
-  const neighbour = all.find(({ place }) => session?.startsWith(config.sessionPrefix) && place?.session === session);
-  if (neighbour) return neighbour.project;
-  const roots = config.roots.map(realPath);
-  const cwd = process.cwd();
-  for (let dir = cwd; dir !== "/" && !roots.includes(dir); dir = dirname(dir)) {
-    const known = world.conversations.find((conversation) => conversation.dir === dir);
-    if (known || roots.includes(dirname(dir))) return projectName(known ?? { dir }, config);
-  }
-  return roots.some((root) => isWithin(root, cwd)) ? "shell" : projectName({ dir: cwd }, config);
-}
-
-function findTarget(word: string, all: NamedClaude[], config: Config): NamedClaude {
-  const project = word ? findProject(word, config) : undefined;
-  const found = matching(word, project?.dir, all);
-  // The word names a project, and what runs is only in another directory of that name.
-  const isNamesake = project?.exists && found[0]?.project === word && !isInProject(found[0], project.dir);
-  if (found.length === 1 && !isNamesake) return found[0];
-  if (found.length) {
-    const why = found.length > 1 ? "it is ambiguous" : `no Claude is running in ${tilde(project!.dir)}`;
-    const lines = table(found.map((one) => [one.place?.paneId ?? "-", ...describe(one), oneLine(one.name ?? "", 40)]));
-    throw new Error(
-      `Cannot notify "${word}": ${why}; give the pane id or the id of one of these\n  ${lines.join("\n  ")}`,
-    );
-  }
-  const hint = project?.exists
-    ? ` (try "claude-launch ${quoteShell(word)}")`
-    : didYouMean(word, all.map(({ project }) => project)) || ' (see "claude-tmux list")';
-  throw new Error(`Cannot notify "${word}": no Claude is running there${hint}`);
-}
-
-function showLog(words: string[], json: boolean): void {
+async function printLog(words: string[], { json }: Args["flags"]): Promise<void> {
   if (words.length > 1) throw new UsageError("--log takes at most a project");
-  const messages = readMessages().filter(({ from, to }) => !words.length || [from, to].includes(words[0]));
-  if (json) return console.log("%s", JSON.stringify(messages, null, 2));
+  const [project] = words;
+  const { messages, problems } = readMessages();
+  for (const problem of problems) warn(problem);
+  const shown = messages.filter(({ from, to }) => project === undefined || from === project || to === project);
+  if (json) return printJson(shown);
+  // The Swedish form of a local time is 2026-03-14 09:15:00.
   const localTime = (at: string): string => new Date(at).toLocaleString("sv");
-  printTable(
-    messages.map(({ at, from, to, status, text }) => [localTime(at), `${from} → ${to}`, status, oneLine(text, 200)]),
+  await printTable(
+    shown.map(({ at, from, to, status, text }) => [localTime(at), `${from} → ${to}`, status, oneLine(text, 200)]),
   );
 }
 
-const command: Command<typeof flags> = {
-  name: "notify-session",
-  help,
-  flags,
-  complete: (words, flag) => !flag && !words.length && completeProjects(),
-};
-if (import.meta.main) await runScript(command, main);
+if (import.meta.main) {
+  await runScript({
+    name: "notify-session",
+    help: HELP,
+    flags: FLAGS,
+    complete: (words, flag) => flag || words.length ? [] : completeProjects(),
+    main,
+  });
+}

@@ -2,7 +2,9 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes the Claude panes of a tmux-resurrect save resume their conversations. */
 import { readOptions } from "../lib/adapters/tmux/tmux.ts";
-import { type Arguments, printTable, runScript, UsageError, warn } from "../lib/basics/cli/cli.ts";
+import { type Arguments, runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
+import { printTable } from "../lib/basics/cli/table.ts";
 import { shortId } from "../lib/rules/targets.ts";
 import { withClaude } from "./resurrect/lines.ts";
 import { lastSave, patchSave } from "./resurrect/patch.ts";
@@ -27,7 +29,7 @@ async function main({ flags, words, rest }: Arguments<typeof command.flags>): Pr
   const patched = await patchSave(file ?? lastSave(), flags["dry-run"]);
   if (!patched.length) console.log("No Claude panes to patch");
   const done = flags["dry-run"] ? "would be patched" : "patched";
-  printTable(patched.map(({ address, id, changed }) => [address, shortId(id), changed ? done : "unchanged"]));
+  await printTable(patched.map(({ address, id, changed }) => [address, shortId(id), changed ? done : "unchanged"]));
   const [processes, isLoaded] = readOptions("@resurrect-processes", "@resurrect-save-script-path");
   if (patched.length && isLoaded && !processes.includes("claude") && withClaude(processes) !== processes) {
     warn('tmux-resurrect will not start them until "claude" is in @resurrect-processes (claude.tmux adds it)');

@@ -3,9 +3,12 @@
 /** Exports conversations as Markdown. It is also the hook that does so after each turn. */
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { accountOf, parseHookEvent } from "../lib/adapters/claude/claude.ts";
+import { accountOf } from "../lib/adapters/claude/claude.ts";
+import { parseHookEvent } from "../lib/adapters/claude/hook-event.ts";
 import { findTranscript, isMessage, linesBackwards, textOf } from "../lib/adapters/claude/transcript.ts";
-import { type Arguments, hasTerminal, redirectWarnings, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { hasTerminal } from "../lib/basics/cli/ask.ts";
+import { type Arguments, runScript } from "../lib/basics/cli/cli.ts";
+import { redirectWarnings, UsageError } from "../lib/basics/cli/errors.ts";
 import { readConfig } from "../lib/basics/config.ts";
 import { logHook } from "../lib/basics/hook-log.ts";
 import { tilde } from "../lib/basics/paths.ts";
@@ -54,7 +57,7 @@ async function main({ flags, words }: Arguments<typeof command.flags>): Promise<
   const input = Object.keys(flags).length || hasTerminal() ? "" : readFileSync(0, "utf8");
   if (input.trim()) return await runAsHook(input).catch(log);
   const config = await readConfig();
-  if (flags.outliers) return moveOutliers(!!flags.yes) ? requestUpdate(config, true) : undefined;
+  if (flags.outliers) return await moveOutliers(!!flags.yes) ? requestUpdate(config, true) : undefined;
   if (flags["setup-qmd"]) return await setUpQmd(!!flags["exclude-history"]).then(() => requestUpdate(config));
   const { written, failed } = await exportAll(allSources(), config, true);
   requestUpdate(config);

@@ -3,7 +3,8 @@
 /** Makes a git worktree that is ready to work in, and prints its path. It is also the WorktreeCreate hook. */
 import process from "node:process";
 import { openRepo } from "../lib/adapters/git/git.ts";
-import { type Arguments, runScript, UsageError, warn } from "../lib/basics/cli/cli.ts";
+import { type Arguments, runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { type Config, readConfig } from "../lib/basics/config.ts";
 import { again, runDetached } from "../lib/basics/programs.ts";
 import { nudge, readPayload, tellUser } from "./worktree/as-hook.ts";

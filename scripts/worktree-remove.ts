@@ -3,7 +3,8 @@
 /** Removes a git worktree without losing work. It is also the WorktreeRemove hook. */
 import { resolve } from "node:path";
 import { listWorktrees, openRepo } from "../lib/adapters/git/git.ts";
-import { type Arguments, type Command, messageOf, runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { type Arguments, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import { messageOf, UsageError } from "../lib/basics/cli/errors.ts";
 import { readConfig } from "../lib/basics/config.ts";
 import { readPayload, tellUser } from "./worktree/as-hook.ts";
 import { findTarget, removeMerged, removeWorktree } from "./worktree/remove.ts";

@@ -1,7 +1,7 @@
 /** `deno task demo`: the whole story with the real Claude Code, in a throwaway home and with no account. */
 import process from "node:process";
 import { findTmux } from "../lib/adapters/tmux/tmux.ts";
-import { messageOf } from "../lib/basics/cli/cli.ts";
+import { messageOf } from "../lib/basics/cli/errors.ts";
 import { quoteShell } from "../lib/rules/quote.ts";
 import { leaveRoot, prepare } from "./support/programs.ts";
 import { sandbox, until } from "./support/sandbox.ts";

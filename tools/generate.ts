@@ -1,7 +1,8 @@
 /** `deno task generate [version]`: writes the files that follow from the source, and sets the version everywhere. */
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { runScript, UsageError } from "../lib/basics/cli/cli.ts";
+import { runScript } from "../lib/basics/cli/cli.ts";
+import { UsageError } from "../lib/basics/cli/errors.ts";
 import { readText, writeAtomic } from "../lib/basics/files.ts";
 import { COMMANDS, sourceOf, WIRINGS } from "../lib/basics/manifest.ts";
 import { configSchema } from "../scripts/kit/schema.ts";

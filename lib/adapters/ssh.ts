@@ -1,6 +1,6 @@
 /** Runs the kit's commands on another machine, through the user's own OpenSSH. */
 import process from "node:process";
-import { hasTerminal } from "../basics/cli/cli.ts";
+import { hasTerminal } from "../basics/cli/ask.ts";
 import type { Config } from "../basics/config.ts";
 import { childProcess, findProgram, type Finished, runAsync } from "../basics/programs.ts";
 import { oneLine, quoteShell, quoteTmuxFormat } from "../rules/quote.ts";
@@ -11,8 +11,14 @@ const MARK = "claude-tmux-kit is here";
 const SSH_FAILED = 255;
 const NOT_FOUND = 127;
 
+/** A project, or another name for a conversation, on another machine. */
+export interface HostTarget {
+  host: string;
+  name: string;
+}
+
 /** The parts of `host:name`, if that host is in the settings. */
-export function splitHost(word: string, config: Config): { host: string; name: string } | undefined {
+export function splitHost(word: string, config: Config): HostTarget | undefined {
   const [, given, name] = word.match(/^([^:/]+):(.*)/s) ?? [];
   const host = config.hosts.find((host) => host.toLowerCase() === given?.toLowerCase());
   return host ? { host, name } : undefined;

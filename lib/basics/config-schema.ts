@@ -1,5 +1,5 @@
 /** What each key of the config accepts. */
-import { isObject } from "./jsonc.ts";
+import { isObject } from "../rules/shapes.ts";
 
 /** In words, as a test and as JSON Schema. One of the words of an `enum` may be in any letter case. */
 export interface Rule {

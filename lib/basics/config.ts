@@ -1,11 +1,12 @@
 /** The optional settings file, checked once where it enters. */
 import { resolve } from "node:path";
+import { isObject } from "../rules/shapes.ts";
 import { didYouMean } from "../rules/text.ts";
-import { messageOf, warn } from "./cli/cli.ts";
+import { messageOf, warn } from "./cli/errors.ts";
 import { readUserFile } from "./cli/input.ts";
 import { OBJECT, PROJECT_RULES, REPO_RULES, type Rule, RULES, SECTIONS } from "./config-schema.ts";
 import { readText } from "./files.ts";
-import { isObject, parseJsonc } from "./jsonc.ts";
+import { parseJsonc } from "./jsonc.ts";
 import { configFile, expandHome, home, tilde } from "./paths.ts";
 
 /** Settings that can be given for all projects and for one. */

@@ -42,8 +42,10 @@ export function realPath(path: string): string {
 }
 
 /** The path with the links resolved in as much of it as exists. */
-export function settled(path: string): string {
-  return fs.existsSync(path) || path === "/" ? realPath(path) : join(settled(dirname(path)), basename(path));
+export function resolveExistingPart(path: string): string {
+  return fs.existsSync(path) || path === "/"
+    ? realPath(path)
+    : join(resolveExistingPart(dirname(path)), basename(path));
 }
 
 /** A file's size, or 0 if it is not there. */
@@ -61,12 +63,17 @@ export function makeDir(dir: string): void {
   fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
 }
 
-/** Replaces a file so that a reader, even after a power cut, finds all of the old text or all of the new. */
-export function writeAtomic(path: string, text: string | Uint8Array, mode = 0o600): void {
+/**
+ * Replaces a file so that a reader, even after a power cut, finds all of the old text or all of the new.
+ * A file that is there keeps its mode and group. `newMode` is for a new file, and for the owner's right to run it.
+ */
+export function writeAtomic(path: string, text: string | Uint8Array, newMode = 0o600): void {
   makeDir(dirname(path));
+  const old = fs.lstatSync(path, { throwIfNoEntry: false });
   const temporary = temporaryFor(path);
-  const fd = fs.openSync(temporary, "w", mode);
+  const fd = fs.openSync(temporary, "w", old?.isFile() ? 0o600 : newMode);
   try {
+    if (old?.isFile()) copyAccess(old, fd, newMode & fs.constants.S_IXUSR);
     fs.writeFileSync(fd, text);
     fs.fsyncSync(fd);
     fs.renameSync(temporary, path);
@@ -76,6 +83,19 @@ export function writeAtomic(path: string, text: string | Uint8Array, mode = 0o60
   } finally {
     fs.closeSync(fd);
   }
+}
+
+/** The mode that `open` is given loses the bits of the umask, so the old mode is set afterwards. */
+function copyAccess(old: fs.Stats, fd: number, addedBits: number): void {
+  const mode = (old.mode & 0o777) | addedBits;
+  if (mode === 0o600) return;
+  try {
+    fs.fchownSync(fd, process.getuid?.() ?? old.uid, old.gid);
+  } catch (error) {
+    // The user is not in the old group, or the file system has no owners.
+    if (!hasCode(error, "EPERM", "EINVAL", "ENOTSUP")) throw error;
+  }
+  fs.fchmodSync(fd, mode);
 }
 
 /** Points a link somewhere else, with no moment at which it is missing. */
@@ -91,23 +111,23 @@ function temporaryFor(path: string): string {
 }
 
 /** Deletes the half-written files that killed writers left in a directory over an hour ago. */
-export function sweep(dir: string, names: string[] = listDir(dir)): void {
+export function sweepTemporaryFiles(dir: string, names: string[] = listDir(dir)): void {
   for (const path of names.filter((name) => /^\..+\.\d+\.tmp$/.test(name)).map((name) => join(dir, name))) {
     if (Date.now() - (ifPresent(() => fs.lstatSync(path).mtimeMs) ?? 0) > 3_600_000) removeFile(path);
   }
 }
 
-/** Opens a log for appending, without following a link. One that has outgrown `mostBytes` first moves to `.1`. */
-export function openLog(path: string, mostBytes = 1_000_000): number {
+/** Opens a log for appending, without following a link. One that has outgrown `maxBytes` first moves to `.1`. */
+export function openLog(path: string, maxBytes = 1_000_000): number {
   makeDir(dirname(path));
-  if (fileSize(path) > mostBytes) ifPresent(() => fs.renameSync(path, `${path}.1`));
+  if (fileSize(path) > maxBytes) ifPresent(() => fs.renameSync(path, `${path}.1`));
   const { O_RDWR, O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
   return fs.openSync(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
 }
 
 /** Appends one line to a bounded log. */
-export function appendLog(path: string, line: string, mostBytes?: number): void {
-  const fd = openLog(path, mostBytes);
+export function appendLog(path: string, line: string, maxBytes?: number): void {
+  const fd = openLog(path, maxBytes);
   try {
     // A full disk can cut a line short, and the next one must not be joined to it.
     const { size } = fs.fstatSync(fd);

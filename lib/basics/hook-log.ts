@@ -1,12 +1,12 @@
 /** `~/.claude-tmux/hook.log`, since nobody reads a hook's output. */
 import { oneLine } from "../rules/quote.ts";
 import { appendLog } from "./files.ts";
-import { statusPath } from "./paths.ts";
+import { untrustedStatusPath } from "./paths.ts";
 
 /** Logs a line. It never throws. */
 export function logHook(hook: string, what: unknown): void {
   try {
-    appendLog(statusPath("hook.log"), `${new Date().toISOString()} ${hook}: ${oneLine(String(what))}`);
+    appendLog(untrustedStatusPath("hook.log"), `${new Date().toISOString()} ${hook}: ${oneLine(String(what))}`);
   } catch {
     // With a full disk there is nowhere left to say so, and Claude must not be disturbed.
   }

@@ -2,14 +2,14 @@
 import type { JSONPath, ParseError } from "jsonc-parser";
 
 /** A parsed file, and the means to say where in it a value stands. */
-export interface Document {
+export interface JsoncFile {
   file: string;
   value: unknown;
   lineOf(path: JSONPath): number;
 }
 
 /** Parses JSON, with comments and trailing commas unless `strict`. An error names the file and line. */
-export async function parseJsonc(file: string, source: string, strict = false): Promise<Document> {
+export async function parseJsonc(file: string, source: string, strict = false): Promise<JsoncFile> {
   if (source.includes("\0")) throw new Error(`Cannot read ${file}: it is not UTF-8 text (save it as UTF-8)`);
   const { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } = await import("jsonc-parser");
   const text = source.replace(/^\ufeff/, "");
@@ -39,9 +39,4 @@ export async function setJsonValue(source: string, path: JSONPath, value: unknow
   const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
   return source.slice(0, source.length - text.length) +
     applyEdits(text, modify(text, path, value, { formattingOptions }));
-}
-
-/** Whether this is a JSON object. */
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

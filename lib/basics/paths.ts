@@ -24,7 +24,7 @@ export function statePath(...parts: string[]): string {
 }
 
 /** A path in `~/.claude-tmux`. Users mount it into containers, so nothing in it is trusted. */
-export function statusPath(...parts: string[]): string {
+export function untrustedStatusPath(...parts: string[]): string {
   return join(home(), ".claude-tmux", ...parts);
 }
 

@@ -2,6 +2,8 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import process from "node:process";
+import { MAX_TIMER_MS } from "../rules/duration.ts";
+import { messageOf, warn } from "./cli/errors.ts";
 import { readText, writeAtomic } from "./files.ts";
 import { home, statePath } from "./paths.ts";
 
@@ -94,7 +96,7 @@ export function runAsync(
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
       resolve({ ...output, ok: status === 0, status, timedOut });
     };
-    const timer = setTimeout(() => finish(null, true), Math.min(timeoutMs, 2 ** 31 - 1));
+    const timer = setTimeout(() => finish(null, true), Math.min(timeoutMs, MAX_TIMER_MS));
     for (const key of ["stdout", "stderr"] as const) {
       child[key]?.setEncoding("utf8").on("data", (text) => (output[key] += text).length > 1 << 26 && finish(null));
     }
@@ -120,10 +122,18 @@ export function runChecked(name: string, ...args: string[]): string {
   return stdout;
 }
 
-/** Starts a command that outlives this process and its terminal. `output` is a file descriptor. */
+/** Starts a command that outlives this process and its terminal. If it cannot be started, the user is warned. */
 export function runDetached(argv: string[], options: { cwd?: string; env?: Environment; output?: number } = {}): void {
   const { cwd, env, output = "ignore" } = options;
-  childProcess().spawn(argv[0], argv.slice(1), { cwd, env, detached: true, stdio: ["ignore", output, output] }).unref();
+  const [program, ...args] = argv;
+  const report = (error: unknown): void => warn(`Cannot start ${program} in the background: ${messageOf(error)}`);
+  // Some failures are thrown, and others arrive as an event.
+  try {
+    const child = childProcess().spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", output, output] });
+    child.on("error", report).unref();
+  } catch (error) {
+    report(error);
+  }
 }
 
 /** Whether the directory can be read. A subprocess asks, because a hung mount never answers. */

@@ -100,6 +100,11 @@ export function settingFlags(permissionMode?: string, effort?: string): string[]
   return permissionMode ? ["--permission-mode", permissionMode, ...flags] : flags;
 }
 
+/** Whether an option is given, with or without a value. */
+export function hasOption(args: string[], name: string): boolean {
+  return split(args).options.some((option) => option.name === name);
+}
+
 /** The last value given for an option. */
 export function optionValue(args: string[], name: string): string | undefined {
   return split(args).options.findLast((option) => option.name === name)?.values[0];

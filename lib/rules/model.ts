@@ -1,7 +1,5 @@
 /** The plain data that every script shares. A conversation is what Claude resumes; a session is tmux's. */
 
-export const DAY_MS = 86_400_000;
-
 /** One run of a process. `start` tells it from a later process with the same pid, `boot` from one after a reboot. */
 export interface ProcessId {
   pid: number;
@@ -41,19 +39,30 @@ export interface Pane {
   windowActive: boolean;
 }
 
+/** Why a conversation was closed. A record from a later release may have another reason, which no comparison matches. */
+export type ClosedReason =
+  | "exited"
+  | "replaced"
+  | "pane closed"
+  | "never started"
+  | "forgotten"
+  | "paused"
+  | "worktree removed";
+
+/** Why a conversation was lost. */
+export type LostReason = "stopped" | "killed" | "reboot";
+
 /** How a conversation ended. Lost ones come back; closed ones do not. */
-export interface Ending {
-  how: "closed" | "lost";
-  reason: string;
+export type Ending = ({ how: "closed"; reason: ClosedReason } | { how: "lost"; reason: LostReason }) & {
   at: number;
   /** The pane closed, but it is not yet known whether its server lived on. */
   unconfirmed?: boolean;
   /** The conversation that replaced it. */
   by?: string;
-}
+};
 
 /** A setting, and the transcript's size when it was seen: what the transcript says past that offset is newer. */
-export interface Noted {
+export interface SettingAtOffset {
   /** Absent if it was left to Claude. */
   value?: string;
   offset: number;
@@ -71,12 +80,12 @@ export interface Conversation {
   projectDir?: string;
   /** `CLAUDE_CONFIG_DIR`, if it was set. */
   account?: string;
-  /** `PATH` at its start, which a timer would not have. */
-  path?: string;
+  /** `$PATH` at its start, which a timer would not have. Its file calls this `path`. */
+  envPath?: string;
   /** Launch options, without those that choose the conversation, its permission mode or its effort. */
   options: string[];
-  permissionMode?: Noted;
-  effort?: Noted;
+  permissionMode?: SettingAtOffset;
+  effort?: SettingAtOffset;
   /** The model that its process started with. */
   model?: string;
   transcript?: string;
@@ -93,6 +102,9 @@ export interface Conversation {
   seenAt: number;
   ended?: Ending;
 }
+
+/** What a running Claude is doing. The code has no other words for this; each output translates them at its edge. */
+export type ClaudeStatus = "idle" | "busy" | "waiting";
 
 /** A Claude that is running now. */
 export interface Claude {
@@ -112,7 +124,7 @@ export interface Claude {
   /** Where the registry says that it is, which follows a move into a worktree. */
   currentDir?: string;
   account?: string;
-  path?: string;
+  envPath?: string;
   /** Absent if it runs outside the observed tmux server. */
   pane?: Pane;
   /** Given by the user, or made up by Claude. */
@@ -121,7 +133,7 @@ export interface Claude {
   title?: string;
   /** Claude made the title up. */
   autoTitled?: boolean;
-  status?: "idle" | "busy" | "waiting";
+  status?: ClaudeStatus;
   waitingFor?: string;
   inbox?: string;
   /** Remote Control has given it a session. */
@@ -139,13 +151,18 @@ export interface World {
   conversations: Conversation[];
   /** Those of `conversations` that differ from their files, each with the version that was read. */
   changes: { before?: Conversation; after: Conversation }[];
-  /** Damaged files. */
+  /** A sentence for each record that cannot be read. */
   problems: string[];
 }
 
 /** A place as tmux writes it: `api:2.0`. */
 export function addressOf(place: Place): string {
   return `${place.session}:${place.window}.${place.pane}`;
+}
+
+/** The process id of a place's tmux server. */
+export function serverPid({ server }: Place): number {
+  return parseInt(server);
 }
 
 /** A place that is known only by its address; `undefined` if the text is none. */
@@ -156,10 +173,13 @@ export function placeAt(address: string, socket: string): Place | undefined {
 }
 
 /** The id that a conversation has become through `/clear`, `/resume` and forks; its own if it was not replaced. */
-export function successorOf(id: string, world: World): string {
-  for (const seen = new Set([id]);; seen.add(id)) {
+export function successorOf(firstId: string, world: World): string {
+  const visited = new Set<string>();
+  let id = firstId;
+  for (;;) {
+    visited.add(id);
     const next = world.conversations.find((record) => record.id === id)?.ended?.by;
-    if (!isConversationId(next) || seen.has(next)) return id;
+    if (!isConversationId(next) || visited.has(next)) return id;
     id = next;
   }
 }
@@ -172,6 +192,11 @@ export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined
 /** The Claude that is running that conversation. */
 export function claudeOf(id: string, world: World): Claude | undefined {
   return world.claudes.find((claude) => claude.id === id || claude.formerId === id);
+}
+
+/** The Claude that is running in that pane. */
+export function claudeInPane({ paneId }: Place, world: World): Claude | undefined {
+  return world.claudes.find(({ pane }) => pane?.place.paneId === paneId);
 }
 
 /** Our record of what that Claude is running. */

@@ -1,10 +1,11 @@
 /** The one decision behind every way of bringing a conversation back. */
 import { settingFlags, withoutOptions } from "./claude-args.ts";
-import { type Claude, claudeOf, type Conversation, DAY_MS, type World } from "./model.ts";
+import { DAY_MS } from "./duration.ts";
+import { type Claude, claudeOf, type Conversation, type World } from "./model.ts";
 import type { NewShells } from "./placement.ts";
 
-/** A conversation that someone wants running. */
-export interface Wish {
+/** A request to have a conversation running. */
+export interface Revival {
   conversation: Conversation;
   /** Claude options for this start only. */
   once?: string[];
@@ -17,8 +18,9 @@ export interface Wish {
   newShells?: NewShells;
 }
 
-/** What the disk says about a wish. */
-export interface Facts {
+/** What the disk says about a conversation. */
+export interface DiskState {
+  /** Its directory can be read. */
   reachable: boolean;
   hasTranscript: boolean;
   /** It has been seen in a container, whose limits it would not have here. */
@@ -29,40 +31,52 @@ export interface Facts {
   name?: string;
 }
 
-export type Start = { kind: "start"; wish: Wish; id: string; fresh: boolean; args: string[] };
-
-export type Step =
-  | Start
-  | { kind: "running"; wish: Wish; claude: Claude }
-  | { kind: "skip" | "offer"; wish: Wish; reason: string };
-
-/** Decides what to do about one wish. Conversations lost more than `withinDays` ago are only offered. */
-export function planRevival(wish: Wish, world: World, facts: Facts, withinDays: number): Step {
-  const { conversation, chosen } = wish;
-  const { ended, place } = conversation;
-  const claude = claudeOf(conversation.id, world) ?? claudeOf(facts.id, world);
-  if (claude) return { kind: "running", wish, claude };
-  if (!chosen && ended?.how === "closed") return { kind: "skip", wish, reason: "it was closed" };
-  if (facts.inContainer) return { kind: "skip", wish, reason: "it belongs in a container" };
-  if (!facts.reachable) return { kind: "skip", wish, reason: `cannot reach ${conversation.dir}; it stays due` };
-  if (conversation.prompted && !facts.hasTranscript) return { kind: "skip", wish, reason: "its transcript is gone" };
-  const days = (world.now - (ended?.at ?? world.now)) / DAY_MS;
-  if (!chosen && days > withinDays) return { kind: "offer", wish, reason: `lost ${Math.floor(days)} days ago` };
-  if (!chosen && !place) return { kind: "offer", wish, reason: "it ran outside tmux" };
-  return startStep(wish, facts.id, !facts.hasTranscript, facts.name);
+/** A conversation with its latest settings, and the state of its files. */
+export interface Inspected {
+  conversation: Conversation;
+  disk: DiskState;
 }
 
-/** The step that starts a conversation under that id, resumed or fresh. */
-export function startStep(wish: Wish, id: string, fresh: boolean, name?: string): Start {
-  const { conversation: { options, permissionMode, effort }, once = [] } = wish;
+/** Start Claude with `args`. `fresh` means that the conversation has no transcript, and begins anew under its id. */
+export type StartStep = { kind: "start"; revival: Revival; id: string; fresh: boolean; args: string[] };
+
+/** What to do about one revival. An offer is started only if the user then chooses it. */
+export type Step =
+  | StartStep
+  | { kind: "running"; revival: Revival; claude: Claude }
+  | { kind: "skip" | "offer"; revival: Revival; reason: string };
+
+/** Decides what to do about one revival. Conversations lost more than `withinDays` ago are only offered. */
+export function planRevival(revival: Revival, world: World, disk: DiskState, withinDays: number): Step {
+  const { conversation, chosen } = revival;
+  const { ended, place } = conversation;
+  const claude = claudeOf(conversation.id, world) ?? claudeOf(disk.id, world);
+  if (claude) return { kind: "running", revival, claude };
+  if (!chosen && ended?.how === "closed") return { kind: "skip", revival, reason: "it was closed" };
+  if (disk.inContainer) return { kind: "skip", revival, reason: "it belongs in a container" };
+  if (!disk.reachable) return { kind: "skip", revival, reason: `cannot reach ${conversation.dir}; it stays due` };
+  if (conversation.prompted && !disk.hasTranscript) return { kind: "skip", revival, reason: "its transcript is gone" };
+  const days = (world.now - (ended?.at ?? world.now)) / DAY_MS;
+  if (!chosen && days > withinDays) return { kind: "offer", revival, reason: `lost ${Math.floor(days)} days ago` };
+  if (!chosen && !place) return { kind: "offer", revival, reason: "it ran outside tmux" };
+  return startStep(revival, { id: disk.id, fresh: !disk.hasTranscript, name: disk.name });
+}
+
+/** The step that starts a conversation under that id. Claude restores a `name` by itself, which --name would undo. */
+export function startStep(
+  revival: Revival,
+  { id, fresh, name }: { id: string; fresh: boolean; name?: string },
+): StartStep {
+  const { conversation: { options, permissionMode, effort }, once = [] } = revival;
+  const idFlag = fresh ? "--session-id" : "--resume";
   // Our flags go first: a user's option that takes a list would swallow what follows it.
   const args = [
-    ...(id ? [fresh ? "--session-id" : "--resume", id] : []),
+    ...(id ? [idFlag, id] : []),
     ...settingFlags(permissionMode?.value, effort?.value),
     ...(name ? withoutOptions(options, "--name") : options),
     ...once,
   ];
-  return { kind: "start", wish, id, fresh, args };
+  return { kind: "start", revival, id, fresh, args };
 }
 
 /** Lost conversations, in the order that rebuilds windows left to right. Of two from one pane, the later gets it. */

@@ -1,18 +1,19 @@
 /** How a conversation's record changes: when it is seen running, when Claude reports on it, and when it ends. */
 import { optionValue, parseCommandLine, withoutOptions } from "./claude-args.ts";
-import { type Conversation, DAY_MS, type Ending, isSameProcess, type Place, type ProcessId } from "./model.ts";
+import { DAY_MS } from "./duration.ts";
+import { type Conversation, type Ending, isSameProcess, type Place, type ProcessId } from "./model.ts";
 
 /** A server that is shutting down still answers for a moment, so a closed pane counts only after this long. */
 export const CONFIRM_AFTER_MS = 2000;
 const KEEP_ENDED_MS = 30 * DAY_MS;
 
-/** A conversation seen running, by the hook or by a scan. */
+/** A conversation seen running, by the hook or by `observe`. */
 export interface Sighting {
   id: string;
   at: number;
   dir: string;
   account?: string;
-  path?: string;
+  envPath?: string;
   process?: ProcessId;
   args: string[];
   place?: Place;
@@ -31,9 +32,14 @@ export interface Report {
   replied: boolean;
 }
 
+/** The record of a conversation that is about to be started, and that we know nothing else about. */
+export function blankConversation(known: Pick<Conversation, "id" | "dir" | "account">, at: number): Conversation {
+  return { version: 1, ...known, options: [], activeAt: at, seenAt: at };
+}
+
 /** The record of a conversation that is running. A new process brings its own directory, options and settings. */
-export function bind(before: Conversation | undefined, seen: Sighting): Conversation {
-  const { id, at, dir, account, path, process, place, offset } = seen;
+export function applySighting(before: Conversation | undefined, seen: Sighting): Conversation {
+  const { id, at, dir, account, envPath, process, place, offset } = seen;
   if (before && isSameProcess(before.process, process)) {
     return { ...before, place: place ?? before.place, seenAt: at, ended: undefined };
   }
@@ -46,9 +52,8 @@ export function bind(before: Conversation | undefined, seen: Sighting): Conversa
     project: before?.dir === dir ? before.project : undefined,
     projectDir: before?.dir === dir ? before.projectDir : undefined,
     account,
-    path,
-    // `ps` loses the quoting that an earlier record of the same words still has.
-    options: before?.options.join(" ") === options.join(" ") ? before.options : options,
+    envPath,
+    options: withKnownQuoting(options, before?.options),
     permissionMode: { value: permissionMode, offset },
     effort: { value: effort, offset },
     model: undefined,
@@ -62,8 +67,30 @@ export function bind(before: Conversation | undefined, seen: Sighting): Conversa
   };
 }
 
+/** `ps` loses the bounds between arguments. If the words are those of `exact`, that list has the true bounds. */
+function withKnownQuoting(seen: string[], exact: string[] | undefined): string[] {
+  return exact && exact.join(" ") === seen.join(" ") ? exact : seen;
+}
+
+/** The record of a conversation that we have just started, with what only its starter knows. */
+export function applyStart(
+  record: Conversation,
+  started: Conversation,
+  { atDialog }: { atDialog: boolean },
+): Conversation {
+  // With --worktree, Claude runs in another directory than the one that it was launched for.
+  const hasLeftProject = !!started.project && record.dir !== started.dir;
+  return {
+    ...record,
+    project: started.project,
+    projectDir: started.projectDir ?? (hasLeftProject ? started.dir : undefined),
+    options: withKnownQuoting(record.options, started.options),
+    atDialog: atDialog && !record.tracked ? true : undefined,
+  };
+}
+
 /** After `/clear`, `/resume` or a fork, the process goes on with the settings that it had, not those it began with. */
-export function inherit(record: Conversation, earlier: Conversation, offset: number): Conversation {
+export function inheritSettings(record: Conversation, earlier: Conversation, offset: number): Conversation {
   return {
     ...record,
     dir: earlier.dir,
@@ -98,15 +125,15 @@ export function applyReport(record: Conversation, report: Report): Conversation 
 }
 
 /** What a SessionEnd event's reason means. `paneClosed`: its pane is gone, and its server still answers. */
-export function endingFor(reason: string | undefined, paneClosed: boolean, at: number): Ending {
+export function endingFor(reason: string | undefined, { paneClosed, at }: { paneClosed: boolean; at: number }): Ending {
   if (reason === "prompt_input_exit" || reason === "logout") return { how: "closed", reason: "exited", at };
-  if (reason === "clear" || reason === "resume") return replaced(undefined, at);
+  if (reason === "clear" || reason === "resume") return replacedEnding(undefined, at);
   if (paneClosed) return { how: "closed", reason: "pane closed", at, unconfirmed: true };
   return { how: "lost", reason: "stopped", at };
 }
 
 /** The record of a Claude that ended at a start-up dialog. It never had the user's consent to bypass mode. */
-export function refused(record: Conversation, hasTranscript: boolean): Conversation {
+export function withoutConsent(record: Conversation, { hasTranscript }: { hasTranscript: boolean }): Conversation {
   const { permissionMode, ended } = record;
   return {
     ...record,
@@ -117,19 +144,19 @@ export function refused(record: Conversation, hasTranscript: boolean): Conversat
 }
 
 /** The ending of a conversation whose process went on with another. */
-export function replaced(by: string | undefined, at: number): Ending {
+export function replacedEnding(by: string | undefined, at: number): Ending {
   return { how: "closed", reason: "replaced", at, by };
 }
 
 /** Decides an unconfirmed ending, if it can be decided yet. */
-export function settle(ending: Ending, serverLives: boolean, now: number): Ending {
-  const { how, reason, at } = ending;
+export function decideEnding(ending: Ending, { serverLives, now }: { serverLives: boolean; now: number }): Ending {
+  const { at } = ending;
   if (!serverLives) return { how: "lost", reason: "stopped", at };
-  return now - at >= CONFIRM_AFTER_MS ? { how, reason, at } : ending;
+  return now - at >= CONFIRM_AFTER_MS ? { how: "closed", reason: "pane closed", at } : ending;
 }
 
 /** The records that have served their purpose. Each directory keeps its newest, which a launch would resume. */
-export function expired(
+export function expiredRecords(
   records: Conversation[],
   now: number,
   hasTranscript: (record: Conversation) => boolean,

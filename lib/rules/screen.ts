@@ -34,13 +34,13 @@ const DIALOGS: [RegExp, string][] = [
 ];
 
 /** A row without its escapes. */
-export function plain(row: string): string {
+export function withoutEscapes(row: string): string {
   return row.replace(/\x1b\[[\d;:]*m|\x1b\].*?(\x1b\\|\x07)/g, "");
 }
 
 /** Tells what would receive a key. Only "empty" is safe to type into. */
 export function readFocus(screen: Screen): Focus {
-  const rows = screen.rows.map((row) => plain(row).trimEnd());
+  const rows = screen.rows.map((row) => withoutEscapes(row).trimEnd());
   // The box that has the keyboard is the one around the cursor; a picture of one in the conversation is indented.
   const top = rows.findLastIndex((row, y) => y < screen.cursorY && RULE.test(row));
   const bottom = rows.findIndex((row, y) => y > screen.cursorY && RULE.test(row));
@@ -90,7 +90,10 @@ const MODES: Record<string, string> = {
 
 /** The permission mode that Claude shows under its input box. It stays on the screen when Claude is killed. */
 export function readMode({ rows }: Pick<Screen, "rows">): string | undefined {
-  return MODES[plain(rows.findLast((row) => /[⏵⏸]/.test(row) && MODE.test(plain(row))) ?? "").match(MODE)?.[1] ?? ""];
+  return MODES[
+    withoutEscapes(rows.findLast((row) => /[⏵⏸]/.test(row) && MODE.test(withoutEscapes(row))) ?? "").match(MODE)?.[1] ??
+      ""
+  ];
 }
 
 /** The mode of a running Claude. Only what is under its input box counts, since the conversation can show any text. */
@@ -101,24 +104,24 @@ export function readLiveMode(rows: string[]): string | undefined {
 
 /** Whether Claude has been suspended with Ctrl-Z. */
 export function isSuspended(screen: Screen): boolean {
-  return screen.rows.some((row) => /^Claude Code (is|has been) suspended/.test(plain(row)));
+  return screen.rows.some((row) => /^Claude Code (is|has been) suspended/.test(withoutEscapes(row)));
 }
 
 /** In the dialog that offers a summary, how many rows down (or up) the full option is from the selected one. */
 export function stepsToFullResume(screen: Screen): number | undefined {
   const choice = /^[\s│]*(❯)?\s*(?:\d\.\s*)?(Resume from summary|Resume full session|Don.t ask me again)/;
-  const choices = screen.rows.map((row) => plain(row).match(choice)).filter((match) => match !== null);
+  const choices = screen.rows.map((row) => withoutEscapes(row).match(choice)).filter((match) => match !== null);
   const selected = choices.findIndex((match) => match[1]);
   const full = choices.findIndex((match) => match[2] === FULL_RESUME);
   return choices.length > 1 && selected >= 0 && full >= 0 ? full - selected : undefined;
 }
 
-/**
- * Whether the cursor follows a prompt of a usual shape with nothing typed. "cluttered" means that more follows the
- * cursor: either a draft, or what a killed program left on the screen.
- */
-export function readShellPrompt(screen: Screen, shell: string): "empty" | "cluttered" | "other" {
-  const cells = [...plain(screen.rows[screen.cursorY] ?? "")];
+/** "cluttered" means that more follows the cursor: either a draft, or what a killed program left on the screen. */
+export type ShellPrompt = "empty" | "cluttered" | "other";
+
+/** Whether the cursor follows a prompt of a usual shape, with nothing typed. */
+export function readShellPrompt(screen: Screen, shell: string): ShellPrompt {
+  const cells = [...withoutEscapes(screen.rows[screen.cursorY] ?? "")];
   const before = cells.slice(0, screen.cursorX).join("").padEnd(screen.cursorX);
   // ">" also ends the prompt for a continuation line, except in fish.
   const mark = shell === "fish" ? "[$#%❯λ»>]" : "[$#%❯λ»]";
@@ -131,7 +134,7 @@ export function readShellPrompt(screen: Screen, shell: string): "empty" | "clutt
 
 /** Whether the cursor could be at a prompt of any shape: not at a question, after typed text or on a blank screen. */
 export function mayBePrompt(screen: Screen): boolean {
-  const before = [...plain(screen.rows[screen.cursorY] ?? "")].slice(0, screen.cursorX).join("");
+  const before = [...withoutEscapes(screen.rows[screen.cursorY] ?? "")].slice(0, screen.cursorX).join("");
   return !screen.inMode && !screen.alternate && !!before.trim() &&
     !/[$#%❯] +\S|\?\s*$|y(es)?\/no?\b|pass(word|phrase)/i.test(before);
 }

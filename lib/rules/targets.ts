@@ -19,13 +19,18 @@ export function isInProject(item: { dir: string; projectDir?: string }, dir: str
 }
 
 /** All that the word could mean. `dir` is the directory that it stands for as a project's name or path. */
-export function matching<T extends Named>(word: string, dir: string | undefined, all: T[]): T[] {
+export function matchTargets<T extends Named>(word: string, dir: string | undefined, all: T[]): T[] {
   return all.filter((item) =>
     isInProject(item, dir) ||
     [item.project, item.name, item.id].includes(word) ||
-    (word.length >= SHORT_ID && item.id?.startsWith(word)) ||
+    isStartOfId(word, item.id) ||
     (item.place && [item.place.session, item.place.paneId, addressOf(item.place)].includes(word))
   );
+}
+
+/** Whether a word is enough of the start of an id to name it. */
+export function isStartOfId(word: string, id: string | undefined): boolean {
+  return word.length >= SHORT_ID && !!id?.startsWith(word);
 }
 
 /** Enough of an id to name a conversation. */
@@ -34,6 +39,6 @@ export function shortId(id: string | undefined): string {
 }
 
 /** The cells that tell a person which conversation is meant. */
-export function describe({ project, place, id }: Named): string[] {
+export function targetCells({ project, place, id }: Named): string[] {
   return [project, place ? addressOf(place) : "-", shortId(id)];
 }

@@ -2,7 +2,7 @@
 import { oneLine } from "../../lib/rules/quote.ts";
 import { editDistance } from "../../lib/rules/text.ts";
 
-export interface Entry {
+export interface ChecklistEntry {
   state: "open" | "done" | "parked";
   /** Its first line, without the box. */
   title: string;
@@ -22,10 +22,10 @@ const FENCE = /^(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?!.*`)|~{3,})/;
 const HEADING = /^#{1,6}(?:\s+(.*)|$)/;
 
 /** The items. It throws if a fence or a comment that is never closed hides one. */
-export function parseChecklist(source: string): Entry[] {
-  const entries: Entry[] = [];
+export function parseChecklist(source: string): ChecklistEntry[] {
+  const entries: ChecklistEntry[] = [];
   let [section, blanks, number, indent] = ["", 0, 0, 0];
-  let current: Entry | undefined;
+  let current: ChecklistEntry | undefined;
   let hidden: { end: RegExp; what: string; hides?: boolean } | undefined;
   for (const { 0: line, index } of source.matchAll(/^.*$(?<!\r(?=\n))/gm)) {
     number++;
@@ -72,7 +72,7 @@ export function parseChecklist(source: string): Entry[] {
 }
 
 /** The list with that item ticked or, given a reason, parked with it. */
-export function withMark(source: string, { box, lineEnd }: Entry, reason?: string): string {
+export function withMark(source: string, { box, lineEnd }: ChecklistEntry, reason?: string): string {
   const note = reason === undefined ? "" : ` (blocked: ${oneLine(reason, 300).replaceAll("<", "&lt;")})`;
   const rest = source.slice(source.indexOf("]", box), lineEnd).replace(NOTE, "");
   return `${source.slice(0, box)}[${note ? "-" : "x"}${rest}${note}${source.slice(lineEnd)}`;
@@ -91,16 +91,20 @@ export function appendix(source: string, text: string): string {
 }
 
 /** What tells an item from the others. */
-export function keyOf({ section, text }: { section?: string; text: string }): string {
+export function itemKey({ section, text }: { section?: string; text: string }): string {
   return `${section}\n${text}`;
 }
 
 /** What an item has become after an edit: the one entry that was not there before, and can only be this one. */
-export function editedInto(text: string, before: Entry[], after: Entry[]): Entry | undefined {
-  const known = new Set(before.map(keyOf));
-  const remaining = new Set(after.map(keyOf));
-  const othersGone = before.filter((entry) => !remaining.has(keyOf(entry)) && entry.text !== text);
-  const fresh = after.filter((entry) => !known.has(keyOf(entry)));
+export function editedInto(
+  text: string,
+  before: ChecklistEntry[],
+  after: ChecklistEntry[],
+): ChecklistEntry | undefined {
+  const known = new Set(before.map(itemKey));
+  const remaining = new Set(after.map(itemKey));
+  const othersGone = before.filter((entry) => !remaining.has(itemKey(entry)) && entry.text !== text);
+  const fresh = after.filter((entry) => !known.has(itemKey(entry)));
   const found = fresh.filter((entry) =>
     isEditOf(text, entry.text) && !othersGone.some((other) => isEditOf(other.text, entry.text))
   );

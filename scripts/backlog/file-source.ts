@@ -1,28 +1,28 @@
 /** A backlog in a Markdown file. Nothing is written in it at a claim, so an item is found again by its text. */
-import { appendFileSync, mkdirSync, statSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { readUserFile } from "../../lib/basics/cli/input.ts";
 import { readText, writeAtomic } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { appendix, editedInto, type Entry, keyOf, parseChecklist, withMark } from "./checklist.ts";
-import type { Claim, Item, Source } from "./model.ts";
-import { pathIn, readStored, saveClaim, writeRun } from "./state.ts";
+import { appendix, type ChecklistEntry, editedInto, itemKey, parseChecklist, withMark } from "./checklist.ts";
+import type { Claim, Item, ItemSource } from "./model.ts";
+import { pathIn, readBacklogState, saveClaim, writeRun } from "./state.ts";
 
-const MOST_BYTES = 10e6;
+const MAX_BYTES = 10e6;
 
 const isSame = (a: Item, b: Item): boolean => a.text === b.text && a.section === b.section;
-const asItem = ({ title, text, section }: Entry): Item => ({
+const asItem = ({ title, text, section }: ChecklistEntry): Item => ({
   title: title || text.trim().split("\n")[0],
   text,
   section,
 });
 
-export function fileSource(path: string): Source {
-  let last: { text: string; entries: Entry[] } | undefined;
+export function fileSource(path: string): ItemSource {
+  let last: { text: string; entries: ChecklistEntry[] } | undefined;
   const read = (): NonNullable<typeof last> => {
-    const text = readUserFile(path, MOST_BYTES, true);
+    const text = readUserFile(path, MAX_BYTES, { keepBom: true });
     if (text === undefined) throw new Error(`Cannot find ${tilde(path)} ("claude-backlog add" makes it)`);
     if (text.includes("\0")) throw new Error(`Cannot read ${tilde(path)}: it is not UTF-8 text (save it as UTF-8)`);
     try {
@@ -33,20 +33,20 @@ export function fileSource(path: string): Source {
   };
   /** The list as it was at the claim tells an edited item from one that was always there. */
   const copyOf = ({ id }: Claim): string => pathIn(path, "claims", `${id}.md`);
-  const find = (claim: Claim, entries: Entry[]): Entry | undefined => {
+  const find = (claim: Claim, entries: ChecklistEntry[]): ChecklistEntry | undefined => {
     const same = entries.filter((entry) => isSame(entry, claim.item));
-    const before = (): Entry[] => parseChecklist(readText(copyOf(claim)) ?? "");
+    const before = (): ChecklistEntry[] => parseChecklist(readText(copyOf(claim)) ?? "");
     const found = same.length ? same : [editedInto(claim.item.text, before(), entries)];
     return found.find((entry) => entry?.state === "open");
   };
-  const write = (text: string): void => writeAtomic(path, text, statSync(path).mode & 0o777);
+  const write = (text: string): void => writeAtomic(path, text);
   const doneLike = (item: Item): number =>
     last!.entries.filter((one) => one.state === "done" && isSame(one, item)).length;
   /** Puts back this run's marks where "git stash", or an editor's old copy, has taken them out. */
   const tickAgain = (): void => {
-    const ticked = readStored(path)?.run?.ticked;
-    const isUndone = (entry: Entry): boolean =>
-      entry.state === "open" && keyOf(entry) in ticked! && doneLike(entry) < ticked![keyOf(entry)];
+    const ticked = readBacklogState(path)?.run?.ticked;
+    const isUndone = (entry: ChecklistEntry): boolean =>
+      entry.state === "open" && itemKey(entry) in ticked! && doneLike(entry) < ticked![itemKey(entry)];
     for (let entry; ticked && (entry = read().entries.find(isUndone));) {
       warn(`Ticking "${oneLine(entry.title, 80)}" again, since this run has done it`);
       write(withMark(last!.text, entry));
@@ -88,9 +88,9 @@ export function fileSource(path: string): Source {
         const reason = outcome.how === "blocked" ? outcome.detail : undefined;
         const count = doneLike(entry) + 1;
         write(withMark(text, entry, reason));
-        const stored = readStored(path);
+        const stored = readBacklogState(path);
         if (stored?.run && !reason) {
-          writeRun(stored, { ...stored.run, ticked: { ...stored.run.ticked, [keyOf(entry)]: count } });
+          writeRun(stored, { ...stored.run, ticked: { ...stored.run.ticked, [itemKey(entry)]: count } });
         }
         return;
       }

@@ -1,11 +1,11 @@
 /** A backlog in a repository's issues. */
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import type { BacklogSettings } from "../../lib/basics/config.ts";
 import { mask } from "../../lib/rules/mask.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { counted } from "../../lib/rules/text.ts";
 import { gh, ghJson, isInsider } from "./gh.ts";
-import type { Claim, Item, Source } from "./model.ts";
+import type { Claim, Item, ItemSource } from "./model.ts";
 
 interface Issue {
   number: number;
@@ -19,7 +19,7 @@ interface Issue {
 }
 
 /** GitHub's search gives no more. */
-const MOST_LISTED = 1000;
+const MAX_LISTED = 1000;
 /** Claims this close together are rivals. An older one that left no label has died. */
 const RIVALRY_MS = 600_000;
 const MARK = /^<!-- claude-backlog (claim|outcome) (\w+) -->/;
@@ -36,7 +36,7 @@ export function rankOf(labels: string[]): number {
   return Math.min(10, ...ranks);
 }
 
-export function issueSource(repo: string, { label, anyAuthor }: BacklogSettings): Source {
+export function issueSource(repo: string, { label, anyAuthor }: BacklogSettings): ItemSource {
   const [working, blocked] = [`${label}:working`, `${label}:blocked`];
   const here = `--repo=${repo}`;
   // gh reads a label's name as a line of CSV.
@@ -48,7 +48,7 @@ export function issueSource(repo: string, { label, anyAuthor }: BacklogSettings)
     ghJson(["issue", "view", `${number}`, here], "number,title,body,state,author,labels,comments");
   const list = (): Issue[] =>
     ghJson(
-      ["issue", "list", here, `--label=${quoted(label)}`, "--search=sort:created-asc", `--limit=${MOST_LISTED}`],
+      ["issue", "list", here, `--label=${quoted(label)}`, "--search=sort:created-asc", `--limit=${MAX_LISTED}`],
       "number,state,createdAt,author,labels",
     );
   const asItem = ({ number, title, body }: Issue): Item => ({ number, title, text: `${title}\n\n${body}`.trim() });

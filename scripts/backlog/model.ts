@@ -54,10 +54,10 @@ export interface Claim {
   /** Its last commit when it was tested and had landed. */
   landed?: string;
   pullRequest?: { number: number; url: string; reviewedAt?: string; mergedAs?: string };
-  outcome?: Outcome;
+  outcome?: ItemOutcome;
 }
 
-export interface Outcome {
+export interface ItemOutcome {
   /** "dropped": the user took it off the list meanwhile. */
   how: "done" | "blocked" | "dropped";
   detail: string;
@@ -90,7 +90,7 @@ export interface Counts {
 }
 
 /** A file, or a repository's issues. */
-export interface Source {
+export interface ItemSource {
   /** The open items in order, but for those that are claimed. */
   candidates(claims: Claim[]): Iterable<Item>;
   /** Makes the claim known. False means that the item is no longer free. */
@@ -109,7 +109,7 @@ export interface Backlog {
   name: string;
   /** The project's directory. */
   dir: string;
-  source: Source;
+  source: ItemSource;
   settings: BacklogSettings;
   config: Config;
 }

@@ -1,10 +1,10 @@
 /** One tick: the item that a runner holds, one that has lost its runner, or the next on the list. */
 import * as state from "./state.ts";
-import { messageOf } from "../../lib/basics/cli/cli.ts";
+import { messageOf } from "../../lib/basics/cli/errors.ts";
 import { LockBusy } from "../../lib/basics/lock.ts";
 import { counted } from "../../lib/rules/text.ts";
 import type { Backlog, Claim, Run, Runner } from "./model.ts";
-import { conclude, fail, report, settle, titleOf } from "./outcome.ts";
+import { conclude, fail, itemTitle, recordOutcome, report } from "./outcome.ts";
 import { judge, mergePullRequest, pollSeconds, viewPullRequest } from "./pull-request.ts";
 import { boundReached, isOverdue, runFor } from "./run.ts";
 import { holds, isAbandoned } from "./runner.ts";
@@ -21,7 +21,7 @@ export type Tick =
   | { state: "wait"; claim?: Claim; wakeSeconds: number; reason: string }
   | { state: "finished"; claim?: undefined; wakeSeconds: null; reason: string };
 
-export interface Request {
+export interface NextRequest {
   runner: Runner;
   given: Run["given"];
   /** It is a later tick of a run, so it begins none. */
@@ -36,10 +36,10 @@ const waiting = (reason: string, claim?: Claim, wakeSeconds = WAIT_SECONDS): Tic
   reason,
 });
 
-export async function next(backlog: Backlog, request: Request): Promise<Tick> {
+export async function next(backlog: Backlog, request: NextRequest): Promise<Tick> {
   const { name } = backlog;
   const run = await state.withBacklog(name, () => {
-    const run = runFor(state.readStored(name)?.run, request.given, request.continues, Date.now());
+    const run = runFor(state.readBacklogState(name)?.run, request.given, request.continues, Date.now());
     if (run.kept && request.runner.claude?.process) run.kept.process = request.runner.claude.process;
     state.writeRun(backlog, { ...run, dueAt: Date.now() + WORK_SECONDS * 1000 });
     return run;
@@ -59,7 +59,7 @@ export async function next(backlog: Backlog, request: Request): Promise<Tick> {
 /** `undefined` means that an item has ended, and the next is due. */
 async function attempt(backlog: Backlog, runner: Runner): Promise<Tick | undefined> {
   const found = await state.withBacklog<Claim | Tick>(backlog.name, () => {
-    const run = state.readStored(backlog.name)!.run!;
+    const run = state.readBacklogState(backlog.name)!.run!;
     return run.ended ? finished(run.ended) : choose(backlog, run, runner);
   });
   if ("state" in found) return found;
@@ -112,7 +112,7 @@ function take(backlog: Backlog, claim: Claim, run: Run): boolean {
     run.taken.push(claim.id);
     state.writeRun(backlog, run);
   }
-  const earlier = state.readLog(backlog.name).findLast(({ title }) => title === titleOf(claim.item));
+  const earlier = state.readLog(backlog.name).findLast(({ title }) => title === itemTitle(claim.item));
   const note = earlier?.outcome === "blocked" ? `It was blocked before: ${earlier.detail}` : undefined;
   state.moveTo(backlog.name, claim, "implement", { note });
   return true;
@@ -123,8 +123,8 @@ async function advance(backlog: Backlog, id: string, runner: Runner): Promise<Ti
   const { name, source } = backlog;
   const claim = state.readClaim(name, id);
   if (!claim) return undefined;
-  if (claim.outcome) return void await settle(backlog, claim);
-  const retake = (): boolean => take(backlog, claim, state.readStored(name)!.run!);
+  if (claim.outcome) return void await recordOutcome(backlog, claim);
+  const retake = (): boolean => take(backlog, claim, state.readBacklogState(name)!.run!);
   if (claim.stage === "claim" && !await state.withBacklog(name, retake)) return undefined;
   const item = claim.pushed || ["deploy", "record"].includes(claim.stage) ? claim.item : source.reread(claim);
   if (!item) return void await conclude(backlog, claim, "dropped", "it was taken off the list");
@@ -164,7 +164,7 @@ export async function poll(backlog: Backlog, claim: Claim): Promise<boolean> {
 /** Notes when the next tick is due, or that the run is over. */
 async function note(backlog: Backlog, { wakeSeconds, reason }: Tick, runner: Runner): Promise<void> {
   const hasEnded = await state.withBacklog(backlog.name, () => {
-    const run = state.readStored(backlog.name)!.run!;
+    const run = state.readBacklogState(backlog.name)!.run!;
     if (wakeSeconds) state.writeRun(backlog, { ...run, dueAt: Date.now() + wakeSeconds * 1000 });
     else state.writeRun(backlog, { ...run, ended: reason, kept: undefined });
     return !wakeSeconds && !run.ended;

@@ -4,17 +4,17 @@ import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { commitOf, openRepo, tryGit } from "../../lib/adapters/git/git.ts";
 import { findProject, noSuchProject } from "../../lib/adapters/store/projects.ts";
-import { UsageError } from "../../lib/basics/cli/cli.ts";
+import { UsageError } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { ifPresent, realPath } from "../../lib/basics/files.ts";
 import { expandHome, tilde } from "../../lib/basics/paths.ts";
 import { fileSource } from "./file-source.ts";
 import { issueSource } from "./issue-source.ts";
 import type { Backlog } from "./model.ts";
-import { readStored } from "./state.ts";
+import { readBacklogState } from "./state.ts";
 
 /** A file's real path, or owner/repo. */
-export function nameOf(word: string): string {
+export function backlogName(word: string): string {
   const path = resolve(expandHome(word.replace(/^@/, "")));
   const stat = ifPresent(() => statSync(path));
   const [, repo] = word.match(/^(?:https:\/\/github\.com\/)?(\w[\w-]*\/[\w.-]+?)(?:\.git|\/)?$/) ?? [];
@@ -51,10 +51,10 @@ function findDir(name: string, word: string, config: Config): string {
 
 /** `project` says where the work is done, in place of the directory that was found or remembered. */
 export function openBacklog(word: string, config: Config, project?: string): Backlog {
-  const name = nameOf(word);
+  const name = backlogName(word);
   const given = project === undefined ? undefined : findProject(project, config);
   if (given && !given.exists) throw noSuchProject(project!, given, config);
-  const stored = readStored(name)?.dir;
+  const stored = readBacklogState(name)?.dir;
   // The list's own folder is only the last resort, unless it is a repository.
   const known = stored === dirname(name) && !checkoutAt(stored) ? undefined : stored;
   const dir = given?.dir ?? (known && existsSync(known) ? known : findDir(name, word, config));

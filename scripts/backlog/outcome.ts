@@ -2,39 +2,39 @@
 import { basename } from "node:path";
 import { findProject, namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
 import { listClients } from "../../lib/adapters/tmux/clients.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { isSameProcess } from "../../lib/rules/model.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { matching } from "../../lib/rules/targets.ts";
+import { matchTargets } from "../../lib/rules/targets.ts";
 import { notify } from "../../lib/workflows/message/notify.ts";
-import { send } from "../../lib/workflows/message/send-alert.ts";
+import { sendAlert } from "../../lib/workflows/message/send-alert.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
-import type { Backlog, Claim, Item, Outcome } from "./model.ts";
+import type { Backlog, Claim, Item, ItemOutcome } from "./model.ts";
 import { currentRunner } from "./runner.ts";
 import { logOutcome, moveTo, readLog, removeClaim, saveClaim, withBacklog } from "./state.ts";
 import { clearWorkspace } from "./workspace.ts";
 
-export function titleOf({ number, title }: Item): string {
+export function itemTitle({ number, title }: Item): string {
   return oneLine(`${number ? `#${number} ` : ""}${title}`, 100);
 }
 
 /** Ends the item, and returns a line that says how. */
-export function conclude(backlog: Backlog, claim: Claim, how: Outcome["how"], detail: string): Promise<string> {
+export function conclude(backlog: Backlog, claim: Claim, how: ItemOutcome["how"], detail: string): Promise<string> {
   saveClaim(backlog.name, claim, { outcome: { how, detail } });
-  return settle(backlog, claim);
+  return recordOutcome(backlog, claim);
 }
 
 /** Does what is left to do for an item that has an outcome. */
-export async function settle(backlog: Backlog, claim: Claim): Promise<string> {
+export async function recordOutcome(backlog: Backlog, claim: Claim): Promise<string> {
   const { name, source } = backlog;
   const { id, item, workspace } = claim;
   const outcome = claim.outcome!;
   if (!outcome.marked) await withBacklog(name, () => source.mark(claim));
   saveClaim(name, claim, { outcome: { ...outcome, marked: true } });
   await clearWorkspace(backlog, claim);
-  const title = titleOf(item);
+  const title = itemTitle(item);
   const where = outcome.how !== "done" && workspace?.dir ? `; any work on it is in ${tilde(workspace.dir)}` : "";
   const detail = oneLine(outcome.detail, 500) + where;
   const line = `${outcome.how}: "${title}" (${detail})`;
@@ -64,11 +64,18 @@ export async function report({ name, dir, settings, config }: Backlog, state: st
   const hasTmux = !!findProgram("tmux");
   try {
     const all = settings.reportTo && hasTmux ? namedClaudes(observe(), config) : [];
-    const target = matching(settings.reportTo, findProject(settings.reportTo, config).dir, all)
+    const target = matchTargets(settings.reportTo, findProject(settings.reportTo, config).dir, all)
       .find(({ claude }) => !isSameProcess(claude.process, currentRunner().claude?.process));
-    if (target) await notify(target, project, `Backlog ${tilde(name)}, ${line}`, config, { timeoutMs: 5000 });
+    if (target) {
+      const notified = await notify(target, {
+        from: project,
+        message: `Backlog ${tilde(name)}, ${line}`,
+        timeoutMs: 5000,
+      }, config);
+      if (notified.status === "failed") warn(`Cannot notify "${target.project}": ${notified.reason}`);
+    }
     const alert = { project, state, title: `${project}: ${basename(name)}`, body: line };
-    await send(alert, hasTmux ? listClients() : [], config.alerts);
+    await sendAlert(alert, hasTmux ? listClients() : [], config.alerts);
   } catch (error) {
     warn(`Cannot report it: ${messageOf(error)}`);
   }

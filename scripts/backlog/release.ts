@@ -10,7 +10,7 @@ import { runCommand } from "./test-and-deploy.ts";
 import { branchAt, contains, fetchTip, uncommitted } from "./workspace.ts";
 
 /** How often others may push first before we give up. */
-const MOST_ROUNDS = 5;
+const MAX_ROUNDS = 5;
 
 /** Takes the item as far as "review" or "record". Without `mayPush`, commits that are not yet pushed are an error. */
 export async function release(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<void> {
@@ -79,7 +79,7 @@ async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<v
     saveClaim(name, claim, { pushed: tested });
     const { ok, stderr } = tryGit(dir, ["push", "--quiet", "--", target.remote, `${tested}:refs/heads/${to}`]);
     if (ok) break;
-    if (round === MOST_ROUNDS || fetchTip(dir, target.remote, to) === tip) {
+    if (round === MAX_ROUNDS || fetchTip(dir, target.remote, to) === tip) {
       throw new Error(`Cannot push: ${stderr.trim()}`);
     }
   }

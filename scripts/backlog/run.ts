@@ -1,5 +1,5 @@
 /** A run and its bounds. */
-import { UsageError } from "../../lib/basics/cli/cli.ts";
+import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { counted } from "../../lib/rules/text.ts";
 import type { Run } from "./model.ts";
 

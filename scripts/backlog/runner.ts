@@ -1,6 +1,7 @@
 /** Who is asking, and whether another who holds an item is still there. */
 import process from "node:process";
-import { accountOf, readRegistry } from "../../lib/adapters/claude/claude.ts";
+import { accountOf } from "../../lib/adapters/claude/claude.ts";
+import { readRegistry } from "../../lib/adapters/claude/registry.ts";
 import { isRunning, readProcesses } from "../../lib/basics/processes.ts";
 import { isSameProcess } from "../../lib/rules/model.ts";
 import type { Claim, Runner } from "./model.ts";

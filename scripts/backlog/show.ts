@@ -1,11 +1,12 @@
 /** What `next` and `status` print. */
-import { messageOf, printTable } from "../../lib/basics/cli/cli.ts";
+import { messageOf } from "../../lib/basics/cli/errors.ts";
+import { printTable } from "../../lib/basics/cli/table.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine, pastable } from "../../lib/rules/quote.ts";
 import type { Backlog, Counts, Run } from "./model.ts";
 import type { Tick } from "./next.ts";
 import { isAbandoned } from "./runner.ts";
-import { readClaims, readLog, readStored } from "./state.ts";
+import { readBacklogState, readClaims, readLog } from "./state.ts";
 import { isTimerActive } from "./timer.ts";
 import { progressOf } from "./workspace.ts";
 
@@ -53,9 +54,9 @@ function describe(run: Run | undefined): string {
 }
 
 /** Prints each backlog's state. False means that one could not be read. */
-export function printStatus(backlogs: Backlog[], json: boolean, isOne: boolean): boolean {
+export async function printStatus(backlogs: Backlog[], json: boolean, isOne: boolean): Promise<boolean> {
   const all = backlogs.map(({ name, dir, source }) => {
-    const run = readStored(name)?.run;
+    const run = readBacklogState(name)?.run;
     let counts: Counts | undefined;
     let error: string | null = null;
     try {
@@ -82,7 +83,7 @@ export function printStatus(backlogs: Backlog[], json: boolean, isOne: boolean):
   for (const { source, open, done, parked, error, run, claims, outcomes } of json ? [] : all) {
     const counts = error ?? `${open} open, ${done === null ? "" : `${done} done, `}${parked} parked`;
     console.log("%s", oneLine(`${tilde(source)}: ${counts}; the run is ${run}`));
-    printTable([
+    await printTable([
       ...outcomes.map(({ id, outcome, title, detail }) => [id, outcome, oneLine(title, 50), detail]),
       ...claims.map(({ id, stage, title, attempt, runner, abandoned }) => [
         id,

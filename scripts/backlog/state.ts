@@ -6,7 +6,7 @@ import { statePath, tilde } from "../../lib/basics/paths.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import type { Claim, Run, Stage } from "./model.ts";
 
-export interface Stored {
+export interface BacklogState {
   version: 1;
   name: string;
   dir: string;
@@ -34,17 +34,17 @@ function read<T extends { version: 1 }>(path: string): T | undefined {
   throw new Error(`Cannot read ${tilde(path)}: it is damaged, or from a later version (upgrade, or delete it)`);
 }
 
-export function readStored(name: string): Stored | undefined {
+export function readBacklogState(name: string): BacklogState | undefined {
   return read(pathIn(name, "backlog.json"));
 }
 
 /** The names of the backlogs that have been worked on. */
 export function knownBacklogs(): string[] {
   return listDir(statePath("backlogs")).sort()
-    .flatMap((folder) => tryJson<Stored>(readText(statePath("backlogs", folder, "backlog.json")))?.name ?? []);
+    .flatMap((folder) => tryJson<BacklogState>(readText(statePath("backlogs", folder, "backlog.json")))?.name ?? []);
 }
 
-export function writeRun({ name, dir }: Pick<Stored, "name" | "dir">, run: Run): void {
+export function writeRun({ name, dir }: Pick<BacklogState, "name" | "dir">, run: Run): void {
   writeAtomic(pathIn(name, "backlog.json"), `${JSON.stringify({ version: 1, name, dir, run })}\n`);
 }
 

@@ -1,10 +1,10 @@
 /** What a runner does with the item that it holds. Each step returns a line that says where the item stands. */
-import { UsageError } from "../../lib/basics/cli/cli.ts";
+import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { LockBusy } from "../../lib/basics/lock.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import type { Backlog, Claim, Runner, Stage } from "./model.ts";
 import { poll } from "./next.ts";
-import { conclude, fail, settle } from "./outcome.ts";
+import { conclude, fail, recordOutcome } from "./outcome.ts";
 import { release } from "./release.ts";
 import { holds } from "./runner.ts";
 import { moveTo, readClaim, readClaims, saveClaim, withClaim } from "./state.ts";
@@ -53,7 +53,7 @@ function landing(backlog: Backlog, { workspace, pushed, pullRequest }: Claim): s
 }
 
 /** Does a step for the runner's item, or for the one with that id. */
-export async function perform(
+export async function runItemStep(
   backlog: Backlog,
   step: Step,
   text: string,
@@ -68,7 +68,7 @@ export async function perform(
   return await withClaim(held, 10_000, async () => {
     const claim = readClaim(name, held.id);
     if (!claim || claim.stage === "claim") throw none;
-    if (claim.outcome) return await settle(backlog, claim);
+    if (claim.outcome) return await recordOutcome(backlog, claim);
     saveClaim(name, claim, { seenAt: Date.now() });
     if (step !== STEPS.block && step !== STEPS.fail) await prepareWorkspace(backlog, claim);
     return await step(backlog, claim, text);

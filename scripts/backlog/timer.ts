@@ -4,24 +4,20 @@ import { join } from "node:path";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
 import { isPluginOn } from "../../lib/adapters/claude/settings.ts";
 import { findProject } from "../../lib/adapters/store/projects.ts";
-import { withBackoff } from "../../lib/basics/backoff.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { listDir } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { tilde } from "../../lib/basics/paths.ts";
-import { waitFor } from "../../lib/basics/wait.ts";
-import { addressOf, isSameProcess } from "../../lib/rules/model.ts";
+import { addressOf, type Claude, isSameProcess } from "../../lib/rules/model.ts";
 import { oneLine, quoteShell } from "../../lib/rules/quote.ts";
-import { deliver } from "../../lib/workflows/message/deliver.ts";
-import { observe } from "../../lib/workflows/observe/observe.ts";
-import { launch, type Launched } from "../../lib/workflows/revive/launch.ts";
+import { launchUnattended, promptPane } from "../../lib/workflows/revive/unattended.ts";
 import { installedJobs, installJobs, type InstallOptions, stateOf, uninstallJob } from "../jobs/install.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Backlog, Run } from "./model.ts";
 import { WORK_SECONDS } from "./next.ts";
 import { runFor } from "./run.ts";
-import { knownBacklogs, readClaims, readStored, withBacklog, writeRun } from "./state.ts";
+import { knownBacklogs, readBacklogState, readClaims, withBacklog, writeRun } from "./state.ts";
 
 const JOB: Job = {
   name: "claude-backlog",
@@ -32,7 +28,7 @@ const JOB: Job = {
 /** Claude's own wake-up gets this long to come first. */
 const GRACE_MS = 180_000;
 
-const keptNames = (): string[] => knownBacklogs().filter((name) => readStored(name)?.run?.kept);
+const keptNames = (): string[] => knownBacklogs().filter((name) => readBacklogState(name)?.run?.kept);
 
 export function isTimerActive(): boolean {
   return installedJobs().some((job) => job.name === JOB.name && stateOf(job).active);
@@ -51,13 +47,13 @@ export async function start(backlog: Backlog, given: Run["given"], options: Inst
   skillCommand();
   backlog.source.count();
   const status = await withLock("backlog-timer", async () => {
-    const rival = keptNames().find((other) => other !== name && readStored(other)!.dir === dir);
+    const rival = keptNames().find((other) => other !== name && readBacklogState(other)!.dir === dir);
     // A session has one wake-up.
     if (rival) throw new Error(`${tilde(dir)} is at work on ${tilde(rival)} ("claude-backlog stop" ends that)`);
     runFor(undefined, given, false, Date.now());
     const status = isTimerActive() && !options.manager ? 0 : await installJobs([JOB], options);
     await withBacklog(name, () => {
-      const run = runFor(readStored(name)?.run, given, false, Date.now());
+      const run = runFor(readBacklogState(name)?.run, given, false, Date.now());
       writeRun(backlog, { ...run, kept: run.kept ?? { project: dir } });
     });
     return status;
@@ -68,7 +64,7 @@ export async function start(backlog: Backlog, given: Run["given"], options: Inst
 /** Ends the run at its next tick. An item that is under way stays claimed. */
 export async function stop(name: string): Promise<void> {
   const wasLive = await withBacklog(name, () => {
-    const stored = readStored(name);
+    const stored = readBacklogState(name);
     if (!stored?.run || stored.run.ended) return false;
     writeRun(stored, { ...stored.run, ended: "it was stopped", kept: undefined });
     return true;
@@ -105,7 +101,7 @@ export async function tickAll(config: Config, names: string[] = keptNames()): Pr
     if (error) warn(`${tilde(name)}: ${error}`);
     ok &&= !error;
     await withBacklog(name, () => {
-      const stored = readStored(name)!;
+      const stored = readBacklogState(name)!;
       const { kept } = stored.run!;
       if (kept && kept.error !== error) writeRun(stored, { ...stored.run!, kept: { ...kept, error } });
     });
@@ -114,24 +110,27 @@ export async function tickAll(config: Config, names: string[] = keptNames()): Pr
 }
 
 async function tick(name: string, config: Config): Promise<void> {
-  const kept = readStored(name)?.run?.kept;
+  const kept = readBacklogState(name)?.run?.kept;
   if (!kept) return;
   if (!existsSync(kept.project)) throw new Error(`there is no directory ${tilde(kept.project)}`);
   const project = findProject(kept.project, config);
-  const around = (begin: () => Promise<Launched>): Promise<Launched> =>
-    withBackoff(project.dir, `"claude-launch ${project.name}" tries now`, begin);
-  const { state, dialog, place } = await launch({ project, around }, config);
-  if (state === "waiting") {
-    throw new Error(`Claude is waiting at the ${dialog} in ${addressOf(place)}, for you to answer`);
+  const launched = await launchUnattended({ project }, config);
+  const { place } = launched;
+  if (launched.kind === "at-dialog") {
+    throw new Error(`Claude is waiting at the ${launched.dialog} in ${addressOf(place)}, for you to answer`);
   }
-  const claude = await waitFor(() => observe().claudes.find(({ pane }) => pane?.place.paneId === place.paneId), 1000);
-  if (!claude) throw new Error("Claude has exited");
-  const run = readStored(name)!.run!;
-  const isAtIt = isSameProcess(run.kept?.process, claude.process);
-  if (!run.kept || (isAtIt && (claude.status !== "idle" || Date.now() < run.dueAt + GRACE_MS))) return;
-  await deliver(claude, `${skillCommand()} ${quoteShell(name)} --continue`, true, 60_000);
+  const shouldSend = (claude: Claude): boolean => {
+    const run = readBacklogState(name)?.run;
+    if (!run?.kept) return false;
+    const isAtIt = isSameProcess(run.kept.process, claude.process);
+    return !isAtIt || (claude.status === "idle" && Date.now() >= run.dueAt + GRACE_MS);
+  };
+  const prompt = `${skillCommand()} ${quoteShell(name)} --continue`;
+  const prompted = await promptPane({ place, prompt, timeoutMs: 60_000, shouldSend });
+  if (prompted.kind !== "sent") return;
+  const { claude } = prompted;
   await withBacklog(name, () => {
-    const stored = readStored(name)!;
+    const stored = readBacklogState(name)!;
     const now = stored.run!;
     const dueAt = Math.max(now.dueAt, Date.now() + WORK_SECONDS * 1000);
     if (now.kept) writeRun(stored, { ...now, dueAt, kept: { ...now.kept, process: claude.process } });

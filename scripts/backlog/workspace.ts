@@ -1,8 +1,8 @@
 /** Where an item is worked on. Its commits never mix with the user's work, or with another item's. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { commitOf, git, items, openRepo, tryGit } from "../../lib/adapters/git/git.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { commitOf, git, openRepo, splitAtNul, tryGit } from "../../lib/adapters/git/git.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import { createWorktree } from "../worktree/create.ts";
@@ -38,7 +38,7 @@ export function branchAt(dir: string): string {
 /** The files with uncommitted changes, but for the list itself and Claude Code's own. */
 export function uncommitted({ name }: Backlog, dir: string): string[] {
   const top = git(dir, ["rev-parse", "--show-toplevel"]);
-  return items(
+  return splitAtNul(
     git(dir, ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]),
   )
     .map((item) => item.slice(3))

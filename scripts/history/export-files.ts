@@ -7,7 +7,7 @@ import { oneLine } from "../../lib/rules/quote.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 
 /** No export is larger. */
-export const MOST_PART_BYTES = 256_000;
+export const MAX_PART_BYTES = 256_000;
 const MARK = "<!-- claude-tmux-kit ";
 /** The heading ends here. */
 const RULE = "\n---\n";
@@ -50,7 +50,7 @@ export function historyPath(...parts: string[]): string {
   return accountPath("History", ...parts);
 }
 
-export function titleOf({ titles, agent }: Head): string {
+export function exportTitle({ titles, agent }: Head): string {
   return `${agent ? "Subagent: " : ""}${titles.name ?? titles.generated ?? titles.prompt ?? "Untitled"}`;
 }
 
@@ -64,7 +64,7 @@ export function formatPart({ head, body }: Part): string {
   };
   return [
     `${MARK}${JSON.stringify(head).replaceAll(">", "\\u003e")} -->`,
-    `\n# ${titleOf(head)}${head.part > 1 ? ` (part ${head.part})` : ""}\n`,
+    `\n# ${exportTitle(head)}${head.part > 1 ? ` (part ${head.part})` : ""}\n`,
     ...Object.entries(facts).flatMap(([name, value]) => value ? `- ${name}: ${oneLine(value)}` : []),
     RULE + body,
   ].join("\n");
@@ -79,10 +79,10 @@ export function parsePart(text: string | undefined): Part | undefined {
 
 /** The name of a part: the date, then the key that `listExports` knows it by. */
 export function fileName({ began, id, agent, part }: Head): string {
-  return `${began.slice(0, 10)}_${keyOf(id, agent)}${part > 1 ? `.part${part}` : ""}.md`;
+  return `${began.slice(0, 10)}_${exportKey(id, agent)}${part > 1 ? `.part${part}` : ""}.md`;
 }
 
-export function keyOf(id: string, agent?: string): string {
+export function exportKey(id: string, agent?: string): string {
   return agent ? `${id}.${agent}` : id;
 }
 

@@ -2,59 +2,59 @@
 import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Entry, summarise } from "../../lib/adapters/claude/transcript.ts";
+import { summarise, type TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
 import { branchIn } from "../../lib/adapters/claude/turn.ts";
 import { projectName } from "../../lib/adapters/store/projects.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
-import { readBytes, readText, removeFile, sweep, writeAtomic } from "../../lib/basics/files.ts";
+import { readBytes, readText, removeFile, sweepTemporaryFiles, writeAtomic } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { expandHome, isWithin } from "../../lib/basics/paths.ts";
 import { isConversationId } from "../../lib/rules/model.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import {
+  exportKey,
+  exportTitle,
   fileName,
   folderFor,
   formatPart,
   type Head,
   isForgotten,
   isShelved,
-  keyOf,
   listExports,
-  MOST_PART_BYTES,
+  MAX_PART_BYTES,
   parsePart,
   type Part,
   stampOf,
-  titleOf,
 } from "./export-files.ts";
 import { asTitle, render, withHeading } from "./render.ts";
-import { recordsFrom, type Source } from "./sources.ts";
+import { recordsFrom, type TranscriptSource } from "./sources.ts";
 import { throughSpecStory } from "./specstory.ts";
 
 /** The rest is for the heading, whose title may grow. */
-const MOST_BODY_BYTES = MOST_PART_BYTES - 16_000;
+const MAX_BODY_BYTES = MAX_PART_BYTES - 16_000;
 /** An export is not written again only to pass over less bookkeeping than this. */
-const MOST_REREAD_BYTES = 500_000;
+const MAX_REREAD_BYTES = 500_000;
 
 export function withExport<T>(id: string, work: () => T | Promise<T>): Promise<T> {
   return withLock(`export-${id}`, work, 300_000);
 }
 
 /** Whether a source's export, as `listExports` gave it, was made from the transcript as it is now. */
-export function isCurrent(source: Source, parts: string[] = []): boolean {
+export function isCurrent(source: TranscriptSource, parts: string[] = []): boolean {
   const start = parts.length ? new TextDecoder().decode(readBytes(parts.at(-1)!, 0, 16_000)) : undefined;
   return parsePart(start)?.head.stamp === stampOf(source.path);
 }
 
 /** True means that something was written. `wasNew` says that a recent listing had no export of it. */
-export function exportSource(source: Source, config: Config, wasNew = false): Promise<boolean> {
+export function exportSource(source: TranscriptSource, config: Config, wasNew = false): Promise<boolean> {
   return withExport(source.id, async () => {
     const stamp = stampOf(source.path);
     if (!stamp || isForgotten(source.id)) return false;
     // Listing every export again for each new one would make a first run quadratic.
     const first = wasNew ? firstHead(source, config) : undefined;
     const isNew = wasNew && !(first && isShelved(first));
-    const parts = !isNew && listExports(source.id).get(keyOf(source.id, source.agent)) || [];
+    const parts = !isNew && listExports(source.id).get(exportKey(source.id, source.agent)) || [];
     const last = parts.length ? parsePart(readText(parts.at(-1)!)) : undefined;
     if (last?.head.stamp === stamp) return false;
     const start = last?.head ?? first ?? firstHead(source, config);
@@ -65,7 +65,7 @@ export function exportSource(source: Source, config: Config, wasNew = false): Pr
       body: "",
     });
     const pieces = config.history.exporter === "specstory" && !source.agent &&
-      await throughSpecStory(start, MOST_BODY_BYTES)
+      await throughSpecStory(start, MAX_BODY_BYTES)
         .catch((error) => warn(`${messageOf(error)}; using the built-in exporter`));
     if (pieces) return replaceWith(pieces, { ...blank("specstory").head, stamp }, source, parts);
 
@@ -78,7 +78,9 @@ export function exportSource(source: Source, config: Config, wasNew = false): Pr
     if (changed && !goesOn && parts[0] && parts[0] !== join(folder!, fileName({ ...changed, part: 1 }))) {
       removeFile(parts[0]);
     }
-    if (changed && changed.part > 1 && (!goesOn || titleOf(changed) !== titleOf(last.head))) retitle(source, changed);
+    if (changed && changed.part > 1 && (!goesOn || exportTitle(changed) !== exportTitle(last.head))) {
+      retitle(source, changed);
+    }
     return !!changed;
   });
 }
@@ -92,7 +94,7 @@ function isExcluded({ project, dir }: Head, { history }: Config): boolean {
 }
 
 /** What the start of a transcript says; `undefined` if it has no message yet. */
-function firstHead({ id, agent, path }: Source, config: Config): Head | undefined {
+function firstHead({ id, agent, path }: TranscriptSource, config: Config): Head | undefined {
   for (const { entry } of recordsFrom(path, 0)) {
     if (typeof entry?.cwd !== "string") continue;
     const { cwd: dir } = entry;
@@ -114,7 +116,7 @@ function firstHead({ id, agent, path }: Source, config: Config): Head | undefine
   }
 }
 
-function timeOf({ timestamp }: Entry): string | undefined {
+function timeOf({ timestamp }: TranscriptEntry): string | undefined {
   return /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(timestamp ?? "") ? timestamp : undefined;
 }
 
@@ -130,7 +132,7 @@ function write(part: Part, folder = folderFor(part.head)): void {
 }
 
 /** Adds the new records to the last part, and begins another whenever one is full. It returns the head, if it wrote. */
-function append({ head, body }: Part, source: Source, stamp: string, folder?: string): Head | undefined {
+function append({ head, body }: Part, source: TranscriptSource, stamp: string, folder?: string): Head | undefined {
   const before = JSON.stringify([head.titles, head.part, body.length]);
   const from = head.offset;
   let bytes = Buffer.byteLength(body);
@@ -151,7 +153,7 @@ function append({ head, body }: Part, source: Source, stamp: string, folder?: st
     const piece = entry && !(parent && parentIsKept) ? render(entry) : undefined;
     if (piece?.text) {
       const time = timeOf(entry!) ?? head.began;
-      if (bytes && bytes + Buffer.byteLength(piece.text) + 200 > MOST_BODY_BYTES) {
+      if (bytes && bytes + Buffer.byteLength(piece.text) + 200 > MAX_BODY_BYTES) {
         flush("");
         [head.part, head.speaker, body, bytes] = [head.part + 1, undefined, "", 0];
       }
@@ -163,22 +165,22 @@ function append({ head, body }: Part, source: Source, stamp: string, folder?: st
     head.offset = end;
   }
   const isSame = from > 0 && before === JSON.stringify([head.titles, head.part, body.length]);
-  if (!body || (isSame && head.offset - from < MOST_REREAD_BYTES)) return undefined;
+  if (!body || (isSame && head.offset - from < MAX_REREAD_BYTES)) return undefined;
   flush(stamp);
-  if (!from) sweep(folder ?? folderFor(head));
+  if (!from) sweepTemporaryFiles(folder ?? folderFor(head));
   return head;
 }
 
-function retitle({ id, agent }: Source, latest: Head): void {
-  for (const path of listExports(id).get(keyOf(id, agent)) ?? []) {
+function retitle({ id, agent }: TranscriptSource, latest: Head): void {
+  for (const path of listExports(id).get(exportKey(id, agent)) ?? []) {
     const part = parsePart(readText(path));
-    if (part && titleOf(part.head) !== titleOf(latest)) {
+    if (part && exportTitle(part.head) !== exportTitle(latest)) {
       writeAtomic(path, formatPart({ ...part, head: { ...part.head, titles: latest.titles } }));
     }
   }
 }
 
-function replaceWith(pieces: string[], head: Head, source: Source, parts: string[]): boolean {
+function replaceWith(pieces: string[], head: Head, source: TranscriptSource, parts: string[]): boolean {
   const { title = "", last } = summarise(source.path);
   const whole = { ...head, titles: { generated: asTitle(title) || undefined }, branch: branchIn(last) };
   for (const path of parts.slice(pieces.length).reverse()) removeFile(path);

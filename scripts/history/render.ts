@@ -1,11 +1,11 @@
 /** Turns a transcript's records into Markdown. */
-import { type Block, type Entry, textOf } from "../../lib/adapters/claude/transcript.ts";
+import { type Block, textOf, type TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
 import { blocksOf, isInterruption } from "../../lib/adapters/claude/turn.ts";
 import { mask } from "../../lib/rules/mask.ts";
 import { oneLine, pastable } from "../../lib/rules/quote.ts";
 
-const MOST_SAID = 200_000;
-const MOST_OF_TOOL = 1000;
+const MAX_SAID = 200_000;
+const MAX_OF_TOOL = 1000;
 /** It begins each exchange, with the time. */
 export const TURN = "<!-- turn ";
 
@@ -31,17 +31,17 @@ export function asTitle(text: string): string {
 }
 
 function said(text: string): string {
-  const isAscii = !/[^\0-~]/.test(text.slice(0, MOST_SAID));
+  const isAscii = !/[^\0-~]/.test(text.slice(0, MAX_SAID));
   const kept = shorten(
     text.replace(/<system-reminder>[^]*?<\/system-reminder>|<\/?pasted_content[^>]*>/g, ""),
-    isAscii ? MOST_SAID : MOST_SAID / 3,
+    isAscii ? MAX_SAID : MAX_SAID / 3,
   );
   // A fence left open would swallow the rest of the file.
   return (kept.match(/^```/gm)?.length ?? 0) % 2 ? `${kept}\n\`\`\`` : kept;
 }
 
 function folded(summary: string, text: string): string {
-  const inner = shorten(text, MOST_OF_TOOL);
+  const inner = shorten(text, MAX_OF_TOOL);
   const fence = "`".repeat(Math.max(2, ...inner.match(/`+/g)?.map((run) => run.length) ?? []) + 1);
   const label = asTitle(summary).replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   return inner && `<details><summary>${label}</summary>\n\n${fence}\n${inner}\n${fence}\n\n</details>`;
@@ -53,7 +53,7 @@ function call({ name, input }: Block): string {
   ) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
   return folded(
     `${name} ${fields[0]?.[1] ?? ""}`,
-    fields.map(([key, value]) => `${key}: ${value.slice(0, 2 * MOST_OF_TOOL)}`).join("\n") || "-",
+    fields.map(([key, value]) => `${key}: ${value.slice(0, 2 * MAX_OF_TOOL)}`).join("\n") || "-",
   );
 }
 
@@ -67,7 +67,7 @@ function result({ content }: Block): string {
 const inTag = (text: string, tag: string): string => text.match(new RegExp(`<${tag}>([^]*?)</${tag}>`))?.[1] ?? "";
 
 /** What a record adds to the conversation; nothing if it is Claude Code's bookkeeping. */
-export function render(entry: Entry): Piece | undefined {
+export function render(entry: TranscriptEntry): Piece | undefined {
   const fromClaude = (...texts: string[]): Piece => ({ speaker: "Claude", text: texts.filter(Boolean).join("\n\n") });
   if (entry.subtype === "compact_boundary") return fromClaude("_The conversation was compacted here._");
   if (entry.type === "assistant") {

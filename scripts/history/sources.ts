@@ -1,7 +1,7 @@
 /** The account's transcripts, and their records from a given place on. */
 import { Buffer } from "node:buffer";
 import { basename, dirname } from "node:path";
-import type { Entry } from "../../lib/adapters/claude/transcript.ts";
+import type { TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
 import { listDir, readBytes, tryJson } from "../../lib/basics/files.ts";
 import { isConversationId } from "../../lib/rules/model.ts";
 import { accountPath } from "./export-files.ts";
@@ -11,14 +11,14 @@ const CHUNK_BYTES = 8_000_000;
 const BOOKKEEPING = /^\{"type":"(api-request|file-history)|"attachment":\{"type":"(?!queued_command)/;
 
 /** A conversation's transcript, or one of its subagents'. */
-export interface Source {
+export interface TranscriptSource {
   id: string;
   agent?: string;
   path: string;
 }
 
 /** The transcript at that path, and its subagents'. */
-export function sourcesAt(path: string, hasFolder = true): Source[] {
+export function sourcesAt(path: string, hasFolder = true): TranscriptSource[] {
   const id = basename(path, ".jsonl");
   if (!path.endsWith(".jsonl") || !isConversationId(id)) return [];
   const dir = `${dirname(path)}/${id}/subagents`;
@@ -26,7 +26,7 @@ export function sourcesAt(path: string, hasFolder = true): Source[] {
   return [{ id, path }, ...agents.map((agent) => ({ id, agent, path: `${dir}/${agent}.jsonl` }))];
 }
 
-export function allSources(): Source[] {
+export function allSources(): TranscriptSource[] {
   return listDir(accountPath("projects")).flatMap((folder) => {
     const dir = accountPath("projects", folder);
     const names = new Set(listDir(dir));
@@ -37,14 +37,17 @@ export function allSources(): Source[] {
 let chunk: Buffer | undefined;
 
 /** Each whole line from `offset` on, with where it ends. `entry` is absent if the line is of no interest. */
-export function* recordsFrom(path: string, offset: number): Generator<{ entry?: Entry; end: number }> {
+export function* recordsFrom(path: string, offset: number): Generator<{ entry?: TranscriptEntry; end: number }> {
   chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
   for (let isMidLine = false;;) {
     const bytes = chunk.subarray(0, readBytes(path, offset, CHUNK_BYTES, chunk).length);
     let from = 0;
     for (let stop; (stop = bytes.indexOf(10, from)) >= 0; from = stop + 1, isMidLine = false) {
       const isDull = isMidLine || BOOKKEEPING.test(bytes.toString("latin1", from, Math.min(stop, from + 200)));
-      yield { entry: isDull ? undefined : tryJson<Entry>(bytes.toString("utf8", from, stop)), end: offset + stop + 1 };
+      yield {
+        entry: isDull ? undefined : tryJson<TranscriptEntry>(bytes.toString("utf8", from, stop)),
+        end: offset + stop + 1,
+      };
     }
     if (bytes.length < CHUNK_BYTES) return;
     isMidLine = from === 0;

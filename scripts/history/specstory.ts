@@ -8,7 +8,7 @@ import type { Head } from "./export-files.ts";
 const OPTIONS = ["--print", "--no-cloud-sync", "--no-usage-analytics", "--no-version-check"];
 
 /** A conversation's Markdown, in pieces of at most that many bytes. */
-export async function throughSpecStory({ id, dir }: Head, mostBytes: number): Promise<string[]> {
+export async function throughSpecStory({ id, dir }: Head, maxBytes: number): Promise<string[]> {
   const program = findProgram("specstory");
   if (!program) throw new Error("Cannot find specstory");
   if (accountOf()) throw new Error("SpecStory does not look in CLAUDE_CONFIG_DIR");
@@ -16,7 +16,7 @@ export async function throughSpecStory({ id, dir }: Head, mostBytes: number): Pr
   if (!await isReachable(dir)) throw new Error(`SpecStory needs ${dir}, which cannot be reached`);
   const run = await runAsync([program, "sync", "claude", "-s", id, ...OPTIONS], { cwd: dir, timeoutMs: 120_000 });
   if (!run.ok || !run.stdout.trim()) throw new Error(`SpecStory gave nothing for ${id}: ${oneLine(run.stderr, 200)}`);
-  return splitText(mask(run.stdout), Math.floor(mostBytes / 3));
+  return splitText(mask(run.stdout), Math.floor(maxBytes / 3));
 }
 
 /** The text in pieces of at most that length, cut at a paragraph or a line where it can be. */

@@ -1,5 +1,5 @@
 /** Jobs as lines for a crontab, which is the user's to edit. */
-import { UsageError } from "../../lib/basics/cli/cli.ts";
+import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { runChecked } from "../../lib/basics/programs.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { argvOf, type Job, jobEnvironment } from "./job.ts";

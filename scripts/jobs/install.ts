@@ -1,7 +1,7 @@
 /** Installs and removes jobs, with whichever manager this machine has, and remembers them. */
 import { existsSync, renameSync } from "node:fs";
 import process from "node:process";
-import { messageOf, UsageError, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, UsageError, warn } from "../../lib/basics/cli/errors.ts";
 import { listDir, readText, removeFile, tryJson, writeAtomic } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
 import { findProgram, rememberPath } from "../../lib/basics/programs.ts";
@@ -73,7 +73,7 @@ export async function installJobs(jobs: Job[], options: InstallOptions): Promise
     if (old && old.manager !== installed.manager) await uninstallJob(old);
     writeAtomic(fileOf(job.name), `${JSON.stringify(installed)}\n`);
     for (const [path, text] of files) {
-      setAside(path);
+      keepForeignUnit(path);
       writeAtomic(path, text, 0o644);
     }
   }
@@ -100,7 +100,7 @@ export function isForeign(path: string): boolean {
   return readText(path)?.includes(MARK) === false;
 }
 
-function setAside(path: string): void {
+function keepForeignUnit(path: string): void {
   if (!isForeign(path)) return;
   const backup = `${path}.backup-${new Date().toISOString().replace(/[-:]|\..*/g, "")}`;
   renameSync(path, backup);
@@ -116,7 +116,7 @@ export async function uninstallJob(job: Installed, say: (line: string) => void =
     warn(messageOf(error));
   }
   for (const path of job.paths) {
-    setAside(path);
+    keepForeignUnit(path);
     removeFile(path);
   }
   removeFile(fileOf(job.name));

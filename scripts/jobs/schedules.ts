@@ -1,8 +1,9 @@
 /** Prompts that are sent on a timetable: `claude-kit schedule`. */
 import { resolve } from "node:path";
 import { projectWord } from "../../lib/adapters/store/projects.ts";
-import { printTable, UsageError } from "../../lib/basics/cli/cli.ts";
+import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { readPrompt } from "../../lib/basics/cli/input.ts";
+import { printTable } from "../../lib/basics/cli/table.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { readText, removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
@@ -63,7 +64,7 @@ export async function addSchedule(word: string, config: Config, options: Schedul
   return await installJobs([job], options);
 }
 
-export function listSchedules(json: boolean): void {
+export async function listSchedules(json: boolean): Promise<void> {
   const items = schedules().map((job) => {
     const [project, file] = [job.command[1], job.command.at(-1)!];
     const { active } = stateOf(job);
@@ -71,7 +72,7 @@ export function listSchedules(json: boolean): void {
   });
   if (json) return console.log("%s", JSON.stringify(items, null, 2));
   if (!items.length) console.log("Nothing is scheduled");
-  printTable(items.map(({ name, project, when, active, file, prompt }) => [
+  await printTable(items.map(({ name, project, when, active, file, prompt }) => [
     name,
     tilde(project),
     when,

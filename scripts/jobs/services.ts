@@ -1,5 +1,6 @@
 /** The standing jobs: `claude-kit service`. None of them sends a prompt. */
-import { printTable, UsageError, warn } from "../../lib/basics/cli/cli.ts";
+import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
+import { printTable } from "../../lib/basics/cli/table.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
 import {
   type Installed,
@@ -91,7 +92,7 @@ export async function uninstallServices(words: string[], { dryRun }: InstallOpti
 }
 
 /** Prints each job's state. It returns 1 if one is installed but will not run. */
-export function showServices(words: string[], json: boolean): number {
+export async function showServices(words: string[], json: boolean): Promise<number> {
   const items = select(words).map((key) => {
     const job = installed(key);
     const { active, detail } = job ? stateOf(job) : { active: false, detail: "" };
@@ -101,7 +102,9 @@ export function showServices(words: string[], json: boolean): number {
     return { job: key, state, when, manager: job?.manager ?? null, files: job?.paths ?? [], detail };
   });
   if (json) console.log("%s", JSON.stringify(items, null, 2));
-  else printTable(items.map(({ job, state, when, manager, detail }) => [job, state, when, manager ?? "", detail]));
+  else {await printTable(
+      items.map(({ job, state, when, manager, detail }) => [job, state, when, manager ?? "", detail]),
+    );}
   if (items.some(({ manager }) => manager === "systemd") && !isLingering()) {
     warn('Lingering is off, so jobs run only while you are logged in ("loginctl enable-linger" turns it on)');
   }

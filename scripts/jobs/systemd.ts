@@ -1,7 +1,7 @@
 /** Jobs as systemd user units. */
 import { join } from "node:path";
 import process from "node:process";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { xdg } from "../../lib/basics/paths.ts";
 import { runChecked } from "../../lib/basics/programs.ts";
 import { quoteUnit } from "../../lib/rules/quote.ts";

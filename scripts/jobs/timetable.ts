@@ -1,5 +1,5 @@
 /** When a scheduled prompt is sent, in local time. */
-import { UsageError } from "../../lib/basics/cli/cli.ts";
+import { UsageError } from "../../lib/basics/cli/errors.ts";
 
 export interface Timetable {
   /** Each is every one of its minutes in every one of its hours. */

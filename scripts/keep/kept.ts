@@ -1,19 +1,19 @@
 /** Joins the registry's rows to what is running, and keeps rows and records in step. */
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { bootTime } from "../../lib/basics/processes.ts";
 import { isEffort, withoutOptions } from "../../lib/rules/claude-args.ts";
 import { type Claude, claudeOf, type Conversation, successorOf, type World } from "../../lib/rules/model.ts";
 import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
-import { readRows, updateRows } from "./list-file.ts";
-import { type Row, titleOf } from "./list-format.ts";
+import { readKeptRows, updateRows } from "./list-file.ts";
+import { type KeptRow, keptTitle } from "./list-format.ts";
 import { forgetNotes, note, type Notes, readNotes, STEADY_MS } from "./start-history.ts";
 
 /** A row and its notes as they should be now, whatever the files still say. */
 export interface Kept {
-  row: Row;
+  row: KeptRow;
   /** The row as the file has it. */
-  stored: Row;
+  stored: KeptRow;
   notes: Notes;
   record?: Conversation;
   claude?: Claude;
@@ -21,15 +21,15 @@ export interface Kept {
 
 /** Every kept conversation. Lines that cannot be used are reported, and `ok` says whether there were none. */
 export function readKept(world: World): { kept: Kept[]; ok: boolean } {
-  const { rows, problems } = readRows();
+  const { rows, problems } = readKeptRows();
   for (const problem of problems) warn(problem);
   return { kept: rows.map((row) => join(row, world)), ok: !problems.length };
 }
 
-function join(stored: Row, world: World): Kept {
+function join(stored: KeptRow, world: World): Kept {
   const id = successorOf(stored.id, world);
   const known = world.conversations.find((record) => record.id === id);
-  const record = known && readLatest(known, false).conversation;
+  const record = known && readLatest(known, { skipScreen: true }).conversation;
   const claude = claudeOf(id, world);
   const before = { ...readNotes(stored.id), ...readNotes(id) };
   const own = record?.effort?.value;
@@ -54,12 +54,12 @@ function hasLasted({ starts }: Notes, record: Conversation | undefined, world: W
 }
 
 /** The option that switches Remote Control on, under the row's title. */
-export function remoteControlOption(row: Row): string {
-  return `--remote-control=${titleOf(row)}`;
+export function remoteControlOption(row: KeptRow): string {
+  return `--remote-control=${keptTitle(row)}`;
 }
 
 /** The options, with Remote Control as the row has it. A name that the user gave it stays. */
-export function withRemoteControl(options: string[], row: Row): string[] {
+export function withRemoteControl(options: string[], row: KeptRow): string[] {
   const without = withoutOptions(options, "--remote-control", "--rc");
   if (!row.remoteControl) return without;
   return without.length < options.length ? options : [...options, remoteControlOption(row)];

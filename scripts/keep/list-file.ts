@@ -1,15 +1,14 @@
 /** The keeper's registry file. Only the lines that change are written anew. */
-import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { readUserFile } from "../../lib/basics/cli/input.ts";
-import { ifPresent, readText, realPath, sweep, writeAtomic } from "../../lib/basics/files.ts";
+import { readText, realPath, sweepTemporaryFiles, writeAtomic } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { expandHome, tilde } from "../../lib/basics/paths.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
-import { formatRow, HEADER, type Line, parseLines, type Row, titleOf } from "./list-format.ts";
+import { formatRow, HEADER, type KeptRow, keptTitle, type Line, parseLines } from "./list-format.ts";
 
-const MOST_BYTES = 1e6;
+const MAX_BYTES = 1e6;
 
 /** Where the registry is. */
 export function registryFile(): string {
@@ -17,11 +16,11 @@ export function registryFile(): string {
 }
 
 function readLines(): Line[] {
-  return parseLines(readUserFile(registryFile(), MOST_BYTES) || HEADER);
+  return parseLines(readUserFile(registryFile(), MAX_BYTES) || HEADER);
 }
 
 /** The rows that can be read, and a line for each that cannot. */
-export function readRows(): { rows: Row[]; problems: string[] } {
+export function readKeptRows(): { rows: KeptRow[]; problems: string[] } {
   const lines = readLines();
   return {
     rows: lines.flatMap(({ row }) => row ?? []),
@@ -32,11 +31,14 @@ export function readRows(): { rows: Row[]; problems: string[] } {
 }
 
 /** Changes rows under the lock. `change` returns `null` to delete one; `more` gives any to append. */
-export function updateRows(change: (row: Row) => Row | null, more = (_rows: Row[]): Row[] => []): Promise<void> {
+export function updateRows(
+  change: (row: KeptRow) => KeptRow | null,
+  more = (_rows: KeptRow[]): KeptRow[] => [],
+): Promise<void> {
   return withLock("keep-registry", () => {
     const lines = readLines();
     const before = lines.map(({ text }) => text).join("");
-    const rows: Row[] = [];
+    const rows: KeptRow[] = [];
     let after = lines.map(({ text, row }) => {
       const changed = row && change(row);
       if (changed) rows.push(changed);
@@ -49,17 +51,17 @@ export function updateRows(change: (row: Row) => Row | null, more = (_rows: Row[
     const file = realPath(registryFile());
     // A spreadsheet needs the byte-order mark to read the file as UTF-8 again.
     const mark = readText(file)?.startsWith("\ufeff") ? "\ufeff" : "";
-    writeAtomic(file, mark + after, ifPresent(() => statSync(file).mode & 0o777));
-    sweep(dirname(file));
+    writeAtomic(file, mark + after);
+    sweepTemporaryFiles(dirname(file));
   });
 }
 
 /** The rows that a word names, by the most exact reading that finds any: name, title, last part of it, start of id. */
-export function rowsNamed(word: string, rows: Row[]): Row[] {
-  const title = titleOf({ name: word });
-  const readings: ((row: Row) => boolean)[] = [
+export function rowsNamed(word: string, rows: KeptRow[]): KeptRow[] {
+  const title = keptTitle({ name: word });
+  const readings: ((row: KeptRow) => boolean)[] = [
     (row) => row.name === word,
-    (row) => titleOf(row) === title,
+    (row) => keptTitle(row) === title,
     (row) => row.name.endsWith(`/${title}`) || row.name === `claude-${title}`,
     (row) => word.length >= 8 && row.id.startsWith(word),
   ];
@@ -67,9 +69,9 @@ export function rowsNamed(word: string, rows: Row[]): Row[] {
 }
 
 /** The one row that a word names. */
-export function findRow(word: string, rows: Row[]): Row {
+export function findKeptRow(word: string, rows: KeptRow[]): KeptRow {
   const found = rowsNamed(word, rows);
-  if (!found.length) throw new Error(`Nothing is kept as "${word}"${didYouMean(word, rows.map(titleOf))}`);
+  if (!found.length) throw new Error(`Nothing is kept as "${word}"${didYouMean(word, rows.map(keptTitle))}`);
   if (new Set(found.map(({ id }) => id)).size > 1) {
     throw new Error(`"${word}" could be ${found.map(({ name, id }) => `${name} (${id})`).join(" or ")}`);
   }

@@ -5,7 +5,7 @@ import { EFFORTS, isEffort } from "../../lib/rules/claude-args.ts";
 import { isConversationId } from "../../lib/rules/model.ts";
 
 /** A kept conversation. `name` is its tmux session's. */
-export interface Row {
+export interface KeptRow {
   name: string;
   id: string;
   dir: string;
@@ -17,7 +17,7 @@ export interface Row {
 /** A line with its ending: a row, a problem, or neither. */
 export interface Line {
   text: string;
-  row?: Row;
+  row?: KeptRow;
   problem?: string;
 }
 
@@ -44,7 +44,7 @@ export function parseLines(source: string): Line[] {
   });
 }
 
-function parseRow(text: string): Row | undefined {
+function parseRow(text: string): KeptRow | undefined {
   const [name, id = "", dir = "", effort = "", remoteControl = "", paused = ""] = fieldsOf(text);
   const isNote = !id && !dir && !UUID.test(text);
   if (/^"?#/.test(name) || isNote || /^(uuid|id)$/i.test(id)) return undefined;
@@ -71,7 +71,7 @@ function parseSwitch(column: string, word: string): boolean {
 }
 
 /** A row's line. The ending of `like`, and any columns that the user added to it, are kept. */
-export function formatRow(row: Row, like = "\n"): string {
+export function formatRow(row: KeptRow, like = "\n"): string {
   const { name, id, dir, effort = "", remoteControl, paused } = row;
   if (/[\t\r\n]/.test(name + dir) || /^"?#/.test(name)) {
     throw new Error(`Cannot keep "${name}": the registry cannot hold a tab, a line break or a name that starts with #`);
@@ -84,6 +84,6 @@ export function formatRow(row: Row, like = "\n"): string {
 }
 
 /** The name without the prefix that claude-session-keeper's users give their sessions. */
-export function titleOf({ name }: Pick<Row, "name">): string {
+export function keptTitle({ name }: Pick<KeptRow, "name">): string {
   return name.replace(/^cc—/, "");
 }

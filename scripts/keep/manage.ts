@@ -5,26 +5,26 @@ import { accountOf } from "../../lib/adapters/claude/claude.ts";
 import { isHookWired } from "../../lib/adapters/claude/settings.ts";
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
 import { findProject, namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { type Config, readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { realPath } from "../../lib/basics/files.ts";
 import { expandHome, tilde } from "../../lib/basics/paths.ts";
 import { isReachable } from "../../lib/basics/programs.ts";
 import { isEffort } from "../../lib/rules/claude-args.ts";
 import { type Claude, claudeOf, type World } from "../../lib/rules/model.ts";
-import { describe, matching, shortId } from "../../lib/rules/targets.ts";
+import { matchTargets, shortId, targetCells } from "../../lib/rules/targets.ts";
 import { didYouMean, sessionName } from "../../lib/rules/text.ts";
-import { scan } from "../../lib/workflows/observe/observe.ts";
+import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 import { readKept, remoteControlOption, store } from "./kept.ts";
-import { findRow, readRows, rowsNamed, updateRows } from "./list-file.ts";
-import type { Row } from "./list-format.ts";
+import { findKeptRow, readKeptRows, rowsNamed, updateRows } from "./list-file.ts";
+import type { KeptRow } from "./list-format.ts";
 import { forgetNotes, note, readNotes } from "./start-history.ts";
 
 /** The world and the rows, after the rows have followed any `/clear`. */
-async function catchUp(): Promise<{ world: World; rows: Row[] }> {
-  const world = await scan();
+async function catchUp(): Promise<{ world: World; rows: KeptRow[] }> {
+  const world = await observeAndRecord();
   await store(readKept(world).kept);
-  return { world, rows: readRows().rows };
+  return { world, rows: readKeptRows().rows };
 }
 
 /** The Claude that runs this command, or else the one in this pane's tmux session. */
@@ -40,9 +40,11 @@ function ownClaude(world: World): Claude {
 
 function namedClaude(word: string, world: World, config: Config): Claude {
   const all = namedClaudes(world, config);
-  const found = matching(word, findProject(word, config).dir, all);
+  const found = matchTargets(word, findProject(word, config).dir, all);
   if (found.length === 1) return found[0].claude;
-  if (found.length) throw new Error(`"${word}" could be ${found.map((one) => describe(one).join(" ")).join(" or ")}`);
+  if (found.length) {
+    throw new Error(`"${word}" could be ${found.map((one) => targetCells(one).join(" ")).join(" or ")}`);
+  }
   const hint = didYouMean(word, all.map(({ project }) => project));
   throw new Error(`Cannot keep "${word}": no Claude of that name is running${hint}`);
 }
@@ -57,13 +59,13 @@ export interface AddOptions {
 export async function add(word: string | undefined, options: AddOptions): Promise<string> {
   const config = await readConfigOrDefaults();
   const { world, rows } = await catchUp();
-  const named = word && rowsNamed(word, rows).length ? findRow(word, rows) : undefined;
+  const named = word && rowsNamed(word, rows).length ? findKeptRow(word, rows) : undefined;
   const { id, ...found } = named ?? newRow(word ? namedClaude(word, world, config) : ownClaude(world), world, config);
   const old = rows.find((row) => row.id === id);
   const record = world.conversations.find((record) => record.id === id);
   const inherited = process.env.CLAUDE_CODE_SESSION_ID === id ? process.env.CLAUDE_EFFORT : undefined;
   const own = [inherited, record?.effort?.value].find(isEffort);
-  const row: Row = {
+  const row: KeptRow = {
     name: found.name,
     id,
     dir: found.dir,
@@ -90,7 +92,7 @@ export async function add(word: string | undefined, options: AddOptions): Promis
   return `Keeping ${row.name} (${shortId(id)}) in ${tilde(row.dir)}: ${settings.join(", ")}`;
 }
 
-function newRow(claude: Claude, world: World, config: Config): Pick<Row, "id" | "name" | "dir"> {
+function newRow(claude: Claude, world: World, config: Config): Pick<KeptRow, "id" | "name" | "dir"> {
   const id = claude.formerId ?? claude.id;
   if (!id) throw new Error('Cannot tell which conversation that Claude has (run "claude-kit install", then prompt it)');
   const record = world.conversations.find((record) => record.id === id) ?? claude;
@@ -99,9 +101,9 @@ function newRow(claude: Claude, world: World, config: Config): Pick<Row, "id" | 
 }
 
 /** The named rows; with no names, the calling conversation's. Nothing changes unless all are found. */
-async function select(words: string[]): Promise<Row[]> {
+async function select(words: string[]): Promise<KeptRow[]> {
   const { world, rows } = await catchUp();
-  if (words.length) return words.map((word) => findRow(word, rows));
+  if (words.length) return words.map((word) => findKeptRow(word, rows));
   const { id, formerId } = ownClaude(world);
   const row = rows.find((row) => row.id === (formerId ?? id));
   if (!row) throw new Error("This conversation is not kept");

@@ -2,8 +2,9 @@
 import { basename, dirname } from "node:path";
 import process from "node:process";
 import { findTranscript, lastDirectory } from "../../lib/adapters/claude/transcript.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
-import { readConfigOrDefaults } from "../../lib/basics/config.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
+import { printText } from "../../lib/basics/cli/output.ts";
+import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
 import { listDir } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { expandHome } from "../../lib/basics/paths.ts";
@@ -11,12 +12,14 @@ import { availableMemory } from "../../lib/basics/processes.ts";
 import { findProgram, isReachable, runDetached } from "../../lib/basics/programs.ts";
 import type { Conversation, World } from "../../lib/rules/model.ts";
 import type { Step } from "../../lib/rules/plan.ts";
-import { scanSettled } from "../../lib/workflows/observe/observe.ts";
-import { recall } from "../../lib/workflows/revive/from-saved.ts";
-import { perform, performAll } from "../../lib/workflows/revive/revive-many.ts";
-import { plan } from "../../lib/workflows/revive/revive.ts";
+import { isFailure, type RevivalResult } from "../../lib/rules/revival-result.ts";
+import { shortId } from "../../lib/rules/targets.ts";
+import { observeForStart } from "../../lib/workflows/observe/observe.ts";
+import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
+import { carryOutAll } from "../../lib/workflows/revive/revive-many.ts";
+import { carryOut, inspectAndPlan } from "../../lib/workflows/revive/revive.ts";
 import { type Kept, readKept, store, withRemoteControl } from "./kept.ts";
-import type { Row } from "./list-format.ts";
+import type { KeptRow } from "./list-format.ts";
 import { describeBackoff, note } from "./start-history.ts";
 
 /** One of claude-session-keeper's settings. */
@@ -38,8 +41,7 @@ function report(message: string): void {
 /** False means that a conversation failed to start or is backing off, or that a line could not be read. */
 export function tick(dryRun: boolean): Promise<boolean> {
   return withLock("keep", async () => {
-    const config = await readConfigOrDefaults();
-    const world = await scanSettled(dryRun);
+    const world = await observeForStart({ dryRun });
     const { kept, ok } = readKept(world);
     if (setting("KEEP_AUTO_MIGRATE_RENAMED", 1)) await Promise.all(kept.map(followRename));
     if (!dryRun) await store(kept);
@@ -48,9 +50,13 @@ export function tick(dryRun: boolean): Promise<boolean> {
     if (!wanted.length) console.log("Nothing to restore");
     const steps = await Promise.all(wanted.map((one) => planKept(one, world)));
     if (!dryRun) tellOfBypass(wanted.filter((_, index) => startsWithoutBypass(steps[index])));
-    const perform = (step: Step): Promise<string> => start(wanted[steps.indexOf(step)], step, dryRun);
-    const describe = (index: number): string[] => [wanted[index].row.name, wanted[index].row.id.slice(0, 8)];
-    return await performAll(steps, config, { dryRun, perform, describe }) && ok;
+    const lineFor = await revivalLines(steps, wanted.map(({ row }) => [row.name, shortId(row.id)]));
+    const results = await carryOutAll(steps, {
+      dryRun,
+      carryOutStep: (step, index) => start(wanted[index], step, dryRun),
+      onResult: (result, index) => printText(lineFor(result, index)),
+    });
+    return ok && !results.some(isFailure);
   }, 600_000);
 }
 
@@ -66,17 +72,17 @@ async function followRename({ row, claude, notes }: Kept): Promise<void> {
 }
 
 /** Whether the pane that a conversation had is in the row's tmux session. A second row there has a number added. */
-function isInOwnSession({ place }: Conversation, { name }: Row): boolean {
+function isInOwnSession({ place }: Conversation, { name }: KeptRow): boolean {
   return [name, name.replace(/\+\d+$/, "")].includes(place?.session ?? "");
 }
 
 async function planKept({ row, notes }: Kept, world: World): Promise<Step> {
   // With no directory given, nothing looks at one that may be hung.
-  const known = await recall({ id: row.id, at: 0, account: notes.account }, world, false);
+  const known = await conversationFromSaved({ id: row.id, at: 0, account: notes.account }, world);
   const conversation = { ...known, dir: row.dir, options: withRemoteControl(known.options, row) };
   const session = isInOwnSession(conversation, row) ? undefined : row.name.replace(/[.:]/g, "_");
   const program = process.env.CLAUDE ? expandHome(process.env.CLAUDE) : undefined;
-  return await plan({ conversation, session, program, chosen: true }, world, Infinity, (latest) => ({
+  return await inspectAndPlan({ conversation, session, program, chosen: true }, world, Infinity, (latest) => ({
     ...latest,
     effort: row.effort ? { value: row.effort, offset: 0 } : latest.effort,
     permissionMode: notes.bypass ? { value: "bypassPermissions", offset: 0 } : latest.permissionMode,
@@ -84,7 +90,7 @@ async function planKept({ row, notes }: Kept, world: World): Promise<Step> {
 }
 
 function startsWithoutBypass(step: Step): boolean {
-  return step.kind === "start" && step.wish.conversation.permissionMode?.value !== "bypassPermissions";
+  return step.kind === "start" && step.revival.conversation.permissionMode?.value !== "bypassPermissions";
 }
 
 function tellOfBypass(starting: Kept[]): void {
@@ -98,8 +104,8 @@ function tellOfBypass(starting: Kept[]): void {
   for (const { id } of rows) note(id, { told: true });
 }
 
-async function start({ row, notes }: Kept, step: Step, dryRun: boolean): Promise<string> {
-  if (step.kind !== "start") return await perform(step, dryRun);
+async function start({ row, notes }: Kept, step: Step, dryRun: boolean): Promise<RevivalResult> {
+  if (step.kind !== "start") return await carryOut(step, { dryRun });
   const backoff = describeBackoff(row.name, notes, Date.now());
   if (backoff && !dryRun && !notes.starts!.reported) {
     note(row.id, { starts: { ...notes.starts!, reported: true } });
@@ -107,16 +113,18 @@ async function start({ row, notes }: Kept, step: Step, dryRun: boolean): Promise
   }
   if (backoff) throw new Error(backoff);
   const [free, least] = [Math.floor(availableMemory() / 2 ** 20), setting("KEEP_RESTORE_MEM_MIN", 400)];
-  if (free < least) return `deferred: low memory (${free} MiB free, and a start needs ${least})`;
-  if (dryRun) return await perform(step, dryRun);
+  if (free < least) return { kind: "deferred", reason: `low memory (${free} MiB free, and a start needs ${least})` };
+  if (dryRun) return await carryOut(step, { dryRun });
   const timeoutMs = setting("KEEP_DRIVE_TIMEOUT", 180) * 1000;
   const starts = { count: (notes.starts?.count ?? 0) + 1, at: Date.now() };
   // Counted first: the same lack of memory that kills Claude can kill us.
   note(row.id, { starts });
-  const outcome = await perform(step, dryRun, timeoutMs).catch((error) => {
+  const outcome = await carryOut(step, { timeoutMs }).catch((error) => {
     note(row.id, { starts: { ...starts, error: messageOf(error) } });
     throw error;
   });
-  note(row.id, { bypass: undefined });
+  if (outcome.kind === "not-up-yet") {
+    note(row.id, { starts: { ...starts, error: "Claude was started, but is not up yet" } });
+  } else note(row.id, { bypass: undefined });
   return outcome;
 }

@@ -6,7 +6,7 @@ import { tilde } from "../../lib/basics/paths.ts";
 import { readProcesses } from "../../lib/basics/processes.ts";
 import { isReachable } from "../../lib/basics/programs.ts";
 import { addressOf } from "../../lib/rules/model.ts";
-import { type Focus, plain, readFocus, RESUME_DIALOG } from "../../lib/rules/screen.ts";
+import { type Focus, readFocus, RESUME_DIALOG, withoutEscapes } from "../../lib/rules/screen.ts";
 import { shortId } from "../../lib/rules/targets.ts";
 import { chooseFullResume } from "../../lib/workflows/revive/start-claude.ts";
 import type { Kept } from "./kept.ts";
@@ -20,7 +20,7 @@ const DIALOGS: [RegExp, string][] = [
 
 function look({ claude }: Kept): { focus?: Focus; rows: string[] } {
   const screen = claude?.pane && readScreen(claude.pane.place);
-  return { focus: screen && readFocus(screen), rows: screen?.rows.map(plain) ?? [] };
+  return { focus: screen && readFocus(screen), rows: screen?.rows.map(withoutEscapes) ?? [] };
 }
 
 /** A line of `ls`. */
@@ -89,7 +89,7 @@ export async function findFaults(all: Kept[]): Promise<string[]> {
 }
 
 /** Answers the resume dialog wherever a kept conversation waits at it. Every other dialog is the user's. */
-export async function tidy(all: Kept[]): Promise<string[]> {
+export async function answerResumeDialogs(all: Kept[]): Promise<string[]> {
   const lines: string[] = [];
   for (const kept of all) {
     const { focus } = look(kept);

@@ -1,6 +1,5 @@
 /** Shows what a command would change, asks, and does it. */
-import { confirm } from "../../lib/basics/cli/ask.ts";
-import { hasTerminal } from "../../lib/basics/cli/cli.ts";
+import { confirm, hasTerminal } from "../../lib/basics/cli/ask.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import type { Change } from "../../lib/basics/manifest.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
@@ -22,7 +21,7 @@ export async function propose(changes: Change[], answer: Answer, words: Wording)
   if (answer === "dry run" || !changes.length) return true;
   if (answer === "ask") {
     if (!hasTerminal()) throw new Error('Cannot ask without a terminal, so nothing was changed (add "--yes")');
-    if (!confirm(words.question, true)) return false;
+    if (!confirm(words.question, "yes")) return false;
   }
   await withLock("install", async () => {
     for (const change of changes) await change.make();

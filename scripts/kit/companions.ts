@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import starter from "../../templates/starship.toml" with { type: "text" };
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { settingsFile } from "../../lib/adapters/claude/settings.ts";
-import { UsageError, warn } from "../../lib/basics/cli/cli.ts";
+import { hooksIn, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
 import { normalise, readConfig } from "../../lib/basics/config.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import type { Change } from "../../lib/basics/manifest.ts";
@@ -15,7 +15,7 @@ import { didYouMean } from "../../lib/rules/text.ts";
 import { applyEdits, type Edit, planUndo, readLedger } from "./ledger.ts";
 import { findServer, hasProxy, isProxied } from "./mcp.ts";
 import { sectionEdit } from "./skills.ts";
-import { hooksIn, type Path, readJson, valueAt } from "./user-files.ts";
+import { type Path, readJson, valueAt } from "./user-files.ts";
 import { hooksDir, installedPath, isOurStatusLine, statusLineEdit } from "./wire-settings.ts";
 
 /** An edit, in words. */

@@ -1,5 +1,5 @@
 /** Completions for three shells. Each only asks the command itself, so none goes out of date. */
-import { UsageError } from "../../lib/basics/cli/cli.ts";
+import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { COMMANDS } from "../../lib/basics/manifest.ts";
 
 const NAMES = COMMANDS.join(" ");

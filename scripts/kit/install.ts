@@ -4,8 +4,8 @@ import { accountOf } from "../../lib/adapters/claude/claude.ts";
 import { settingsFile } from "../../lib/adapters/claude/settings.ts";
 import { knowsEvent, versionOf } from "../../lib/adapters/claude/versions.ts";
 import { noteAccounts } from "../../lib/adapters/store/conversations.ts";
-import { confirm } from "../../lib/basics/cli/ask.ts";
-import { hasTerminal, UsageError, warn } from "../../lib/basics/cli/cli.ts";
+import { confirm, hasTerminal } from "../../lib/basics/cli/ask.ts";
+import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
 import { readText } from "../../lib/basics/files.ts";
 import {
   binDir,
@@ -20,7 +20,7 @@ import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../../lib/basics/programs.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
-import { scan } from "../../lib/workflows/observe/observe.ts";
+import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 import { installServices, isInstalled } from "../jobs/services.ts";
 import { type Answer, propose } from "./changes.ts";
 import { COMPANIONS, findCompanion, planWire } from "./companions.ts";
@@ -29,7 +29,7 @@ import { applyEdits } from "./ledger.ts";
 import { findLeftovers, type Leftover } from "./predecessors.ts";
 import { planSection, planSkills } from "./skills.ts";
 import { checkWritable, readJson, rewrite } from "./user-files.ts";
-import { installedPath, isOurStatusLine, statusLineEdit, wire } from "./wire-settings.ts";
+import { installedPath, isOurStatusLine, statusLineEdit, wireHooks } from "./wire-settings.ts";
 
 export interface Choices {
   statusLine?: boolean;
@@ -96,7 +96,7 @@ export async function install(script: string, answer: Answer, choices: Choices =
   rememberOrigin(script);
   noteAccounts([accountOf()]);
   // A Claude that is running now gets the hook too, but would be recorded only at its next event.
-  if (findProgram("tmux")) await scan();
+  if (findProgram("tmux")) await observeAndRecord();
   if (!joinPaths(process.env.PATH).split(":").includes(binDir())) {
     warn(`${tilde(binDir())} is not on your PATH; add to your shell's profile: export PATH="$HOME/.local/bin:$PATH"`);
   }
@@ -117,7 +117,7 @@ function chooseReplaced(leftovers: Leftover[], answer: Answer, keepOld: boolean)
   const ours = leftovers.filter(({ byHand }) => !byHand && !keepOld);
   if (!ours.length || answer !== "ask" || !hasTerminal()) return ours;
   console.log("%s", ["The kit takes the place of:", ...ours.map(({ what }) => `  ${oneLine(what)}`)].join("\n"));
-  return confirm("Replace them, so that nothing fires twice?", true) ? ours : [];
+  return confirm("Replace them, so that nothing fires twice?", "yes") ? ours : [];
 }
 
 function knownEvents(wirings: Wiring[]): Wiring[] {
@@ -131,11 +131,11 @@ function knownEvents(wirings: Wiring[]): Wiring[] {
 
 async function planSettings(wirings: Wiring[], gone: object[], statusLine: boolean): Promise<Change[]> {
   const file = settingsFile();
-  const { added } = await wire(readText(file), wirings, gone);
+  const { added } = await wireHooks(readText(file), wirings, gone);
   const wantsLine = statusLine && !isOurStatusLine(await readJson(file));
   const make = async (): Promise<void> => {
     // Read again: Claude may have changed it while we were asking.
-    if (added.length) rewrite(file, (await wire(readText(file), wirings)).text);
+    if (added.length) rewrite(file, (await wireHooks(readText(file), wirings)).text);
     if (wantsLine) await applyEdits("the status line", [statusLineEdit()]);
   };
   const all = [...added, ...wantsLine ? ["the status line"] : []];

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { ifPresent, linkAtomic, makeDir, readText, realPath, writeAtomic } from "../../lib/basics/files.ts";
 import { type Change, COMMANDS, HOOKS, signature, sourceOf } from "../../lib/basics/manifest.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";

@@ -2,7 +2,8 @@
 import { existsSync, renameSync } from "node:fs";
 import process from "node:process";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { hooksIn } from "../../lib/adapters/claude/settings.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { readText, realPath, removeFile, tryJson, writeAtomic } from "../../lib/basics/files.ts";
 import type { Change } from "../../lib/basics/manifest.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
@@ -10,7 +11,6 @@ import { childProcess, findProgram, searchPath } from "../../lib/basics/programs
 import { shortHash } from "../../lib/rules/text.ts";
 import { setProxy } from "./mcp.ts";
 import {
-  hooksIn,
   isSame,
   type Path,
   readJson,

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import process from "node:process";
 import { accountOf } from "../../lib/adapters/claude/claude.ts";
 import { tryGit } from "../../lib/adapters/git/git.ts";
-import { isObject } from "../../lib/basics/jsonc.ts";
 import { home } from "../../lib/basics/paths.ts";
 import { childProcess, findProgram } from "../../lib/basics/programs.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
+import { isObject } from "../../lib/rules/shapes.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
 import { type Path, readJson, setValue, valueAt } from "./user-files.ts";
 

@@ -2,14 +2,14 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { settingsFile } from "../../lib/adapters/claude/settings.ts";
+import { hooksIn, settingsFile } from "../../lib/adapters/claude/settings.ts";
 import { listDir, readBytes, readText } from "../../lib/basics/files.ts";
 import { home, tilde, xdg } from "../../lib/basics/paths.ts";
 import { findProgram, runChecked } from "../../lib/basics/programs.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { hasForeignKeeper } from "../jobs/services.ts";
 import type { Edit } from "./ledger.ts";
-import { hooksIn, readJson, valueAt } from "./user-files.ts";
+import { readJson, valueAt } from "./user-files.ts";
 import { installedPath } from "./wire-settings.ts";
 
 export interface Leftover {

@@ -1,10 +1,10 @@
 /** `claude-kit config`: the settings in force, and where each came from. */
 import process from "node:process";
-import { printTable } from "../../lib/basics/cli/cli.ts";
+import { printTable } from "../../lib/basics/cli/table.ts";
 import { readConfig } from "../../lib/basics/config.ts";
-import { isObject } from "../../lib/basics/jsonc.ts";
 import { configFile, tilde } from "../../lib/basics/paths.ts";
 import { mask } from "../../lib/rules/mask.ts";
+import { isObject } from "../../lib/rules/shapes.ts";
 
 const VARIABLES =
   /^(CLAUDE_CONFIG_DIR|CLAUDE_TMUX_(RUNTIME|DOCKER)|CLAUDE_KEEP_HOME|KEEP_\w+|TMUX_TMPDIR|XDG_(CONFIG|STATE|CACHE)_HOME)$/;
@@ -30,5 +30,5 @@ export async function showConfig(json: boolean): Promise<void> {
     })),
   ];
   if (json) return console.log("%s", JSON.stringify(items, null, 2));
-  printTable(items.map(({ key, value, from }) => [key, from, JSON.stringify(value)]));
+  await printTable(items.map(({ key, value, from }) => [key, from, JSON.stringify(value)]));
 }

@@ -12,7 +12,7 @@ import recall from "../../templates/recall.md" with { type: "text" };
 import worktrees from "../../templates/worktrees.md" with { type: "text" };
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
 import { confirm } from "../../lib/basics/cli/ask.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { listDir, readText, realPath, removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import type { Change } from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";
@@ -77,7 +77,7 @@ export function sectionEdit(name: keyof typeof SECTIONS): Edit & { file: string 
 export function planSection(name: keyof typeof SECTIONS, asks: boolean): Change[] {
   const file = sectionEdit(name)?.file;
   const make = async (): Promise<void> => {
-    if (asks && !confirm(`Add the section on ${name} to ${tilde(file!)}?`, true)) return;
+    if (asks && !confirm(`Add the section on ${name} to ${tilde(file!)}?`, "yes")) return;
     await applyEdits(`the section on ${name}`, [sectionEdit(name)!]);
   };
   return file ? [{ what: `${asks ? "offer to add" : "add"} a short section on ${name} to ${tilde(file)}`, make }] : [];

@@ -1,10 +1,10 @@
 /** Takes out what the installer added, and puts back what it replaced. The user's data stays. */
 import { join } from "node:path";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { isPluginOn, runs, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import { hooksIn, isCommandFor, isPluginOn, settingsFile } from "../../lib/adapters/claude/settings.ts";
 import { knownAccounts } from "../../lib/adapters/store/conversations.ts";
 import { readOptions } from "../../lib/adapters/tmux/tmux.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { readText, removeFile, tryJson } from "../../lib/basics/files.ts";
 import { type Change, COMMANDS, HOOKS, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
@@ -14,7 +14,7 @@ import { type Answer, propose } from "./changes.ts";
 import { whatIsAt } from "./installed-files.ts";
 import { planUndo, readLedger } from "./ledger.ts";
 import { planSkillRemoval } from "./skills.ts";
-import { hooksIn, readJson, removeHooks, tidy } from "./user-files.ts";
+import { readJson, removeHooks, tidy } from "./user-files.ts";
 import { installedPath, programOf } from "./wire-settings.ts";
 
 /** False means that the user said no. */
@@ -32,7 +32,7 @@ export async function uninstall(answer: Answer): Promise<boolean> {
   }
   const isOurs = ({ command }: { command?: unknown }): boolean =>
     [...WIRINGS, ...WORKTREE_WIRINGS].some((wiring) =>
-      runs(`${command}`, wiring) && programOf(`${command}`) === installedPath(wiring.hook) &&
+      isCommandFor(`${command}`, wiring) && programOf(`${command}`) === installedPath(wiring.hook) &&
       whatIsAt(wiring.hook) !== "foreign"
     );
   const events = new Set(hooksIn(await readJson(file)).filter(({ hook }) => isOurs(hook)).map(({ event }) => event));

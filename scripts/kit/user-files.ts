@@ -1,9 +1,10 @@
 /** Reads and changes the user's own files, such as `settings.json`, leaving the rest of each as it is. */
-import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
+import { hooksIn } from "../../lib/adapters/claude/settings.ts";
 import { ifPresent, listDir, readText, realPath, removeFile, tryJson, writeAtomic } from "../../lib/basics/files.ts";
-import { isObject, parseJsonc, setJsonValue } from "../../lib/basics/jsonc.ts";
+import { parseJsonc, setJsonValue } from "../../lib/basics/jsonc.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 
 export type Path = (string | number)[];
@@ -55,7 +56,7 @@ export function rewrite(file: string, text: string): void {
     console.log("%s", `Your settings as they were: ${tilde(backup)}`);
   }
   backedUp.add(file);
-  writeAtomic(realPath(file), text, ifPresent(() => statSync(file).mode & 0o777));
+  writeAtomic(realPath(file), text);
 }
 
 export async function setValue(file: string, path: Path, value: unknown): Promise<void> {
@@ -79,30 +80,6 @@ export async function removeHooks(
     const isAlone = (valueAt(await readJson(file), ["hooks", event, group, "hooks"]) as unknown[]).length === 1;
     await removeValue(file, isAlone ? ["hooks", event, group] : ["hooks", event, group, "hooks", index]);
   }
-}
-
-export interface Hook {
-  event: string;
-  matcher?: string;
-  hook: { command?: unknown };
-  /** Its command, or "". */
-  command: string;
-  group: number;
-  index: number;
-}
-
-/** Every hook in Claude Code's settings. */
-export function hooksIn(settings: unknown): Hook[] {
-  const list = (value: unknown): Record<string, unknown>[] =>
-    Array.isArray(value) ? value.map((one) => isObject(one) ? one : {}) : [];
-  return Object.entries(valueAt(settings, ["hooks"]) ?? {}).flatMap(([event, groups]) =>
-    list(groups).flatMap(({ matcher, hooks }, group) =>
-      list(hooks).map((hook, index) => {
-        const command = typeof hook.command === "string" ? hook.command : "";
-        return { event, matcher: matcher as string, hook, command, group, index };
-      })
-    )
-  );
 }
 
 /** An edit re-indents the lines beside it. If a backup says the same as the file now does, its very bytes come back. */

@@ -1,13 +1,14 @@
 /** Our entries in Claude Code's `settings.json`. */
 import { join } from "node:path";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { runs, settingsFile } from "../../lib/adapters/claude/settings.ts";
-import { isObject, parseJsonc, setJsonValue } from "../../lib/basics/jsonc.ts";
+import { hooksIn, isCommandFor, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import { parseJsonc, setJsonValue } from "../../lib/basics/jsonc.ts";
 import { binDir, HOOKS, type Wiring } from "../../lib/basics/manifest.ts";
 import { home, tilde } from "../../lib/basics/paths.ts";
 import { quoteShell, splitShell } from "../../lib/rules/quote.ts";
+import { isObject } from "../../lib/rules/shapes.ts";
 import type { Edit } from "./ledger.ts";
-import { hooksIn, isSame, valueAt } from "./user-files.ts";
+import { isSame, valueAt } from "./user-files.ts";
 
 /** Where the current account's hooks are installed. */
 export function hooksDir(): string {
@@ -35,7 +36,7 @@ export function statusLineEdit(): Edit {
 }
 
 /** The settings with every entry of ours that they lack, taking the hooks in `gone` for removed. The rest stays. */
-export async function wire(
+export async function wireHooks(
   source: string | undefined,
   wirings: Wiring[],
   gone: object[] = [],
@@ -52,7 +53,7 @@ export async function wire(
       throw new Error(`Cannot change ${file}: "hooks.${event}" must be a [ … ] list`);
     }
     const present = hooksIn(value).filter((one) => one.event === event && !gone.some((old) => isSame(old, one.hook)));
-    if (present.some(({ command }) => runs(command, { hook, args }))) continue;
+    if (present.some(({ command }) => isCommandFor(command, { hook, args }))) continue;
     if (alone && present.length) {
       throw new Error(`Cannot add ${hook}: ${file} has another ${event} hook (take it out first)`);
     }

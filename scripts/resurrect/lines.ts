@@ -3,7 +3,7 @@ import { claudeArguments, parseCommandLine } from "../../lib/rules/claude-args.t
 import { type Conversation, placeAt } from "../../lib/rules/model.ts";
 import { startStep } from "../../lib/rules/plan.ts";
 import { quoteShell, splitShell } from "../../lib/rules/quote.ts";
-import type { Saved } from "../../lib/workflows/revive/from-saved.ts";
+import type { SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
 
 export interface PaneLine {
   address: string;
@@ -49,7 +49,7 @@ export function showsClaude(line: PaneLine): boolean {
 }
 
 /** The conversation that a line resumes, if it names one. */
-export function savedIn(line: PaneLine, socket: string, at: number): Saved | undefined {
+export function savedIn(line: PaneLine, socket: string, at: number): SavedConversation | undefined {
   const { args = [], account } = claudeIn(line) ?? {};
   const { id, interactive, options, permissionMode, effort } = parseCommandLine(args);
   if (!id || !interactive) return undefined;
@@ -77,7 +77,7 @@ export function formatPaneLine(
   const words = [
     ...account ? ["env", `CLAUDE_CONFIG_DIR=${account}`] : [],
     "claude",
-    ...startStep({ conversation }, id, fresh, name).args,
+    ...startStep({ conversation }, { id, fresh, name }).args,
   ];
   // The file has no way to hold a tab or a line break, and tmux-resurrect types the command as it stands.
   const flat = (text: string): string => text.replace(/\p{Cc}/gu, " ");

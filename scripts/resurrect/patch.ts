@@ -4,7 +4,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { currentSocket, readOptions } from "../../lib/adapters/tmux/tmux.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { realPath, writeAtomic } from "../../lib/basics/files.ts";
 import { home, tilde, xdg } from "../../lib/basics/paths.ts";
 import { addressOf, type Conversation } from "../../lib/rules/model.ts";
@@ -13,7 +13,7 @@ import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
 import { scanCurrent } from "../snapshot/scan-for-save.ts";
 import { formatPaneLine, type PaneLine, parsePaneLine, savedIn, showsClaude } from "./lines.ts";
 
-const MOST_BYTES = 50e6;
+const MAX_BYTES = 50e6;
 
 /** The save that tmux-resurrect would restore. */
 export function lastSave(): string {
@@ -31,7 +31,7 @@ export function readSave(path: string): { bytes: string; pane?: PaneLine }[] {
   if (!existsSync(path)) {
     throw new Error(`Cannot read ${tilde(path)}: it is not there (save with tmux-resurrect first)`);
   }
-  if (statSync(path).size > MOST_BYTES) throw new Error(`Cannot read ${tilde(path)}: it is over the limit of 50 MB`);
+  if (statSync(path).size > MAX_BYTES) throw new Error(`Cannot read ${tilde(path)}: it is over the limit of 50 MB`);
   const lines = readFileSync(path, "latin1").split("\n")
     .map((bytes) => ({ bytes, pane: parsePaneLine(new TextDecoder().decode(Buffer.from(bytes, "latin1"))) }));
   if (!lines.some(({ pane }) => pane)) {
@@ -70,14 +70,14 @@ export async function patchSave(path: string, dryRun = false): Promise<Patched[]
       }
       return bytes;
     }
-    const { conversation, id, hasTranscript, name } = readLatest(record, false);
+    const { conversation, id, hasTranscript, name } = readLatest(record, { skipScreen: true });
     const line = formatPaneLine(pane, conversation, id, !hasTranscript, name);
     const after = Buffer.from(line).toString("latin1") + (bytes.endsWith("\r") ? "\r" : "");
     patched.push({ address: pane.address, id, changed: after !== bytes });
     return after;
   }).join("\n");
   if (!dryRun && patched.some(({ changed }) => changed)) {
-    writeAtomic(realPath(path), Buffer.from(text, "latin1"), statSync(path).mode & 0o777);
+    writeAtomic(realPath(path), Buffer.from(text, "latin1"));
   }
   return patched;
 }

@@ -1,15 +1,17 @@
 /** Takes over the Claude panes of a tmux-resurrect restore, so that they start through the usual plan, once. */
 import { statSync } from "node:fs";
 import { currentSocket, listPanes } from "../../lib/adapters/tmux/tmux.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
+import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
 import { parseCommandLine, withoutOptions } from "../../lib/rules/claude-args.ts";
 import { addressOf, type Pane, type Place } from "../../lib/rules/model.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
-import { scanSettled } from "../../lib/workflows/observe/observe.ts";
-import { recall } from "../../lib/workflows/revive/from-saved.ts";
-import { performAll, planAll } from "../../lib/workflows/revive/revive-many.ts";
+import { isFailure, type RevivalResult } from "../../lib/rules/revival-result.ts";
+import { observeForStart } from "../../lib/workflows/observe/observe.ts";
+import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
+import { carryOutAll, planAll, stepCells } from "../../lib/workflows/revive/revive-many.ts";
 import { lastGoodSnapshot } from "../snapshot/folder.ts";
 import { withLostOnes } from "../snapshot/restore.ts";
 import { claudeIn, type PaneLine, savedIn, showsClaude } from "./lines.ts";
@@ -47,9 +49,13 @@ export function panesSince(pid: number): string[] {
 }
 
 /** Starts the save's conversations, and any other that this server lost. False means that one failed. */
-export async function resume(paneIds: string[], shellWaitMs: number, print: (line: string) => void): Promise<boolean> {
+export async function takeOverPanes(
+  paneIds: string[],
+  shellWaitMs: number,
+  print: (line: string, result?: RevivalResult) => void,
+): Promise<boolean> {
   const newShells = { paneIds, madeAt: Date.now(), readyBy: Date.now() + shellWaitMs };
-  const world = await scanSettled();
+  const world = await observeForStart();
   const lines = claudeLines();
   const inSnapshot = lastGoodSnapshot()?.conversations ?? [];
   const savedAt = statSync(lastSave()).mtimeMs;
@@ -59,9 +65,9 @@ export async function resume(paneIds: string[], shellWaitMs: number, print: (lin
   const older = inSnapshot.filter(({ id, record }) => !record && !world.conversations.some((known) => known.id === id));
   const isAt = (address: string) => ({ place }: { place?: Place }): boolean => !!place && addressOf(place) === address;
   const saved = [...named.filter(({ place }) => !place || !older.some(isAt(addressOf(place)))), ...older];
-  const wishes = withLostOnes(
+  const revivals = withLostOnes(
     await Promise.all(saved.map(async (one) => {
-      const conversation = await recall(one, world, true);
+      const conversation = await conversationFromSaved(one, world, { follow: true });
       // A pane that was closed has just come back, and so does its Claude. One left by /exit stays closed.
       return {
         conversation,
@@ -71,12 +77,15 @@ export async function resume(paneIds: string[], shellWaitMs: number, print: (lin
     world,
   );
   for (
-    const { address } of lines.filter(({ address }) => !wishes.some(({ conversation }) => isAt(address)(conversation)))
+    const { address } of lines.filter(({ address }) =>
+      !revivals.some(({ conversation }) => isAt(address)(conversation))
+    )
   ) {
     warn(`No conversation is known for ${address}, so nothing is started there`);
   }
   const config = await readConfigOrDefaults();
-  return await performAll(await planAll(wishes.map((wish) => ({ ...wish, newShells })), world, config), config, {
-    print,
-  });
+  const steps = await planAll(revivals.map((revival) => ({ ...revival, newShells })), world, config);
+  const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));
+  const results = await carryOutAll(steps, { onResult: (result, index) => print(lineFor(result, index), result) });
+  return !results.some(isFailure);
 }

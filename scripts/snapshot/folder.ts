@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { currentSocket } from "../../lib/adapters/tmux/tmux.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { readUserFile } from "../../lib/basics/cli/input.ts";
 import {
   ifPresent,
@@ -12,7 +12,7 @@ import {
   readText,
   realPath,
   removeFile,
-  sweep,
+  sweepTemporaryFiles,
   writeAtomic,
 } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
@@ -20,10 +20,10 @@ import { expandHome, home, tilde, xdg } from "../../lib/basics/paths.ts";
 import { isSameState, parseSnapshot, type Snapshot } from "./format.ts";
 
 const KEEP = 100;
-const MOST_BYTES = 50e6;
+const MAX_BYTES = 50e6;
 
 /** A snapshot that has been read. */
-export interface Shelved extends Snapshot {
+export interface StoredSnapshot extends Snapshot {
   path: string;
 }
 
@@ -57,8 +57,8 @@ function newestFirst(paths: string[]): string[] {
     .map(({ path }) => path);
 }
 
-function read(path: string): Shelved {
-  const text = readUserFile(path, MOST_BYTES);
+function read(path: string): StoredSnapshot {
+  const text = readUserFile(path, MAX_BYTES);
   try {
     if (text === undefined) throw new Error("it is not there");
     return { ...parseSnapshot(text, currentSocket(), statSync(path).mtimeMs), path };
@@ -67,7 +67,7 @@ function read(path: string): Shelved {
   }
 }
 
-function* readEach(paths: string[]): Generator<Shelved> {
+function* readEach(paths: string[]): Generator<StoredSnapshot> {
   for (const path of paths) {
     try {
       yield read(path);
@@ -82,19 +82,19 @@ function isShelved(text: string | undefined): boolean {
 }
 
 /** Every snapshot, newest first, read as it is asked for. A damaged one is reported and passed over. */
-export function snapshots(): Generator<Shelved> {
+export function snapshots(): Generator<StoredSnapshot> {
   return readEach(
     newestFirst([...allFiles(), ...olderFiles().filter((path) => existsSync(path) && !isShelved(readText(path)))]),
   );
 }
 
 /** The newest snapshot that has a conversation in it. */
-export function lastGoodSnapshot(): Shelved | undefined {
+export function lastGoodSnapshot(): StoredSnapshot | undefined {
   return snapshots().find(({ conversations }) => conversations.length > 0);
 }
 
 /** The snapshot with that name, with or without its `snapshot-` and `.json`, or at that path. */
-export function findSnapshot(word: string): Shelved {
+export function findSnapshot(word: string): StoredSnapshot {
   const names = [word, `${word}.json`, `snapshot-${word}.json`];
   const path =
     [...allFiles(), join(folder(), "latest"), ...olderFiles()].find((path) => names.includes(basename(path))) ??
@@ -139,7 +139,7 @@ function copy(text: string): void {
 }
 
 function prune(latestIsGood: boolean): void {
-  sweep(folder());
+  sweepTemporaryFiles(folder());
   const paths = filesIn(folder());
   if (paths.length <= KEEP) return;
   const ordered = newestFirst(paths);

@@ -2,9 +2,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute } from "node:path";
 import { accountDir } from "../../lib/adapters/claude/claude.ts";
-import { isWhole } from "../../lib/adapters/store/conversations.ts";
+import { fromStoredRecord } from "../../lib/adapters/store/conversations.ts";
 import { tryJson } from "../../lib/basics/files.ts";
-import { isObject } from "../../lib/basics/jsonc.ts";
 import { expandHome } from "../../lib/basics/paths.ts";
 import { isEffort, isPermissionMode, parseCommandLine } from "../../lib/rules/claude-args.ts";
 import {
@@ -16,7 +15,8 @@ import {
   placeAt,
 } from "../../lib/rules/model.ts";
 import { splitShell } from "../../lib/rules/quote.ts";
-import type { Saved } from "../../lib/workflows/revive/from-saved.ts";
+import { isObject } from "../../lib/rules/shapes.ts";
+import type { SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
 
 /** A window with all its panes, Claude's or not. */
 export interface SavedWindow
@@ -27,7 +27,7 @@ export interface SavedWindow
 
 export interface Snapshot {
   at: number;
-  conversations: Saved[];
+  conversations: SavedConversation[];
   windows: SavedWindow[];
   /** A line for each entry that is not a Claude conversation with an id. */
   ignored: string[];
@@ -37,7 +37,7 @@ export interface Snapshot {
 export function formatSnapshot(conversations: Conversation[], panes: Pane[], at: number, resurrectFile = ""): string {
   const timestamp = at / 1000;
   const sessions = conversations.map((conversation) => {
-    const { id, dir, transcript, permissionMode, place, options, effort, account, path } = conversation;
+    const { id, dir, transcript, permissionMode, place, options, effort, account, envPath: path } = conversation;
     const { project, projectDir, prompted } = conversation;
     return {
       session_id: id,
@@ -93,15 +93,15 @@ export function parseSnapshot(text: string, socket: string, fileAt: number): Sna
   return snapshot;
 }
 
-function parseEntry(id: string, entry: Record<string, unknown>, socket: string, at: number): Saved {
+function parseEntry(id: string, entry: Record<string, unknown>, socket: string, at: number): SavedConversation {
   const text = (key: string): string => typeof entry[key] === "string" ? entry[key] : "";
   const dir = text("project_root") || text("cwd");
   const permissionMode = isPermissionMode(text("permission_mode")) ? text("permission_mode") : undefined;
   const saved = { id, at, dir, permissionMode, place: placeAt(text("structural_address"), socket) };
   if (isObject(entry.claude_tmux)) {
     const { effort, ...ours } = entry.claude_tmux;
-    const record = { ...ours, version: 1, id, dir, activeAt: at, seenAt: at } as Conversation;
-    if (isWhole(record, id) && record.place) {
+    const record = fromStoredRecord({ ...ours, version: 1, id, dir, activeAt: at, seenAt: at });
+    if (record?.place) {
       const place = addressOf(record.place) === text("structural_address") ? { ...record.place, socket } : saved.place;
       return { ...saved, place, record, effort: typeof effort === "string" ? effort : undefined };
     }

@@ -1,6 +1,6 @@
 /** Rebuilds a snapshot's windows and panes, with a shell in each. Nothing that exists is closed or renamed. */
 import { listPanes, makePane, setLayout, tmux } from "../../lib/adapters/tmux/tmux.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { home } from "../../lib/basics/paths.ts";
 import { isReachable } from "../../lib/basics/programs.ts";

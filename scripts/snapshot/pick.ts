@@ -1,23 +1,23 @@
 /** Shows snapshots to a person, and lets them choose one. */
 import { basename } from "node:path";
-import { ask, confirm } from "../../lib/basics/cli/ask.ts";
-import { table } from "../../lib/basics/cli/cli.ts";
-import { runFzf } from "../../lib/basics/cli/fzf.ts";
-import { again, findProgram } from "../../lib/basics/programs.ts";
+import { confirm } from "../../lib/basics/cli/ask.ts";
+import { pick, searchable } from "../../lib/basics/cli/pick.ts";
+import { formatTable } from "../../lib/basics/cli/table.ts";
+import { rerunCommand } from "../../lib/basics/rerun.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { counted } from "../../lib/rules/text.ts";
-import type { Shelved } from "./folder.ts";
+import type { StoredSnapshot } from "./folder.ts";
 import { restoreSnapshot } from "./restore.ts";
 
 const PAGE = 15;
 
 /** How many conversations each tmux session had. */
-export function breakdown({ conversations }: Shelved): [string, number][] {
+export function breakdown({ conversations }: StoredSnapshot): [string, number][] {
   return [...Map.groupBy(conversations, ({ place }) => place?.session ?? "-")].map(([name, all]) => [name, all.length]);
 }
 
 /** The time, the count and the breakdown. */
-export function describeSnapshot(snapshot: Shelved): string[] {
+export function describeSnapshot(snapshot: StoredSnapshot): string[] {
   return [
     new Date(snapshot.at).toLocaleString("sv"),
     counted(snapshot.conversations.length, "conversation"),
@@ -26,30 +26,20 @@ export function describeSnapshot(snapshot: Shelved): string[] {
 }
 
 /** The chosen snapshot, or none if the user backs out. */
-export async function pickSnapshot(all: Shelved[]): Promise<Shelved | undefined> {
-  const labels = table(all.map(describeSnapshot));
-  const fzf = findProgram("fzf");
-  return fzf ? withFzf(fzf, all, labels) : await withMenu(all, labels);
-}
-
-function withFzf(fzf: string, all: Shelved[], labels: string[]): Shelved | undefined {
-  const preview = `${again("restore", "--dry-run").map(quoteShell).join(" ")} {1} 2>&1`;
-  const text = all.map(({ path }, index) => `${basename(path)}\t${labels[index]}\n`).join("");
-  const options = ["--no-sort", "--prompt=Restore which? ", `--preview=${preview}`, "--preview-window=down,50%,wrap"];
-  const [line] = runFzf(fzf, { text }, options);
-  return all.find(({ path }) => line.startsWith(`${basename(path)}\t`));
-}
-
-async function withMenu(all: Shelved[], labels: string[]): Promise<Shelved | undefined> {
-  for (let from = 0;;) {
-    const page = labels.map((label, index) => `${String(index + 1).padStart(3)}  ${label}`).slice(from, from + PAGE);
-    console.error("%s", page.join("\n"));
-    const answer = ask(`Restore which? (its number${all.length > PAGE ? ", m for more" : ""}, or Enter for none)`);
-    if (!answer || /^q/i.test(answer)) return undefined;
-    if (/^m/i.test(answer)) from = from + PAGE < all.length ? from + PAGE : 0;
-    const snapshot = all[Number(answer) - 1];
-    if (!snapshot) continue;
+export async function pickSnapshot(all: StoredSnapshot[]): Promise<StoredSnapshot | undefined> {
+  const labels = await formatTable(all.map(describeSnapshot));
+  const choices = all.map(({ path }, index) => ({ key: basename(path), label: labels[index] }));
+  const preview = `${rerunCommand("claude-snapshot", "restore", "--dry-run").map(quoteShell).join(" ")} {1} 2>&1`;
+  const options = ["--no-sort", `--preview=${preview}`, "--preview-window=down,50%,wrap"];
+  const view = searchable({ fzf: { prompt: "Restore which? ", options }, menu: { pageSize: PAGE } });
+  for (;;) {
+    const picked = await pick({ question: "Restore which?", choices, view });
+    if (picked.kind === "typed" && !/^q/i.test(picked.text)) continue;
+    if (picked.kind !== "chosen") return undefined;
+    const snapshot = all.find(({ path }) => basename(path) === picked.keys[0]);
+    if (picked.via === "fzf") return snapshot;
+    // The numbered menu has no preview, so the plan is shown before it is carried out.
     await restoreSnapshot(snapshot, { follow: false, dryRun: true });
-    if (confirm("Restore these?", true)) return snapshot;
+    if (confirm("Restore these?", "yes")) return snapshot;
   }
 }

@@ -1,5 +1,5 @@
 /** Takes a snapshot. */
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { addressOf } from "../../lib/rules/model.ts";
 import { counted } from "../../lib/rules/text.ts";

@@ -1,12 +1,18 @@
 /** The running conversations as they are at this moment, for whatever is about to save them. */
 import { findTranscript } from "../../lib/adapters/claude/transcript.ts";
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
-import { readRows } from "../../lib/adapters/tmux/tmux.ts";
+import { readScreenRows } from "../../lib/adapters/tmux/tmux.ts";
 import { fileSize } from "../../lib/basics/files.ts";
-import { type Claude, type Conversation, isSameProcess, type Noted, type World } from "../../lib/rules/model.ts";
+import {
+  type Claude,
+  type Conversation,
+  isSameProcess,
+  type SettingAtOffset,
+  type World,
+} from "../../lib/rules/model.ts";
 import { readLiveMode } from "../../lib/rules/screen.ts";
 import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
-import { observe, scan } from "../../lib/workflows/observe/observe.ts";
+import { observe, observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 
 export interface Current {
   world: World;
@@ -23,8 +29,10 @@ export async function scanCurrent(dryRun = false): Promise<Current> {
   const claudes = world.panes.flatMap((pane) => byPane.get(pane) ?? []);
   const records = new Map(world.conversations.map((record) => [record.id, record]));
   // A dialog hides the real mode, and can show any text in its place.
-  const screens = readRows(claudes.flatMap(({ pane, status }) => status && status !== "waiting" ? pane!.place : []));
-  const modes: { record: Conversation; permissionMode: Noted }[] = [];
+  const screens = readScreenRows(
+    claudes.flatMap(({ pane, status }) => status && status !== "waiting" ? pane!.place : []),
+  );
+  const modes: { record: Conversation; permissionMode: SettingAtOffset }[] = [];
   const current: Current = { world, conversations: [], unknown: [] };
   for (const claude of claudes) {
     const { place } = claude.pane!;
@@ -40,10 +48,10 @@ export async function scanCurrent(dryRun = false): Promise<Current> {
       modes.push({ record, permissionMode: record.permissionMode });
     }
     // With no hook, only the transcript knows of a change.
-    const latest = record.tracked || !transcript ? record : readLatest(record, false).conversation;
+    const latest = record.tracked || !transcript ? record : readLatest(record, { skipScreen: true }).conversation;
     current.conversations.push({ ...latest, transcript, place });
   }
-  await scan(dryRun, world);
+  await observeAndRecord({ dryRun, world });
   for (const { record: { id, process }, permissionMode } of dryRun ? [] : modes) {
     await updateRecord(
       id,

@@ -3,20 +3,21 @@ import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { showMessage } from "../../lib/adapters/tmux/clients.ts";
 import { findTmux, readOptions } from "../../lib/adapters/tmux/tmux.ts";
-import { messageOf, redirectWarnings } from "../../lib/basics/cli/cli.ts";
+import { messageOf, redirectWarnings } from "../../lib/basics/cli/errors.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { appendLog, openLog } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
 import { childProcess, runDetached } from "../../lib/basics/programs.ts";
 import { oneLine, quoteShell } from "../../lib/rules/quote.ts";
+import { isFailure, isUp, type RevivalResult } from "../../lib/rules/revival-result.ts";
 import { counted } from "../../lib/rules/text.ts";
 import { patchSave } from "../resurrect/patch.ts";
-import { holdBackScript, panesSince, resume } from "../resurrect/take-over-panes.ts";
+import { holdBackScript, panesSince, takeOverPanes } from "../resurrect/take-over-panes.ts";
 import { lastGoodSnapshot } from "../snapshot/folder.ts";
 import { restoreSnapshot } from "../snapshot/restore.ts";
 import { saveSnapshot } from "../snapshot/save.ts";
 import { gotoWaiting } from "../watch/go.ts";
-import { wire } from "./wiring.ts";
+import { wirePlugin } from "./wiring.ts";
 
 const ROOT = dirname(dirname(import.meta.dirname!));
 const LOG = statePath("plugin.log");
@@ -32,7 +33,7 @@ const shellWaitMs = (parseFloat(delay) >= 0 ? parseFloat(delay) : 2) * 1000;
 
 const ACTIONS: Record<string, (args: string[]) => void | Promise<void>> = {
   load() {
-    wire(ROOT);
+    wirePlugin(ROOT);
     if (installs !== "on") return;
     const output = openLog(LOG);
     runDetached(["/bin/sh", join(ROOT, "scripts/claude-kit.ts"), "install", "--yes", "--keep-old"], {
@@ -58,7 +59,7 @@ const ACTIONS: Record<string, (args: string[]) => void | Promise<void>> = {
     if (/^(off|false|no|0)$/.test(autoRestore)) return log("info", "@claude-resurrect-auto-restore is off");
     runDetached(["/bin/sh", join(ROOT, "claude.tmux"), "resume", ...panesSince(Number(pid))], { cwd: "/" });
   },
-  resume: (paneIds) => report((print) => resume(paneIds, shellWaitMs, print)),
+  resume: (paneIds) => report((print) => takeOverPanes(paneIds, shellWaitMs, print)),
 };
 
 function popup(client: string, script: string, ...args: string[]): void {
@@ -89,14 +90,16 @@ function tell(severity: typeof LEVELS[number], text: string): void {
   log(severity, text);
 }
 
-async function report(restore: (print: (line: string) => void) => Promise<boolean>): Promise<void> {
-  const lines: string[] = [];
-  const ok = await restore((line) => {
-    lines.push(line);
-    log(line.includes("  failed: ") ? "error" : "info", line);
+async function report(
+  restore: (print: (line: string, result?: RevivalResult) => void) => Promise<boolean>,
+): Promise<void> {
+  const results: RevivalResult[] = [];
+  const ok = await restore((line, result) => {
+    if (result) results.push(result);
+    log(result && isFailure(result) ? "error" : "info", line);
   });
-  const up = lines.filter((line) => / {2}(restored|started fresh|already running)/.test(line)).length;
-  const rest = up < lines.length && lines[0] !== "Nothing to restore" ? `; for the rest, see ${tilde(LOG)}` : "";
+  const up = results.filter(isUp).length;
+  const rest = up < results.length ? `; for the rest, see ${tilde(LOG)}` : "";
   tell(ok ? "info" : "error", `${counted(up, "conversation")} up${rest}`);
 }
 

@@ -36,7 +36,7 @@ export function withOurHook(hook: string, ours: string): string {
 }
 
 /** Wires the plugin whose checkout is `root`, and has tmux do so again whenever an option that it rests on changes. */
-export function wire(root: string): void {
+export function wirePlugin(root: string): void {
   const [save, restore, processes, saveKeys, restoreKeys, pickerKeys, switchKeys, waitingKeys, resurrect] = readOptions(
     ...WATCHED,
   );

@@ -5,24 +5,24 @@ import { listClients } from "../../lib/adapters/tmux/clients.ts";
 import { listPanes } from "../../lib/adapters/tmux/tmux.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { realPath, tryJson } from "../../lib/basics/files.ts";
-import { statusPath } from "../../lib/basics/paths.ts";
+import { untrustedStatusPath } from "../../lib/basics/paths.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { isConversationId } from "../../lib/rules/model.ts";
-import { send } from "../../lib/workflows/message/send-alert.ts";
+import { sendAlert } from "../../lib/workflows/message/send-alert.ts";
 import { updateNote } from "./hook-notes.ts";
 import { readMounts } from "./hung-mounts.ts";
-import { makeRow, type Row } from "./row.ts";
-import { nameOf } from "./show.ts";
+import { type ListRow, makeRow } from "./row.ts";
+import { rowLabel } from "./show.ts";
 import { openFolder } from "./status-folder.ts";
 
 /** Someone who has pressed no key for this long has walked away. */
 const AWAY_MS = 300_000;
-const MOST_BREADCRUMB_AGE_MS = 3_600_000;
+const MAX_BREADCRUMB_AGE_MS = 3_600_000;
 /** A container that floods us with breadcrumbs does not flood the user. */
-const MOST_BREADCRUMBS = 10;
+const MAX_BREADCRUMBS = 10;
 
 /** What a hook in a container leaves for the host. */
-interface Breadcrumb extends Pick<Row, "id" | "project" | "state" | "title" | "why" | "error"> {
+interface Breadcrumb extends Pick<ListRow, "id" | "project" | "state" | "title" | "why" | "error"> {
   at: number;
   /** The length of the turn that ended. */
   turnMs?: number;
@@ -32,12 +32,12 @@ interface Breadcrumb extends Pick<Row, "id" | "project" | "state" | "title" | "w
 export function isGuest(): boolean {
   const { DEVCONTAINER, REMOTE_CONTAINERS, TMUX } = process.env;
   const isContainer = DEVCONTAINER || REMOTE_CONTAINERS || ["/.dockerenv", "/run/.containerenv"].some(existsSync);
-  const isMounted = (): boolean => readMounts().some(({ dir }) => dir === realPath(statusPath()));
+  const isMounted = (): boolean => readMounts().some(({ dir }) => dir === realPath(untrustedStatusPath()));
   return !!isContainer && isMounted() && !(findProgram("tmux") && (TMUX || listPanes().length));
 }
 
 /** Tells the user of a wait or of the end of a turn, unless they have been told of `occasion`. */
-export async function alert(row: Row, occasion: string, config: Config, turnMs?: number): Promise<void> {
+export async function alert(row: ListRow, occasion: string, config: Config, turnMs?: number): Promise<void> {
   const claim = (): Promise<boolean> =>
     updateNote(row.id ?? `pid-${row.pid}`, ({ told }) => told === occasion ? undefined : { told: occasion });
   if (!isGuest()) return await tell(row, config, turnMs, claim);
@@ -46,7 +46,7 @@ export async function alert(row: Row, occasion: string, config: Config, turnMs?:
   if (await claim()) openFolder("notifications").write(`${crumb.at}-${id}.json`, JSON.stringify(crumb));
 }
 
-async function tell(row: Row, config: Config, turnMs?: number, claim = () => Promise.resolve(true)): Promise<void> {
+async function tell(row: ListRow, config: Config, turnMs?: number, claim = () => Promise.resolve(true)): Promise<void> {
   const { state, error, why, title, project } = row;
   if (state !== "waiting" && !error && (turnMs ?? 0) < config.alerts.longTurnSeconds * 1000) return;
   const clients = findProgram("tmux") ? listClients() : [];
@@ -56,25 +56,25 @@ async function tell(row: Row, config: Config, turnMs?: number, claim = () => Pro
   if (isLooking || !await claim()) return;
   const what = state === "waiting" ? "is waiting" : error ? "has stopped" : "has finished";
   const body = why ?? error ?? (title || "its turn is over");
-  await send({ project, state, title: `Claude: ${nameOf(row)} ${what}`, body }, clients, config.alerts);
+  await sendAlert({ project, state, title: `Claude: ${rowLabel(row)} ${what}`, body }, clients, config.alerts);
 }
 
 /** Tells the user of a wait. One that they began themselves, such as `/model`, is no news. */
-export async function alertOfWait(row: Row, config: Config): Promise<void> {
+export async function alertOfWait(row: ListRow, config: Config): Promise<void> {
   if (row.state !== "waiting" || row.waitingFor === "dialog open") return;
   // A start-up dialog has no time of its own.
   await alert(row, / dialog$/.test(row.why ?? "") ? `${row.pid} ${row.why}` : `waiting ${row.since}`, config);
 }
 
 /** Delivers the breadcrumbs. Whoever deletes one has it, so none is delivered twice. */
-export async function deliverBreadcrumbs(rows: Row[], config: Config): Promise<void> {
+export async function deliverBreadcrumbs(rows: ListRow[], config: Config): Promise<void> {
   const folder = openFolder("notifications");
   const crumbs = folder.names().flatMap((name) => {
     const crumb = tryJson<Breadcrumb>(folder.read(name));
-    const isWhole = isConversationId(crumb?.id) && Date.now() - crumb.at < MOST_BREADCRUMB_AGE_MS;
+    const isWhole = isConversationId(crumb?.id) && Date.now() - crumb.at < MAX_BREADCRUMB_AGE_MS;
     return folder.remove(name) && isWhole ? crumb : [];
   });
-  const latest = [...Map.groupBy(crumbs, ({ id }) => id).values()].map((all) => all.at(-1)!).slice(-MOST_BREADCRUMBS);
+  const latest = [...Map.groupBy(crumbs, ({ id }) => id).values()].map((all) => all.at(-1)!).slice(-MAX_BREADCRUMBS);
   for (const crumb of latest) {
     const text = (value: unknown): string | undefined => typeof value === "string" ? value : undefined;
     const known = rows.find(({ id, container }) => container && id === crumb.id);

@@ -2,9 +2,9 @@
 import { basename } from "node:path";
 import { summariseLines } from "../../lib/adapters/claude/transcript.ts";
 import { branchIn, describeCall, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
-import { markContained } from "../../lib/adapters/store/conversations.ts";
+import { markSeenInContainer } from "../../lib/adapters/store/conversations.ts";
 import { listPanes, readScreen } from "../../lib/adapters/tmux/tmux.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { readText, tryJson, writeAtomic } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { statePath } from "../../lib/basics/paths.ts";
@@ -12,15 +12,22 @@ import { isRunning, readProcesses, startTime } from "../../lib/basics/processes.
 import { again, findProgram, runDetached } from "../../lib/basics/programs.ts";
 import { addressOf, type Pane, type ProcessId } from "../../lib/rules/model.ts";
 import { readFocus } from "../../lib/rules/screen.ts";
-import { claudesIn, type Devcontainer, type Inside, isDockerOn, listDevcontainers, parseExec } from "./docker.ts";
+import {
+  claudesInContainer,
+  type Devcontainer,
+  type Inside,
+  isDockerOn,
+  listDevcontainers,
+  parseExec,
+} from "./docker.ts";
 import { STATES } from "./overview.ts";
-import { makeRow, type Row } from "./row.ts";
+import { type ListRow, makeRow } from "./row.ts";
 
 const STALE_MS = 5000;
 
 /** A row, and the `docker exec` in its pane. */
 interface Found {
-  row: Row;
+  row: ListRow;
   exec?: ProcessId;
 }
 
@@ -64,7 +71,7 @@ export async function scanContainers(): Promise<void> {
     store({ ...before, triedAt: at });
     const execs = execsIn(listPanes());
     const look = (container: Devcontainer): Promise<Found[]> =>
-      claudesIn(container).then((claudes) => match(container, claudes, execs), (error) => {
+      claudesInContainer(container).then((claudes) => match(container, claudes, execs), (error) => {
         warn(`Cannot look into the container ${container.name}: ${messageOf(error)}`);
         return before.found.filter(({ row }) => row.container?.id === container.id);
       });
@@ -75,7 +82,7 @@ export async function scanContainers(): Promise<void> {
     });
     if (!containers) return;
     const found = (await Promise.all(containers.map(look))).flat();
-    for (const { row } of found) if (row.id) markContained(row.id);
+    for (const { row } of found) if (row.id) markSeenInContainer(row.id);
     store({ at, triedAt: Date.now(), found });
   }, 15_000);
 }
@@ -95,7 +102,7 @@ function match(container: Devcontainer, claudes: Inside[], execs: Exec[]): Found
   return claudes.map((claude) => ({ row: rowOf(container, claude, chosen.get(claude)), exec: chosen.get(claude)?.id }));
 }
 
-function rowOf({ id, name, hostDir }: Devcontainer, claude: Inside, exec?: Exec): Row {
+function rowOf({ id, name, hostDir }: Devcontainer, claude: Inside, exec?: Exec): ListRow {
   const { pid, dir, configDir, entry, lines, root } = claude;
   const { title, last } = summariseLines(lines);
   const state = STATES[entry?.status ?? "idle"];
@@ -121,15 +128,15 @@ function rowOf({ id, name, hostDir }: Devcontainer, claude: Inside, exec?: Exec)
  * The last scan's rows, brought up to date from their panes and from `reported`, which hooks inside have written.
  * With `refresh`, a scan that is due is started in the background.
  */
-export function containerRows(panes: Pane[], reported: Row[], refresh: boolean): Row[] {
+export function containerRows(panes: Pane[], reported: ListRow[], refresh: boolean): ListRow[] {
   if (!isDockerOn()) return [];
   const scan = readScan();
-  const isNew = ({ since }: Row): boolean => (since ?? 0) >= Math.floor(scan.at / 1000) * 1000;
+  const isNew = ({ since }: ListRow): boolean => (since ?? 0) >= Math.floor(scan.at / 1000) * 1000;
   const isInUse = scan.found.length || reported.some(isNew) || panes.some(({ command }) => /docker/.test(command));
   if (refresh && isInUse && Math.abs(Date.now() - scan.triedAt) > STALE_MS && findProgram("docker")) {
     runDetached(again("scan-containers"), { cwd: "/" });
   }
-  const scanned = scan.found.map(({ row, exec }): Row => {
+  const scanned = scan.found.map(({ row, exec }): ListRow => {
     const newer = reported.find((other) => other.id === row.id && isNew(other) && other.state !== row.state);
     const { state, why, error, since } = newer ?? row;
     const pane = isRunning(exec) ? panes.find(({ place }) => place.paneId === row.pane) : undefined;
@@ -138,12 +145,12 @@ export function containerRows(panes: Pane[], reported: Row[], refresh: boolean):
     return pane ? fromScreen(known, pane) : known;
   });
   const others = reported.filter(({ id }) => !scanned.some((row) => row.id === id))
-    .map((row): Row => isNew(row) ? row : { ...row, state: "dead", why: null, error: null });
+    .map((row): ListRow => isNew(row) ? row : { ...row, state: "dead", why: null, error: null });
   return [...scanned, ...others];
 }
 
 /** The pane is always current, though it tells less. */
-function fromScreen(row: Row, { place }: Pane): Row {
+function fromScreen(row: ListRow, { place }: Pane): ListRow {
   const screen = readScreen(place);
   const focus = screen && readFocus(screen);
   const [state, why] = focus?.kind === "dialog"

@@ -1,8 +1,8 @@
 /** Docker: its devcontainers, the Claudes inside them, and the command line of `docker exec`. */
 import { basename } from "node:path";
 import process from "node:process";
-import { parseRegistered, type Registered } from "../../lib/adapters/claude/claude.ts";
-import type { Entry } from "../../lib/adapters/claude/transcript.ts";
+import { parseRegistryEntry, type RegistryEntry } from "../../lib/adapters/claude/registry.ts";
+import type { TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
 import { tryJson } from "../../lib/basics/files.ts";
 import { findProgram, runAsync } from "../../lib/basics/programs.ts";
 import { claudeArguments, parseCommandLine } from "../../lib/rules/claude-args.ts";
@@ -22,9 +22,9 @@ export interface Inside {
   pid: number;
   dir: string;
   configDir: string;
-  entry?: Registered;
+  entry?: RegistryEntry;
   /** The end of its transcript, last line first. */
-  lines: { entry: Entry; offset: number }[];
+  lines: { entry: TranscriptEntry; offset: number }[];
   /** The process that `docker exec` started, which is Claude or one of its ancestors. */
   root: { argv: string[]; startedAt: number };
 }
@@ -64,7 +64,7 @@ id=$(printf '%s\\n' "$entry" | sed -n 's/.*"sessionId": *"\\([0-9A-Za-z_-]*\\)".
 for file in "$account"/projects/*/"$id".jsonl; do tail -c 1000000 "$file"; break; done; :`;
 
 /** The Claudes in a container that a person could be talking to. */
-export async function claudesIn({ id }: Devcontainer): Promise<Inside[]> {
+export async function claudesInContainer({ id }: Devcontainer): Promise<Inside[]> {
   const [uptime, ...rows] = (await docker("exec", id, "sh", "-c", LIST_PROCESSES)).trim().split("\n");
   const bootedAt = Date.now() - parseFloat(uptime) * 1000;
   const all = rows.map((row) => {
@@ -91,8 +91,8 @@ export async function claudesIn({ id }: Devcontainer): Promise<Inside[]> {
       pid,
       dir,
       configDir,
-      entry: parseRegistered(registered, pid, { get: () => info, argv: () => argv }),
-      lines: tail.split("\n").reverse().flatMap((text) => tryJson<Entry>(text) ?? [])
+      entry: parseRegistryEntry(registered, pid, { get: () => info, argv: () => argv }),
+      lines: tail.split("\n").reverse().flatMap((text) => tryJson<TranscriptEntry>(text) ?? [])
         .map((entry) => ({ entry, offset: 0 })),
       root: { argv: root.argv, startedAt: bootedAt + Number(root.start) * 10 },
     };

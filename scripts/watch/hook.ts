@@ -1,35 +1,30 @@
 /** `claude-tmux hook …`: notes the event, writes the state file, and has any alert sent without holding Claude up. */
-import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename } from "node:path";
 import process from "node:process";
-import {
-  accountDir,
-  accountOf,
-  type HookEvent,
-  parseHookEvent,
-  readRegistry,
-  type Registered,
-} from "../../lib/adapters/claude/claude.ts";
+import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
+import { type HookEvent, parseHookEvent } from "../../lib/adapters/claude/hook-event.ts";
+import { readRegistry, type RegistryEntry } from "../../lib/adapters/claude/registry.ts";
 import { isTrackerWired } from "../../lib/adapters/claude/settings.ts";
 import { findTranscript, linesBackwards, summarise } from "../../lib/adapters/claude/transcript.ts";
 import { describeCall, errorIn, isInterruption, pendingCall } from "../../lib/adapters/claude/turn.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
 import { noteAccounts } from "../../lib/adapters/store/conversations.ts";
-import { redirectWarnings } from "../../lib/basics/cli/cli.ts";
+import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
+import { readHookInput } from "../../lib/basics/cli/input.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { logHook } from "../../lib/basics/hook-log.ts";
 import { readProcesses } from "../../lib/basics/processes.ts";
 import { again, findProgram, runDetached } from "../../lib/basics/programs.ts";
-import { pause, waitFor } from "../../lib/basics/wait.ts";
-import { addressOf, isConversationId } from "../../lib/rules/model.ts";
-import { CONFIRM_AFTER_MS, endingFor } from "../../lib/rules/record-changes.ts";
+import { waitFor } from "../../lib/basics/wait.ts";
+import { addressOf } from "../../lib/rules/model.ts";
+import { endingFor } from "../../lib/rules/record-changes.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
-import { confirmEnding, ownPlace, track } from "../../lib/workflows/observe/track.ts";
+import { ownPlace, track } from "../../lib/workflows/observe/track.ts";
 import { alert, alertOfWait, isGuest } from "./alerts.ts";
 import { type Note, readNote, removeNote, updateNote } from "./hook-notes.ts";
 import { overview, STATES } from "./overview.ts";
-import { makeRow, type Row } from "./row.ts";
+import { type ListRow, makeRow } from "./row.ts";
 import { readStateFile, removeStateFile, writeStateFiles } from "./state-files.ts";
 
 /** The event that each hook is for, when its input does not say. */
@@ -54,17 +49,12 @@ export async function runHook(name: string, data?: string): Promise<void> {
   redirectWarnings(log);
   try {
     if (name === "follow-up") return await followUp(JSON.parse(data!));
-    if (name === "confirm" && isConversationId(data)) {
-      return await pause(CONFIRM_AFTER_MS).then(() => confirmEnding(data));
-    }
     if (!Object.hasOwn(HOOK_EVENTS, name)) throw new Error("There is no such hook");
-    const event = parseHookEvent(readFileSync(0, "utf8"), process.env);
+    const event = parseHookEvent(readHookInput(), process.env);
     if (event.name === "undefined") event.name = HOOK_EVENTS[name];
     if (!event.interactive) return;
     const guest = isGuest();
-    if (!guest && !isTrackerWired() && await track(event, log)) {
-      runDetached(again("hook", "confirm", event.id), { cwd: "/" });
-    }
+    if (!guest && !isTrackerWired()) await track(event, log);
     await handle(event, guest);
     log(`${event.name} ${event.id}`);
   } catch (error) {
@@ -72,7 +62,7 @@ export async function runHook(name: string, data?: string): Promise<void> {
   }
 }
 
-function registered(id: string): Registered | undefined {
+function registered(id: string): RegistryEntry | undefined {
   return readRegistry(accountOf(), readProcesses()).find((entry) => entry.id === id);
 }
 
@@ -118,12 +108,12 @@ function end({ id, cause }: HookEvent, guest: boolean, at: number): void {
     return removeNote(id);
   }
   const row = readStateFile(id);
-  const state = endingFor(cause, false, at).how === "closed" ? "finished" : "dead";
+  const state = endingFor(cause, { paneClosed: false, at }).how === "closed" ? "finished" : "dead";
   if (row) writeStateFiles([{ ...row, state, since: at, why: null }]);
 }
 
 /** What the event alone says. */
-function rowOf(event: HookEvent, turn: Turn, guest: boolean): Row {
+function rowOf(event: HookEvent, turn: Turn, guest: boolean): ListRow {
   const { id, dir, pid } = event;
   const processes = readProcesses();
   const place = guest || !findProgram("tmux") ? undefined : ownPlace(pid ? processes.get(pid) : undefined, processes);

@@ -1,9 +1,14 @@
 /** One row for each conversation on this machine that is running or lost. */
-import { findTranscript, linesBackwards, summarise, type Summary } from "../../lib/adapters/claude/transcript.ts";
+import {
+  findTranscript,
+  linesBackwards,
+  summarise,
+  type TranscriptSummary,
+} from "../../lib/adapters/claude/transcript.ts";
 import { branchIn, describeCall, endsTurn, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
 import { namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
-import { readRows, readScreen } from "../../lib/adapters/tmux/tmux.ts";
+import { readScreen, readScreenRows } from "../../lib/adapters/tmux/tmux.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
 import { claudeArguments } from "../../lib/rules/claude-args.ts";
@@ -12,7 +17,7 @@ import { lostConversations } from "../../lib/rules/plan.ts";
 import { nameDialog, readFocus } from "../../lib/rules/screen.ts";
 import { type Note, notedIds, readNote } from "./hook-notes.ts";
 import { mayHang } from "./hung-mounts.ts";
-import { makeRow, type Row } from "./row.ts";
+import { type ListRow, makeRow } from "./row.ts";
 
 export const STATES = { busy: "running", waiting: "waiting", idle: "finished" } as const;
 
@@ -22,12 +27,14 @@ const SAME_WAIT_MS = 2000;
 type Status = Pick<Claude, "status" | "waitingFor" | "activeAt">;
 
 /** The running conversations in the order of their panes, then the lost ones. */
-export function overview(world: World, config: Config): Row[] {
+export function overview(world: World, config: Config): ListRow[] {
   const noted = notedIds();
   const noteOf = (id: string | undefined): Note => id && noted.has(id) ? readNote(id) : {};
   const records = new Map(world.conversations.map((record) => [record.id, record]));
-  const screens = readRows(world.claudes.flatMap(({ pane, status }) => pane && status === "waiting" ? pane.place : []));
-  const live = namedClaudes(world, config).map(({ id, project, dir, place: own, claude }): Row => {
+  const screens = readScreenRows(
+    world.claudes.flatMap(({ pane, status }) => pane && status === "waiting" ? pane.place : []),
+  );
+  const live = namedClaudes(world, config).map(({ id, project, dir, place: own, claude }): ListRow => {
     const place = own ?? (claude.jobId ? attachedAt(claude.jobId, world) : undefined);
     const transcript = id && findTranscript({ ...claude, id, transcript: records.get(id)?.transcript });
     const summary = summarise(transcript);
@@ -58,7 +65,7 @@ export function overview(world: World, config: Config): Row[] {
       job: claude.jobId,
     });
   });
-  const dead = lostConversations(world).flatMap((record): Row[] => {
+  const dead = lostConversations(world).flatMap((record): ListRow[] => {
     const { id, dir, place, account } = record;
     const transcript = findTranscript(record);
     const summary = summarise(transcript);
@@ -88,12 +95,12 @@ function attachedAt(job: string, { panes }: World): Place | undefined {
   return panes.find(({ pid, dead }) => !dead && attaches(pid))?.place;
 }
 
-function branchOf(dir: string, { last }: Summary): string | undefined {
+function branchOf(dir: string, { last }: TranscriptSummary): string | undefined {
   return mayHang(dir) ? branchIn(last) : readBranch(dir);
 }
 
 /** A Claude at a start-up dialog is not in the registry yet, and an old one never is. */
-function unregistered({ pane }: Claude, turn: Note["turn"], { last }: Summary): Status {
+function unregistered({ pane }: Claude, turn: Note["turn"], { last }: TranscriptSummary): Status {
   const screen = pane && readScreen(pane.place);
   const focus = screen && readFocus(screen);
   if (focus?.kind === "dialog") return { status: "waiting", waitingFor: focus.name, activeAt: turn?.at };

@@ -8,10 +8,10 @@ import type { Config } from "../../lib/basics/config.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { pause } from "../../lib/basics/wait.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { plain } from "../../lib/rules/screen.ts";
+import { withoutEscapes } from "../../lib/rules/screen.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
 import { localRows } from "./gather-rows.ts";
-import { keyOf, type Row } from "./row.ts";
+import { type ListRow, rowKey } from "./row.ts";
 
 /** fzf empties its preview when it reads this. */
 const CLEAR = "\x1b[2J";
@@ -21,7 +21,7 @@ function onlyColours(line: string): string {
   return line.replace(/(\x1b\[[\d;:]*m)|\x1b\].*?(?:\x1b\\|\x07)|[\x00-\x1f\x7f-\x9f]/g, "$1");
 }
 
-function lastWords({ id, dir, account, container, state, restorable }: Row, height: number): string[] {
+function lastWords({ id, dir, account, container, state, restorable }: ListRow, height: number): string[] {
   const transcript = id && !container && findTranscript({ id, dir, account: account ?? undefined });
   const said: string[] = [];
   for (const { entry } of transcript ? linesBackwards(transcript) : []) {
@@ -46,9 +46,9 @@ function source(key: string, height: number, config: Config): () => string[] | P
     };
   }
   const world = observe();
-  const row = localRows(world, config, false).find((row) => keyOf(row) === key);
+  const row = localRows(world, config, false).find((row) => rowKey(row) === key);
   const place = world.panes.find(({ place }) => place.paneId === row?.pane)?.place;
-  const isBlank = (line: string | undefined): boolean => !plain(line ?? "").trim();
+  const isBlank = (line: string | undefined): boolean => !withoutEscapes(line ?? "").trim();
   return () => {
     if (!place) return row ? lastWords(row, height) : ["It has ended."];
     // Claude keeps its input box at the bottom, with a gap above it that would fill the preview.
@@ -64,7 +64,7 @@ export async function preview(key: string, config: Config): Promise<void> {
   const parent = process.ppid;
   for (let shown = ""; process.ppid === parent; await pause(key.includes(":") ? 3000 : 500)) {
     const text = (await read()).slice(-height).map(onlyColours).join("\n");
-    if (text !== shown) console.log("%s", (shown && CLEAR) + (process.env.NO_COLOR ? plain(text) : text));
+    if (text !== shown) console.log("%s", (shown && CLEAR) + (process.env.NO_COLOR ? withoutEscapes(text) : text));
     shown = text;
     if (!height) return;
   }

@@ -14,7 +14,7 @@ export interface Container {
 }
 
 /** An item of `claude-tmux list --json`. What is not known, or does not apply, is null. */
-export interface Row {
+export interface ListRow {
   id: string | null;
   project: string;
   address: string | null;
@@ -42,9 +42,9 @@ export interface Row {
 }
 
 /** A row with only these fields known. */
-export function makeRow(known: Partial<Row> & Pick<Row, "project" | "state">): Row {
+export function makeRow(known: Partial<ListRow> & Pick<ListRow, "project" | "state">): ListRow {
   const { project, state, ...rest } = known;
-  const row: Row = {
+  const row: ListRow = {
     id: null,
     project,
     address: null,
@@ -71,13 +71,13 @@ export function makeRow(known: Partial<Row> & Pick<Row, "project" | "state">): R
 }
 
 /** A word that finds the row again, and holds nothing that a shell or fzf would read. */
-export function keyOf({ host, id, pid }: Row): string {
+export function rowKey({ host, id, pid }: ListRow): string {
   return `${host ? `${host}:` : ""}${id ?? `pid-${pid}`}`;
 }
 
 /** Those that wait, longest first; then the running, the finished and the dead, latest first. */
-export function byUrgency(rows: Row[]): Row[] {
-  const rank = ({ state }: Row): number => ["waiting", "running", "finished", "dead", "down"].indexOf(state);
+export function byUrgency(rows: ListRow[]): ListRow[] {
+  const rank = ({ state }: ListRow): number => ["waiting", "running", "finished", "dead", "down"].indexOf(state);
   return rows.toSorted((a, b) =>
     rank(a) - rank(b) || ((b.since ?? 0) - (a.since ?? 0)) * (a.state === "waiting" ? -1 : 1)
   );

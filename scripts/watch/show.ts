@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { shortId } from "../../lib/rules/targets.ts";
-import { formatAge, keyOf, MARKS, type Row } from "./row.ts";
+import { formatAge, type ListRow, MARKS, rowKey } from "./row.ts";
 
 const COLOURS = { running: 32, waiting: 33, finished: 34, dead: 31, down: 31 };
 
@@ -22,27 +22,27 @@ function fit(text: string, columns: number, width: Width): string {
   return fit(`${letters.join("")}…`, Math.max(1, columns), width);
 }
 
-function markOf({ state, error }: Row): string {
+function markOf({ state, error }: ListRow): string {
   return state === "down" ? "✗ down" : `${MARKS[state]} ${error ? "error" : state}`;
 }
 
 /** The project, with where it is if that is not the usual place. */
-export function nameOf({ host, project, container, account, job }: Row): string {
+export function rowLabel({ host, project, container, account, job }: ListRow): string {
   const tags = [container && "D", job && "bg", account && basename(account).replace(/^\.claude-?/, "")];
   return oneLine([(host ? `${host}:` : "") + project, ...tags.flatMap((tag) => tag ? `[${tag}]` : [])].join(" "));
 }
 
-function ageOf({ since }: Row): string {
+function ageOf({ since }: ListRow): string {
   return since ? formatAge(Date.now() - since) : "-";
 }
 
 /** What `list` prints. */
-export async function listLines(rows: Row[]): Promise<string[]> {
+export async function listLines(rows: ListRow[]): Promise<string[]> {
   const cells = rows.map((row) => {
     const reason = row.why ?? row.error;
     return [
       markOf(row),
-      nameOf(row),
+      rowLabel(row),
       oneLine(row.address ?? "-"),
       row.state === "down" ? "-" : shortId(row.id ?? undefined),
       oneLine(row.branch ?? "-", 24),
@@ -58,17 +58,22 @@ export async function listLines(rows: Row[]): Promise<string[]> {
 }
 
 /** What `list fzf` prints. */
-export function pipedLine(row: Row): string {
+export function pipedLine(row: ListRow): string {
   const title = [row.title, row.why ?? row.error].filter(Boolean).join(": ");
-  return [keyOf(row), markOf(row), nameOf(row), row.branch ?? "", title, ageOf(row), row.address ?? ""]
+  return [rowKey(row), markOf(row), rowLabel(row), row.branch ?? "", title, ageOf(row), row.address ?? ""]
     .map((cell) => oneLine(cell).replaceAll("|", "¦")).join("|");
 }
 
 /** Lines of exactly that many columns. With `fixed`, their columns also line up with those of a later call. */
-export async function switcherLines(rows: Row[], columns: number, colour: boolean, fixed = false): Promise<string[]> {
+export async function switcherLines(
+  rows: ListRow[],
+  columns: number,
+  colour: boolean,
+  fixed = false,
+): Promise<string[]> {
   const cells = rows.map((row) => [
     columns < 90 ? row.error && row.state !== "down" ? "!" : markOf(row)[0] : markOf(row),
-    nameOf(row),
+    rowLabel(row),
     oneLine(row.branch ?? ""),
     oneLine([row.state === "down" && "down", row.why ?? row.error, row.title].filter(Boolean).join(" · "), 300),
     ageOf(row).padStart(4),
@@ -86,7 +91,7 @@ export async function switcherLines(rows: Row[], columns: number, colour: boolea
 }
 
 /** "⏸2 ▶3 ✗1", without those that there are none of. */
-export function countLine(rows: Row[]): string {
+export function countLine(rows: ListRow[]): string {
   return (["waiting", "running", "dead"] as const).flatMap((state) => {
     const count = rows.filter((row) => row.state === state && (state !== "dead" || row.restorable)).length;
     return count ? `${MARKS[state]}${count}` : [];

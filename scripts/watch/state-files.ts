@@ -2,14 +2,14 @@
 import { basename } from "node:path";
 import { isConversationId } from "../../lib/rules/model.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { makeRow, MARKS, type Row, type State } from "./row.ts";
+import { type ListRow, makeRow, MARKS, type State } from "./row.ts";
 import { openFolder } from "./status-folder.ts";
 
 /** A file as it was found. */
 export interface StateFile {
   text: string;
   /** What it says, which nothing has checked. */
-  row(): Row;
+  row(): ListRow;
 }
 
 /** A value that a shell could read without running any of it. */
@@ -18,7 +18,7 @@ function quote(value: string, always: boolean): string {
   return !always && /^[\w/.:@+-]*$/.test(text) ? text : `"${text.replace(/["$`\\]/g, "\\$&")}"`;
 }
 
-export function formatState(row: Row): string {
+export function formatState(row: ListRow): string {
   const [, session, window, pane] = row.address?.match(/^(.*):(\d+)\.(\d+)$/s) ?? [];
   const { container, dir } = row;
   const fields = {
@@ -45,7 +45,7 @@ export function formatState(row: Row): string {
     .join("");
 }
 
-export function parseState(id: string, text: string): Row {
+export function parseState(id: string, text: string): ListRow {
   const fields = new Map(
     [...text.matchAll(/^\s*(\w+)=(.*)/gm)].map(([, key, value]) => [
       key.toUpperCase(),
@@ -89,13 +89,13 @@ export function readStateFiles(): Map<string, StateFile> {
 }
 
 /** One conversation's file, if it has one. */
-export function readStateFile(id: string): Row | undefined {
+export function readStateFile(id: string): ListRow | undefined {
   const text = openFolder("sessions").read(`${id}.state`);
   return text ? parseState(id, text) : undefined;
 }
 
 /** Writes the files of those rows that differ from `found`. */
-export function writeStateFiles(rows: Row[], found?: Map<string, StateFile>): void {
+export function writeStateFiles(rows: ListRow[], found?: Map<string, StateFile>): void {
   const folder = openFolder("sessions");
   for (const row of rows) {
     const text = formatState(row);

@@ -2,10 +2,10 @@
 import * as fs from "node:fs";
 import process from "node:process";
 import { hasCode, ifPresent, listDir, makeDir, removeFile } from "../../lib/basics/files.ts";
-import { statusPath, tilde } from "../../lib/basics/paths.ts";
+import { tilde, untrustedStatusPath } from "../../lib/basics/paths.ts";
 
-const MOST_BYTES = 16_384;
-const MOST_FILES = 5000;
+const MAX_BYTES = 16_384;
+const MAX_FILES = 5000;
 
 /** One folder of it. */
 export interface Folder {
@@ -19,12 +19,12 @@ export interface Folder {
 
 /** A folder, which is made if need be. A link in its place is deleted. */
 export function openFolder(folder: "sessions" | "notifications"): Folder {
-  const dir = statusPath(folder);
+  const dir = untrustedStatusPath(folder);
   const found = ifPresent(() => fs.lstatSync(dir));
   if (found?.isSymbolicLink()) removeFile(dir);
   else if (found && !found.isDirectory()) throw new Error(`${tilde(dir)} is not a directory (move it away)`);
   return {
-    names: () => listDir(dir).filter((name) => !name.startsWith(".")).sort().slice(0, MOST_FILES),
+    names: () => listDir(dir).filter((name) => !name.startsWith(".")).sort().slice(0, MAX_FILES),
     read: (name) => readPlain(`${dir}/${name}`),
     write(name, text) {
       makeDir(dir);
@@ -50,7 +50,7 @@ export function openFolder(folder: "sessions" | "notifications"): Folder {
   };
 }
 
-const buffer = new Uint8Array(MOST_BYTES);
+const buffer = new Uint8Array(MAX_BYTES);
 const decoder = new TextDecoder();
 
 function readPlain(path: string): string | undefined {
@@ -59,7 +59,7 @@ function readPlain(path: string): string | undefined {
   try {
     fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     // Only a plain file can be read at a position.
-    return decoder.decode(buffer.subarray(0, fs.readSync(fd, buffer, 0, MOST_BYTES, 0)));
+    return decoder.decode(buffer.subarray(0, fs.readSync(fd, buffer, 0, MAX_BYTES, 0)));
   } catch {
     return undefined;
   } finally {

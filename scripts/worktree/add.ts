@@ -1,15 +1,15 @@
 /** Has git make a worktree, or finds the one that it has. */
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { commitOf, git, items, type Repo, tryGit, type Worktree } from "../../lib/adapters/git/git.ts";
-import { UsageError, warn } from "../../lib/basics/cli/cli.ts";
-import { fileSize, listDir, readText, removeFile, settled, writeAtomic } from "../../lib/basics/files.ts";
+import { commitOf, git, type Repo, splitAtNul, tryGit, type Worktree } from "../../lib/adapters/git/git.ts";
+import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
+import { fileSize, listDir, readText, removeFile, resolveExistingPart, writeAtomic } from "../../lib/basics/files.ts";
 import { isWithin, tilde } from "../../lib/basics/paths.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
 
 const FETCH_MS = 5000;
 
-export interface Request {
+export interface WorktreeRequest {
   name: string;
   /** Where the user is. A new branch begins at its HEAD. */
   cwd: string;
@@ -27,7 +27,9 @@ export function pathFor(repo: Repo, folder: string, name: string): string {
     throw new UsageError(`"${name}" is not a valid name for a branch, such as "fix-login" or "feat/x"`);
   }
   const path = join(folder, name);
-  if (settled(path) !== path) throw new Error(`Cannot use "${name}": a link leads ${tilde(path)} out of its folder`);
+  if (resolveExistingPart(path) !== path) {
+    throw new Error(`Cannot use "${name}": a link leads ${tilde(path)} out of its folder`);
+  }
   return path;
 }
 
@@ -43,7 +45,7 @@ export function addWorktree(
   trees: Worktree[],
   folder: string,
   path: string,
-  request: Request,
+  request: WorktreeRequest,
 ): string | undefined {
   const { name } = request;
   const outer = trees.find((tree) => !tree.isMain && tree.path !== path && isWithin(path, tree.path));
@@ -70,7 +72,7 @@ export function addWorktree(
 /** Where the branch is to begin; `undefined` if it exists. */
 function startOf(
   repo: Repo,
-  { name, cwd, from, pr }: Request,
+  { name, cwd, from, pr }: WorktreeRequest,
 ): { commit: string; remote?: string; isNew?: boolean } | undefined {
   if (commitOf(repo.gitDir, `refs/heads/${name}`)) {
     if (from || pr) warn(`The branch ${name} exists, so ${from ? "--from" : "--pr"} does not apply`);
@@ -154,7 +156,7 @@ function holdsWork({ gitDir }: Repo, path: string, name: string): boolean {
   const env = { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_INDEX_FILE: join(gitDir, "claude-tmux.index") };
   try {
     git(path, ["read-tree", `refs/heads/${name}`], { env });
-    return items(git(path, ["ls-files", "-z", "--others", "--modified"], { env })).some((file) =>
+    return splitAtNul(git(path, ["ls-files", "-z", "--others", "--modified"], { env })).some((file) =>
       fileSize(join(path, file))
     );
   } finally {

@@ -2,10 +2,12 @@
 import { closeSync, constants, openSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { accountOf, readRegistry } from "../../lib/adapters/claude/claude.ts";
+import { accountOf } from "../../lib/adapters/claude/claude.ts";
+import { readRegistry } from "../../lib/adapters/claude/registry.ts";
 import { settingsFile } from "../../lib/adapters/claude/settings.ts";
 import { listClients } from "../../lib/adapters/tmux/clients.ts";
-import { hasTerminal, UsageError } from "../../lib/basics/cli/cli.ts";
+import { hasTerminal } from "../../lib/basics/cli/ask.ts";
+import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { readInput } from "../../lib/basics/cli/input.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { ifPresent, tryJson } from "../../lib/basics/files.ts";
@@ -14,7 +16,7 @@ import { readProcesses } from "../../lib/basics/processes.ts";
 import { findProgram, run, runDetached } from "../../lib/basics/programs.ts";
 import { pause, waitFor } from "../../lib/basics/wait.ts";
 import { pastable } from "../../lib/rules/quote.ts";
-import { send } from "../../lib/workflows/message/send-alert.ts";
+import { sendAlert } from "../../lib/workflows/message/send-alert.ts";
 import { LOCAL_SETTINGS } from "./prepare.ts";
 
 /** The JSON on stdin. `isHook` tells Claude Code's own call from a command that only looks like one. */
@@ -35,7 +37,7 @@ export async function tellUser(hook: string, title: string, text: string): Promi
   printAfterExit(`${hook}: ${text}`);
   const { alerts } = await readConfigOrDefaults();
   const clients = findProgram("tmux") ? listClients() : [];
-  await send({ project: hook, state: "error", title, body: text.replace(/\s+/g, " ") }, clients, alerts);
+  await sendAlert({ project: hook, state: "error", title, body: text.replace(/\s+/g, " ") }, clients, alerts);
 }
 
 /** Claude clears its screen as it exits, so this prints on its terminal once it has, if that is within ten seconds. */

@@ -1,7 +1,7 @@
 /** Whether a branch's commits are safe without it. In doubt, they are not. */
-import { commitOf, git, items, type Repo, tryGit } from "../../lib/adapters/git/git.ts";
+import { commitOf, git, type Repo, splitAtNul, tryGit } from "../../lib/adapters/git/git.ts";
 
-const MOST_CANDIDATES = 50;
+const MAX_CANDIDATES = 50;
 
 /** The refs that finished work is merged into: the main checkout's branch, and the remote's default one. */
 export function mainlines({ gitDir, remotes }: Repo): string[] {
@@ -16,14 +16,14 @@ export function isMerged({ gitDir }: Repo, commit: string, into: string[]): bool
   return into.some((ref) => {
     const base = tryGit(gitDir, ["merge-base", ref, commit]).stdout.trim();
     if (!base || base === commit) return !!base;
-    const files = items(git(gitDir, ["diff", "-z", "--name-only", "--no-renames", base, commit]));
+    const files = splitAtNul(git(gitDir, ["diff", "-z", "--name-only", "--no-renames", base, commit]));
     if (!files.length) return false;
     const on = (
       ...args: string[]
     ): string[] => ["--literal-pathspecs", ...args, "--", ...files.length > 500 ? [] : files];
     // The mainline may have changed those files again since, so each commit that touched them is tried.
     const candidates = git(gitDir, on("rev-list", "--reverse", `${base}..${ref}`)).split("\n").filter(Boolean);
-    return [...new Set([...candidates.slice(0, MOST_CANDIDATES), ...candidates.slice(-1)])].some((candidate) => {
+    return [...new Set([...candidates.slice(0, MAX_CANDIDATES), ...candidates.slice(-1)])].some((candidate) => {
       if (tryGit(gitDir, on("diff", "--quiet", candidate, commit)).ok) return true;
       // This needs git 2.38. Merging the branch would add nothing.
       const merged = tryGit(gitDir, ["merge-tree", "--write-tree", candidate, commit]);

@@ -2,21 +2,21 @@
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
-import { git, items } from "../../lib/adapters/git/git.ts";
-import { ifPresent, listDir, settled } from "../../lib/basics/files.ts";
+import { git, splitAtNul } from "../../lib/adapters/git/git.ts";
+import { ifPresent, listDir, resolveExistingPart } from "../../lib/basics/files.ts";
 import { isWithin } from "../../lib/basics/paths.ts";
 import { findProgram, run } from "../../lib/basics/programs.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
 import { digest } from "./settings.ts";
 
-const MOST_HASHED_BYTES = 10e6;
+const MAX_HASHED_BYTES = 10e6;
 const KERNEL_TICK_MS = 10;
 
 const statOf = (path: string): fs.Stats | undefined => ifPresent(() => fs.lstatSync(path));
 
 /** Whether a file could be put there without replacing one, and without a link taking it out of the worktree. */
 export function isFree(worktree: string, file: string): boolean {
-  return !statOf(join(worktree, file)) && isWithin(settled(dirname(join(worktree, file))), worktree);
+  return !statOf(join(worktree, file)) && isWithin(resolveExistingPart(dirname(join(worktree, file))), worktree);
 }
 
 /** The untracked files and directories of a checkout that the patterns, or its `.worktreeinclude`, match. */
@@ -27,7 +27,7 @@ export function wantedIn(source: string, patterns: string[]): string[] {
     ...patterns.map((pattern) => `--exclude=${pattern}`),
   ];
   if (!filters.length) return [];
-  const found = items(git(source, ["ls-files", "-z", "--others", "--ignored", "--directory", ...filters]));
+  const found = splitAtNul(git(source, ["ls-files", "-z", "--others", "--ignored", "--directory", ...filters]));
   return found.filter((file) =>
     !/(^|\/)node_modules\/./.test(file) &&
     !found.some((dir) => dir.endsWith("/") && dir !== file && file.startsWith(dir))
@@ -54,7 +54,7 @@ export function copyWhole(from: string, to: string): void {
 /** What stands for the present content: a hash or, for a directory or a large file, the time. */
 export function markOf(path: string): string | number {
   const stat = ifPresent(() => fs.statSync(path));
-  return stat?.isFile() && stat.size <= MOST_HASHED_BYTES ? digest(fs.readFileSync(path)) : Date.now() + 1;
+  return stat?.isFile() && stat.size <= MAX_HASHED_BYTES ? digest(fs.readFileSync(path)) : Date.now() + 1;
 }
 
 /** Returns once a change to a file would be later than every mark. The clock of files lags by a tick of the kernel. */

@@ -9,14 +9,14 @@ import {
   type WorktreeRecord,
   writeWorktree,
 } from "../../lib/adapters/store/worktrees.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { realPath } from "../../lib/basics/files.ts";
 import { expandHome, isWithin, tilde } from "../../lib/basics/paths.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
-import { addWorktree, clearUnfinished, existing, pathFor, type Request } from "./add.ts";
+import { addWorktree, clearUnfinished, existing, pathFor, type WorktreeRequest } from "./add.ts";
 import { withRepo, withWorktree } from "./admin.ts";
-import { claudesIn } from "./occupants.ts";
+import { claudesInWorktree } from "./occupants.ts";
 import { prepare, register } from "./prepare.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
@@ -27,7 +27,10 @@ export interface Created {
 }
 
 /** With `setUpAgain`, the setup runs even if it has succeeded before. */
-export async function createWorktree(request: Request & { setUpAgain?: boolean }, config: Config): Promise<Created> {
+export async function createWorktree(
+  request: WorktreeRequest & { setUpAgain?: boolean },
+  config: Config,
+): Promise<Created> {
   const { name, cwd } = request;
   const repo = openRepo(cwd);
   const settings = await withRepo(repo, () => readSettings(repo, config));
@@ -45,7 +48,7 @@ async function findOrAdd(
   repo: Repo,
   { folder }: Settings,
   path: string,
-  request: Request,
+  request: WorktreeRequest,
 ): Promise<WorktreeRecord | undefined> {
   const { name } = request;
   if (readWorktree(path)?.stage === "adding") await clearUnfinished(repo, path, name);
@@ -93,7 +96,7 @@ export async function adoptWorktree(given: string, config: Config): Promise<Crea
   const path = pathFor(repo, settings.folder, name);
   return await withWorktree(path, async () => {
     if (existsSync(path)) throw new Error(`Cannot adopt ${tilde(old)}: ${tilde(path)} is already there`);
-    const claudes = claudesIn(old);
+    const claudes = claudesInWorktree(old);
     const working = claudes.find(({ status }) => status !== "idle");
     if (working) {
       throw new Error(

@@ -3,12 +3,12 @@ import { existsSync } from "node:fs";
 import process from "node:process";
 import { listWorktrees, openRepo, tryGit } from "../../lib/adapters/git/git.ts";
 import { readWorktree } from "../../lib/adapters/store/worktrees.ts";
-import { printTable } from "../../lib/basics/cli/cli.ts";
+import { printTable } from "../../lib/basics/cli/table.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { addressOf } from "../../lib/rules/model.ts";
 import { mainlines } from "./branches.ts";
-import { claudesIn } from "./occupants.ts";
+import { claudesInWorktree } from "./occupants.ts";
 import { readSettings } from "./settings.ts";
 import { findWork } from "./unsaved-work.ts";
 
@@ -29,13 +29,15 @@ export async function printWorktrees(config: Config, json: boolean): Promise<voi
       changes: isThere ? findWork(path, source).length : null,
       ahead,
       behind,
-      sessions: claudesIn(path).map(({ pane, process }) => pane ? addressOf(pane.place) : `process ${process.pid}`),
+      sessions: claudesInWorktree(path).map(({ pane, process }) =>
+        pane ? addressOf(pane.place) : `process ${process.pid}`
+      ),
       state: !isThere ? "missing" : record && record.stage !== "ready" ? "not set up" : "ready",
     };
   });
   if (json) return console.log("%s", JSON.stringify(rows, null, 2));
   if (!rows.length) return console.error('No worktrees ("worktree-create <name>" makes one)');
-  printTable([
+  await printTable([
     ["BRANCH", "PORT", "CHANGES", "AHEAD", "BEHIND", "SESSION", "PATH"],
     ...rows.map(({ branch, port, changes, ahead, behind, sessions, path, state }) =>
       [

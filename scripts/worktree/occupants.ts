@@ -3,7 +3,7 @@ import { readlinkSync } from "node:fs";
 import process from "node:process";
 import { readRecords } from "../../lib/adapters/store/conversations.ts";
 import { listPanes } from "../../lib/adapters/tmux/tmux.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { listDir, readText } from "../../lib/basics/files.ts";
 import { isWithin } from "../../lib/basics/paths.ts";
 import { readProcesses } from "../../lib/basics/processes.ts";
@@ -13,7 +13,7 @@ import type { Claude } from "../../lib/rules/model.ts";
 import { findClaudes } from "../../lib/workflows/observe/find-claudes.ts";
 
 /** The Claudes that were started in the directory, or have moved there. */
-export function claudesIn(dir: string): Claude[] {
+export function claudesInWorktree(dir: string): Claude[] {
   const processes = readProcesses();
   return findClaudes(findProgram("tmux") ? listPanes() : [], readRecords().records, processes).filter((claude) =>
     [claude.dir, claude.currentDir, processes.cwd(claude.process.pid)].some((at) => at && isWithin(at, dir))

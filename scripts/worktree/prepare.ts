@@ -1,13 +1,14 @@
 /** Makes a worktree ready to work in. Every step can be repeated, and none replaces a file of the user's. */
 import { existsSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
-import { git, items, type Repo, tryGit } from "../../lib/adapters/git/git.ts";
+import { git, type Repo, splitAtNul, tryGit } from "../../lib/adapters/git/git.ts";
 import { readWorktrees, type WorktreeRecord, writeWorktree } from "../../lib/adapters/store/worktrees.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
-import { readText, settled, writeAtomic } from "../../lib/basics/files.ts";
-import { isObject, parseJsonc, setJsonValue } from "../../lib/basics/jsonc.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
+import { readText, resolveExistingPart, writeAtomic } from "../../lib/basics/files.ts";
+import { parseJsonc, setJsonValue } from "../../lib/basics/jsonc.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { isWithin } from "../../lib/basics/paths.ts";
+import { isObject } from "../../lib/rules/shapes.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import { adminDirOf, hasOwnIgnores, ignoreIn, withRepo } from "./admin.ts";
 import { changedSince, copyWhole, isFree, markOf, outlast, wantedIn } from "./copies.ts";
@@ -68,20 +69,20 @@ export async function prepare(repo: Repo, record: WorktreeRecord, settings: Sett
 /** Whether the worktree's CLAUDE.md is a link to the source's. */
 export function isOurLink(path: string, source: string | undefined): boolean {
   return !!source && existsSync(join(path, INSTRUCTIONS)) &&
-    settled(join(path, INSTRUCTIONS)) === settled(join(source, INSTRUCTIONS));
+    resolveExistingPart(join(path, INSTRUCTIONS)) === resolveExistingPart(join(source, INSTRUCTIONS));
 }
 
 async function hide(repo: Repo, path: string, files: string[]): Promise<void> {
   const admin = adminDirOf(path);
   const ignored = (): string[] =>
-    items(tryGit(path, ["check-ignore", "-z", "--stdin"], { input: files.join("\0") }).stdout);
+    splitAtNul(tryGit(path, ["check-ignore", "-z", "--stdin"], { input: files.join("\0") }).stdout);
   if (!hasOwnIgnores(repo, admin) && ignored().length === files.length) return;
   await withRepo(repo, () => ignoreIn(repo, admin, files));
 }
 
 async function allowInside({ path, port }: WorktreeRecord): Promise<void> {
   const file = join(path, LOCAL_SETTINGS);
-  if (!isWithin(settled(file), path)) {
+  if (!isWithin(resolveExistingPart(file), path)) {
     return warn(`${LOCAL_SETTINGS} is behind a link, so it gets no rules and no port`);
   }
   const before = readText(file);

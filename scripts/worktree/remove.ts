@@ -5,7 +5,7 @@ import process from "node:process";
 import { git, listWorktrees, openRepo, type Repo, tryGit, type Worktree } from "../../lib/adapters/git/git.ts";
 import { readRecords, updateRecord } from "../../lib/adapters/store/conversations.ts";
 import { forgetWorktree, readWorktree } from "../../lib/adapters/store/worktrees.ts";
-import { messageOf, warn } from "../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { listDir, realPath, removeFile } from "../../lib/basics/files.ts";
 import { expandHome, isWithin, tilde } from "../../lib/basics/paths.ts";
@@ -16,13 +16,13 @@ import { oneLine, quoteShell } from "../../lib/rules/quote.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
 import { adminDirOf, dropOwnIgnores, withRepo, withWorktree } from "./admin.ts";
 import { isMerged, isReached, mainlines } from "./branches.ts";
-import { claudesIn, stopServer } from "./occupants.ts";
+import { claudesInWorktree, stopServer } from "./occupants.ts";
 import { commandsFor, readSettings, type Settings } from "./settings.ts";
 import { logOf, runCommands } from "./setup-commands.ts";
-import { setAside } from "./trash.ts";
+import { moveToRemoved } from "./trash.ts";
 import { findWork } from "./unsaved-work.ts";
 
-const MOST_LISTED = 30;
+const MAX_LISTED = 30;
 
 export interface Options {
   force?: boolean;
@@ -62,7 +62,7 @@ export async function findTarget(word: string, config: Config): Promise<Target> 
 /** Why it should not be removed. The Claude that runs us is no reason. */
 function obstacles({ settings, tree: { path, locked } }: Target): string[] {
   const ours = [...lineage(process.pid, readProcesses()), Number(process.env.CLAUDE_PID)];
-  const others = claudesIn(path).filter(({ process }) => !ours.includes(process.pid));
+  const others = claudesInWorktree(path).filter(({ process }) => !ours.includes(process.pid));
   return [
     ...existsSync(path) ? findWork(path, settings.source) : [],
     ...others.map(({ pane, process }) =>
@@ -74,8 +74,8 @@ function obstacles({ settings, tree: { path, locked } }: Target): string[] {
 }
 
 function refusal({ path }: Worktree, reasons: string[]): Error {
-  const more = reasons.length > MOST_LISTED ? [`and ${reasons.length - MOST_LISTED} more`] : [];
-  const lines = [...reasons.slice(0, MOST_LISTED), ...more].map((reason) => `  ${oneLine(reason)}\n`).join("");
+  const more = reasons.length > MAX_LISTED ? [`and ${reasons.length - MAX_LISTED} more`] : [];
+  const lines = [...reasons.slice(0, MAX_LISTED), ...more].map((reason) => `  ${oneLine(reason)}\n`).join("");
   return new Error(
     `Not removing ${tilde(path)}:\n${lines}"worktree-remove --force ${quoteShell(path)}" saves it all first`,
   );
@@ -128,7 +128,7 @@ function takeAway({ repo, settings, tree }: Target, save: boolean, print?: Optio
   }
   // Nothing can be started from a directory that is gone.
   process.chdir(repo.gitDir);
-  const saved = save && admin && setAside(repo, tree, settings.folder);
+  const saved = save && admin && moveToRemoved(repo, tree, settings.folder);
   if (!saved) git(repo.gitDir, ["worktree", "remove", "--force", "--force", path]);
   if (admin) dropOwnIgnores(repo, admin);
   say(`Removed ${path}`);

@@ -4,10 +4,10 @@ import { basename, join, resolve } from "node:path";
 import process from "node:process";
 import { listWorktrees, type Repo, tryGit } from "../../lib/adapters/git/git.ts";
 import { findProject } from "../../lib/adapters/store/projects.ts";
-import { confirm } from "../../lib/basics/cli/ask.ts";
-import { hasTerminal, warn } from "../../lib/basics/cli/cli.ts";
+import { confirm, hasTerminal } from "../../lib/basics/cli/ask.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { type Config, readRepoSettings, type WorktreeSettings } from "../../lib/basics/config.ts";
-import { settled, writeAtomic } from "../../lib/basics/files.ts";
+import { resolveExistingPart, writeAtomic } from "../../lib/basics/files.ts";
 import { expandHome, statePath, tilde } from "../../lib/basics/paths.ts";
 
 export interface Settings {
@@ -48,7 +48,7 @@ export async function readSettings(repo: Repo, config: Config): Promise<Settings
   const { copy = [], setup = [], teardown = [] } = file ? await readRepoSettings(file) : {};
   const dir = (mine.dir ?? shared.dir).replaceAll("{repo}", () => basename(repo.dir).replace(/\.git$/, ""));
   return {
-    folder: settled(resolve(repo.dir, expandHome(dir))),
+    folder: resolveExistingPart(resolve(repo.dir, expandHome(dir))),
     source,
     copy: [...shared.copy, ...mine.copy ?? [], ...copy],
     own: { setup: [...shared.setup, ...mine.setup ?? []], teardown: [...shared.teardown, ...mine.teardown ?? []] },
@@ -68,7 +68,7 @@ export function approve({ theirs, file, approval }: Settings, yes: boolean): boo
     command.replace(/\p{C}/gu, (mark) => `\\u{${mark.codePointAt(0)!.toString(16)}}`);
   const lines = Object.entries(theirs).flatMap(([when, all]) => all.map((command) => `  ${when}: ${visible(command)}`));
   warn(`${tilde(file!)} asks to run:\n${lines.join("\n")}`);
-  if (!yes && !(hasTerminal() && confirm("Run these, now and for later worktrees?", false))) return false;
+  if (!yes && !(hasTerminal() && confirm("Run these, now and for later worktrees?", "no"))) return false;
   writeAtomic(approval, `${file}\n`);
   return true;
 }

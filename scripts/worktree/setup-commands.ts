@@ -3,7 +3,7 @@ import { closeSync, fstatSync } from "node:fs";
 import process from "node:process";
 import { withoutSessionVariables } from "../../lib/adapters/claude/claude.ts";
 import type { WorktreeRecord } from "../../lib/adapters/store/worktrees.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { openLog, readBytes } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
 import { childProcess, searchPath } from "../../lib/basics/programs.ts";

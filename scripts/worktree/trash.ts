@@ -11,7 +11,7 @@ import {
   type Worktree,
 } from "../../lib/adapters/git/git.ts";
 import { readWorktree, type WorktreeRecord, writeWorktree } from "../../lib/adapters/store/worktrees.ts";
-import { warn } from "../../lib/basics/cli/cli.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { listDir, readText, tryJson, writeAtomic } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram, run } from "../../lib/basics/programs.ts";
@@ -34,7 +34,7 @@ function move(from: string, to: string): void {
 }
 
 /** Moves the worktree into the folder's `.removed`, and returns where it is. */
-export function setAside(repo: Repo, { path, head, branch }: Worktree, folder: string): string {
+export function moveToRemoved(repo: Repo, { path, head, branch }: Worktree, folder: string): string {
   const admin = adminDirOf(path);
   const name = `${basename(admin)}-${new Date().toISOString().replace(/\D/g, "")}`;
   const dir = join(folder, ".removed", name);

@@ -1,7 +1,7 @@
 /** Finds what would be lost with a worktree. Ignored files do not count, unless we copied them in or they are a `.env`. */
 import { existsSync, lstatSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { git, items, tryGit } from "../../lib/adapters/git/git.ts";
+import { git, splitAtNul, tryGit } from "../../lib/adapters/git/git.ts";
 import { readWorktree } from "../../lib/adapters/store/worktrees.ts";
 import { ifPresent } from "../../lib/basics/files.ts";
 import { isWithin } from "../../lib/basics/paths.ts";
@@ -29,7 +29,7 @@ export function findWork(path: string, source: string | undefined): string[] {
     "--ignored=matching",
     "--ignore-submodules=none",
   ];
-  const status = items(git(path, ["--no-optional-locks", "status", ...flags])).flatMap((item) => {
+  const status = splitAtNul(git(path, ["--no-optional-locks", "status", ...flags])).flatMap((item) => {
     const [code, file] = [item.slice(0, 2), item.slice(3)];
     if (code !== "??" && code !== "!!") return `uncommitted: ${file}`;
     if (isOurs(file)) return [];
@@ -55,7 +55,7 @@ export function findWork(path: string, source: string | undefined): string[] {
 
 /** `git status` passes over files marked assume-unchanged or skip-worktree. */
 function hiddenChanges(path: string): string[] {
-  return items(git(path, ["ls-files", "-z", "-v", "--stage"])).filter((item) => /^[a-zS]/.test(item)).flatMap(
+  return splitAtNul(git(path, ["ls-files", "-z", "-v", "--stage"])).filter((item) => /^[a-zS]/.test(item)).flatMap(
     (item) => {
       const [, blob, file] = item.match(/^. \d+ (\w+) \d\t(.*)/s)!;
       const isThere = file !== LOCAL_SETTINGS && ifPresent(() => lstatSync(join(path, file)).isFile());

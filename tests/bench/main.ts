@@ -1,7 +1,7 @@
 /** `deno task bench [part…]`: each piece of work against its baseline, in turn, on each runtime. */
 import { cpus } from "node:os";
 import process from "node:process";
-import { printTable } from "../../lib/basics/cli/cli.ts";
+import { printTable } from "../../lib/basics/cli/table.ts";
 import { leaveRoot, prepare, program } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { backlog } from "./backlog.ts";
@@ -60,5 +60,5 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
   }
 }
 console.log(`${cpus().length} cores, ${cpus()[0].model}, ${process.platform}`);
-printTable(rows);
+await printTable(rows);
 process.exit(rows.some((row) => row.includes("OVER")) ? 1 : 0);

@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, renameSync, rmSync } from "node:fs";
 import process from "node:process";
 import { test } from "node:test";
 import { readProcesses } from "../../lib/basics/processes.ts";
-import { DAY_MS } from "../../lib/rules/model.ts";
+import { DAY_MS } from "../../lib/rules/duration.ts";
 import { isAlive, sandbox, until, USUAL_MODE } from "../support/sandbox.ts";
 
 const beforeBoot = process.platform === "linux" ? { boot: "earlier" } : { start: "Thu Jan  1 00:00:00 2015" };

@@ -11,7 +11,7 @@ import { findProgram } from "../../lib/basics/programs.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
 import type { Conversation } from "../../lib/rules/model.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
-import type { Row } from "../../scripts/watch/row.ts";
+import type { ListRow } from "../../scripts/watch/row.ts";
 import { startMockApi } from "./mock-api.ts";
 import { program, ROOT, runtimeCommand } from "./programs.ts";
 
@@ -225,14 +225,15 @@ export class Sandbox {
     await this.tmux("send-keys", "-t", pane, "Enter");
   }
 
-  async list(): Promise<Row[]> {
+  async list(): Promise<ListRow[]> {
     return JSON.parse(await this.ok(["claude-tmux", "list", "--json"]));
   }
 
   /** The first row that matches, once there is one. */
-  row(wanted: Partial<Row>) {
-    const matches = (row: Row) => Object.entries(wanted).every(([key, value]) => row[key as keyof Row] === value);
-    const find = async () => (await this.list()).find(matches) as Row & { id: string; pane: string; pid: number };
+  row(wanted: Partial<ListRow>) {
+    const matches = (row: ListRow) =>
+      Object.entries(wanted).every(([key, value]) => row[key as keyof ListRow] === value);
+    const find = async () => (await this.list()).find(matches) as ListRow & { id: string; pane: string; pid: number };
     return until(`the list has ${JSON.stringify(wanted)}`, find, 100);
   }
 

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { readRecords, updateRecord } from "../../lib/adapters/store/conversations.ts";
 import { logMessage, readMessages } from "../../lib/adapters/store/message-log.ts";
 import { currentSocket } from "../../lib/adapters/tmux/tmux.ts";
-import { redirectWarnings } from "../../lib/basics/cli/cli.ts";
+import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
 import { home } from "../../lib/basics/paths.ts";
-import { readRows, updateRows } from "../../scripts/keep/list-file.ts";
+import { readKeptRows, updateRows } from "../../scripts/keep/list-file.ts";
 import { note, readNotes } from "../../scripts/keep/start-history.ts";
 import { patchSave, readSave } from "../../scripts/resurrect/patch.ts";
 import { shelve, snapshots } from "../../scripts/snapshot/folder.ts";
@@ -57,7 +57,7 @@ export const STORES: Record<string, { write(number: number): unknown; read(): nu
           ),
       ),
     read() {
-      const { rows, problems } = readRows();
+      const { rows, problems } = readKeptRows();
       if (rows.length) assert.deepEqual([problems, rows.map(({ dir }) => dir)], [[], Array(200).fill(rows[0].dir)]);
       return Number(rows[0]?.dir.slice(1) ?? 0);
     },

@@ -1,16 +1,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { backoffMs } from "../../lib/basics/backoff.ts";
-import { DAY_MS } from "../../lib/rules/model.ts";
+import { START_BACKOFF } from "../../lib/adapters/store/failed-starts.ts";
+import { backoffMs } from "../../lib/rules/backoff.ts";
+import { DAY_MS } from "../../lib/rules/duration.ts";
 import { layoutPanes, planMove } from "../../lib/rules/placement.ts";
 import { parallelStarts } from "../../lib/rules/plan.ts";
-import { applyReport, bind, endingFor, expired, settle } from "../../lib/rules/record-changes.ts";
+import { applyReport, applySighting, decideEnding, endingFor, expiredRecords } from "../../lib/rules/record-changes.ts";
 
 const seen = { id: "a", at: 1, dir: "/p", process: { pid: 1, start: "1" }, args: ["--model", "opus"], offset: 0 };
 
 test("only a deliberate end closes a conversation", () => {
   const reasons = ["prompt_input_exit", "logout", "clear", "resume", "other", "something new", undefined];
-  assert.deepEqual(reasons.map((reason) => endingFor(reason, false, 0).how), [
+  assert.deepEqual(reasons.map((reason) => endingFor(reason, { paneClosed: false, at: 0 }).how), [
     "closed",
     "closed",
     "closed",
@@ -19,21 +20,25 @@ test("only a deliberate end closes a conversation", () => {
     "lost",
     "lost",
   ]);
-  const paneClosed = endingFor("other", true, 0);
-  assert.equal(settle(paneClosed, true, 1000).unconfirmed, true);
-  assert.deepEqual(settle(paneClosed, true, 2000), { how: "closed", reason: "pane closed", at: 0 });
-  assert.equal(settle(paneClosed, false, 1000).how, "lost");
+  const paneClosed = endingFor("other", { paneClosed: true, at: 0 });
+  assert.equal(decideEnding(paneClosed, { serverLives: true, now: 1000 }).unconfirmed, true);
+  assert.deepEqual(decideEnding(paneClosed, { serverLives: true, now: 2000 }), {
+    how: "closed",
+    reason: "pane closed",
+    at: 0,
+  });
+  assert.equal(decideEnding(paneClosed, { serverLives: false, now: 1000 }).how, "lost");
 });
 
 test("a resume without the bypass flag does not keep bypass mode on the record", () => {
-  const first = bind(undefined, { ...seen, args: ["--dangerously-skip-permissions"] });
-  assert.equal(bind(first, seen).permissionMode.value, "bypassPermissions");
-  assert.equal(bind(first, { ...seen, process: { pid: 1, start: "2" } }).permissionMode.value, undefined);
+  const first = applySighting(undefined, { ...seen, args: ["--dangerously-skip-permissions"] });
+  assert.equal(applySighting(first, seen).permissionMode.value, "bypassPermissions");
+  assert.equal(applySighting(first, { ...seen, process: { pid: 1, start: "2" } }).permissionMode.value, undefined);
 });
 
 test("--model is dropped once the user has switched models", () => {
   const report = (record, model) => applyReport(record, { at: 2, offset: 0, model, replied: true });
-  const record = report(report(bind(undefined, seen), "claude-opus-5[1m]"), "claude-opus-5");
+  const record = report(report(applySighting(undefined, seen), "claude-opus-5[1m]"), "claude-opus-5");
   assert.deepEqual(record.options, ["--model", "opus"]);
   assert.deepEqual(report(record, "claude-sonnet-5").options, []);
 });
@@ -46,13 +51,13 @@ test("old closed records expire, but not a directory's newest, nor a lost one th
     record("lost", "lost", 2),
     record("gone", "lost", 3),
   ];
-  const ids = (now) => expired(records, now, ({ id }) => id !== "gone").map(({ id }) => id);
+  const ids = (now) => expiredRecords(records, now, ({ id }) => id !== "gone").map(({ id }) => id);
   assert.deepEqual([ids(29 * DAY_MS), ids(31 * DAY_MS)], [[], ["gone", "closed"]]);
 });
 
 test("free memory limits parallel starts, and failures lengthen the back-off", () => {
   assert.deepEqual([0, 900e6, 64e9].map(parallelStarts), [1, 2, 8]);
-  assert.deepEqual([1, 2, 3, 99].map(backoffMs), [0, 60_000, 120_000, 3_600_000]);
+  assert.deepEqual([1, 2, 3, 99].map((count) => backoffMs(count, START_BACKOFF)), [0, 60_000, 120_000, 3_600_000]);
 });
 
 test("a pane is found by id on its own server and by address on another, and a busy one is never taken", () => {

@@ -2,29 +2,79 @@
 import { join } from "node:path";
 import { readText } from "../../basics/files.ts";
 import type { Wiring } from "../../basics/manifest.ts";
+import { isObject, isText, parseJsonAs, textOrNone } from "../../rules/shapes.ts";
 import { accountDir, accountOf } from "./claude.ts";
+
+/** One hook in the settings. `group` and `index` are its positions in `hooks.<event>[group].hooks[index]`. */
+export interface HookEntry {
+  event: string;
+  matcher?: string;
+  hook: Record<string, unknown>;
+  command: string;
+  group: number;
+  index: number;
+}
+
+/** The kit's name as a Claude Code plugin, which may not begin with "claude-". */
+const PLUGIN_NAME = "tmux-kit";
 
 /** The current account's settings. */
 export function settingsFile(): string {
   return join(accountDir(accountOf()), "settings.json");
 }
 
-/** Whether the kit is enabled as a Claude Code plugin, whose name may not begin with "claude-". */
-export function isPluginOn(): boolean {
-  return /"tmux-kit@[^"]*"\s*:\s*true/.test(readText(settingsFile()) ?? "");
+/** Claude Code skips a settings file that is not valid JSON, so nothing in such a file is in force. */
+function settingsInForce(): Record<string, unknown> {
+  // `trim` also drops a byte-order mark.
+  return parseJsonAs(isObject, readText(settingsFile())?.trim()) ?? {};
 }
 
-/** Whether `session-track` runs, from the settings or the plugin. */
-export function isTrackerWired(): boolean {
-  return !!readText(settingsFile())?.includes("session-track") || isPluginOn();
+/** Every hook in parsed settings, in the order of the file. */
+export function hooksIn(settings: unknown): HookEntry[] {
+  const byEvent = isObject(settings) && isObject(settings.hooks) ? settings.hooks : {};
+  return Object.entries(byEvent).flatMap(([event, groups]) =>
+    objectsIn(groups).flatMap(({ matcher, hooks }, group) =>
+      objectsIn(hooks).map((hook, index) => ({
+        event,
+        matcher: isText(matcher) ? matcher : undefined,
+        hook,
+        command: textOrNone(hook.command) ?? "",
+        group,
+        index,
+      }))
+    )
+  );
 }
 
-/** Whether a hook keeps our records: `session-track`, or else those of `claude-tmux`. */
-export function isHookWired(): boolean {
-  return isTrackerWired() || !!readText(settingsFile())?.includes("hook on-session-end");
+/** A list's objects. Any other item becomes an empty object, so that positions stay true. */
+function objectsIn(list: unknown): Record<string, unknown>[] {
+  return Array.isArray(list) ? list.map((item) => isObject(item) ? item : {}) : [];
 }
 
-/** Whether a command line is that hook of ours, from wherever: the program, its arguments, and at most a redirection. */
-export function runs(command: string, { hook, args }: Pick<Wiring, "hook" | "args">): boolean {
-  return new RegExp(`(^|[/'" ])${hook}(\\.[jt]s)?['"]?${args ? ` +${args}` : ""}( *$| +[\\d>|])`).test(command);
+/** Whether the kit is enabled as a Claude Code plugin. */
+export function isPluginOn(settings = settingsInForce()): boolean {
+  const plugins = isObject(settings.enabledPlugins) ? settings.enabledPlugins : {};
+  return Object.entries(plugins).some(([name, isOn]) => name.startsWith(`${PLUGIN_NAME}@`) && isOn === true);
+}
+
+/** Whether the settings have that hook of ours for some event. */
+export function hasHook(wiring: Pick<Wiring, "hook" | "args">, settings = settingsInForce()): boolean {
+  return hooksIn(settings).some(({ command }) => isCommandFor(command, wiring));
+}
+
+/** Whether `session-track` runs, from the settings or from the plugin. */
+export function isTrackerWired(settings = settingsInForce()): boolean {
+  return hasHook({ hook: "session-track" }, settings) || isPluginOn(settings);
+}
+
+/** Whether a hook keeps our records: `session-track`, or else the hooks of `claude-tmux`. */
+export function isHookWired(settings = settingsInForce()): boolean {
+  return isTrackerWired(settings) || hasHook({ hook: "claude-tmux", args: "hook on-session-end" }, settings);
+}
+
+/** Whether a command line runs that hook of ours, from any folder: the program, its arguments, and at most a redirection. */
+export function isCommandFor(command: string, { hook, args }: Pick<Wiring, "hook" | "args">): boolean {
+  const program = `(^|[/'" ])${hook}(\\.[jt]s)?['"]?`;
+  const end = "( *$| +[\\d>|])";
+  return new RegExp(program + (args ? ` +${args}` : "") + end).test(command);
 }

@@ -3,16 +3,16 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { fileSize, ifPresent, listDir, readBytes, tryJson } from "../../basics/files.ts";
-import { type Conversation, isConversationId, type Noted } from "../../rules/model.ts";
+import { type Conversation, isConversationId, type SettingAtOffset } from "../../rules/model.ts";
 import { accountDir } from "./claude.ts";
 
 /** Copies of requests, and attachments, which make up most of a transcript and tell us nothing. */
 const BULK = /^\{"type":"api-request|"(type":"attachment"|attachment":\{)/;
 const { Buffer } = process.getBuiltinModule("node:buffer");
 const CHUNK_BYTES = 256 * 1024;
-const MOST_TAIL_BYTES = 8 * 1024 * 1024;
+const MAX_TAIL_BYTES = 8 * 1024 * 1024;
 /** Passing over a long line costs no memory, and little time. */
-const MOST_PASSED_BYTES = 100e6;
+const MAX_PASSED_BYTES = 100e6;
 
 /** A part of a message. */
 export interface Block {
@@ -26,7 +26,7 @@ export interface Block {
 }
 
 /** The fields that we read from a line of a transcript. */
-export interface Entry {
+export interface TranscriptEntry {
   type?: string;
   timestamp?: string;
   promptId?: string;
@@ -43,7 +43,7 @@ export interface Entry {
   message?: { content?: string | Block[]; stop_reason?: string };
   origin?: { kind?: string; verifiedPeerPid?: number };
   operation?: string;
-  attachment?: { type?: string; prompt?: unknown; origin?: Entry["origin"] };
+  attachment?: { type?: string; prompt?: unknown; origin?: TranscriptEntry["origin"] };
   permissionMode?: string;
   customTitle?: string;
   aiTitle?: string;
@@ -52,16 +52,16 @@ export interface Entry {
 }
 
 /** What the end of a transcript says. A setting's offset is where its line starts. */
-export interface Summary {
+export interface TranscriptSummary {
   /** The name that the user gave it. */
   name?: string;
   title?: string;
-  permissionMode?: Noted;
-  effort?: Noted;
+  permissionMode?: SettingAtOffset;
+  effort?: SettingAtOffset;
   /** The time of its last message. */
   activeAt?: number;
   /** The last thing that anyone said in it. */
-  last?: Entry;
+  last?: TranscriptEntry;
   /** The id under which it went on in the background. */
   continuedIn?: string;
 }
@@ -134,7 +134,7 @@ type Chunk = ReturnType<typeof Buffer.allocUnsafe>;
 const spareChunks: Chunk[] = [];
 
 /** Whole lines, last first. Those too long for a chunk, which hold only tool output and the like, are passed over. */
-export function* linesBackwards(path: string): Generator<{ entry: Entry; offset: number }> {
+export function* linesBackwards(path: string): Generator<{ entry: TranscriptEntry; offset: number }> {
   const chunk = spareChunks.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
   try {
     yield* linesThrough(chunk, path);
@@ -143,10 +143,10 @@ export function* linesBackwards(path: string): Generator<{ entry: Entry; offset:
   }
 }
 
-function* linesThrough(chunk: Chunk, path: string): Generator<{ entry: Entry; offset: number }> {
+function* linesThrough(chunk: Chunk, path: string): Generator<{ entry: TranscriptEntry; offset: number }> {
   const size = fileSize(path);
   let parsed = 0;
-  for (let end = size; end > Math.max(0, size - MOST_PASSED_BYTES) && parsed < MOST_TAIL_BYTES;) {
+  for (let end = size; end > Math.max(0, size - MAX_PASSED_BYTES) && parsed < MAX_TAIL_BYTES;) {
     const start = Math.max(0, end - CHUNK_BYTES);
     const bytes = chunk.subarray(0, readBytes(path, start, end - start, chunk).length);
     let stop = bytes.length;
@@ -154,7 +154,7 @@ function* linesThrough(chunk: Chunk, path: string): Generator<{ entry: Entry; of
       const from = stop > 1 ? bytes.lastIndexOf(10, stop - 2) + 1 : 0;
       if (from === 0 && start > 0) break;
       const isBulk = BULK.test(bytes.toString("latin1", from, Math.min(stop, from + 140)));
-      const entry = isBulk ? undefined : tryJson<Entry>(bytes.toString("utf8", from, stop));
+      const entry = isBulk ? undefined : tryJson<TranscriptEntry>(bytes.toString("utf8", from, stop));
       if (entry) yield { entry, offset: start + from };
       parsed += stop - from;
       stop = from;
@@ -164,26 +164,26 @@ function* linesThrough(chunk: Chunk, path: string): Generator<{ entry: Entry; of
 }
 
 /** The text of a message or notice. */
-export function textOf(entry: Entry): string {
+export function textOf(entry: TranscriptEntry): string {
   const content = entry.message?.content ?? entry.attachment?.prompt ?? entry.content ?? "";
   return Array.isArray(content) ? content.map((block) => block?.text ?? "").join("\n") : String(content);
 }
 
 /** Whether it is a message of the conversation itself: not a subagent's, a note of Claude Code's, or a local command. */
-export function isMessage(entry: Entry): boolean {
+export function isMessage(entry: TranscriptEntry): boolean {
   if (entry.isSidechain) return false;
   return entry.type === "assistant" || (entry.type === "user" && (!entry.isMeta || !!entry.origin) &&
     !/^<(local-command|command-name|bash-)/.test(textOf(entry)));
 }
 
 /** Reads a transcript backwards, as far as its last reply and the titles and mode that go with it. */
-export function summarise(path: string | undefined): Summary {
+export function summarise(path: string | undefined): TranscriptSummary {
   return summariseLines(path ? linesBackwards(path) : []);
 }
 
 /** The same for lines that are at hand, last first. */
-export function summariseLines(lines: Iterable<{ entry: Entry; offset: number }>): Summary {
-  const summary: Summary = {};
+export function summariseLines(lines: Iterable<{ entry: TranscriptEntry; offset: number }>): TranscriptSummary {
+  const summary: TranscriptSummary = {};
   let generated: string | undefined;
   let lastPrompt: string | undefined;
   let replied = false;
@@ -204,14 +204,14 @@ export function summariseLines(lines: Iterable<{ entry: Entry; offset: number }>
 }
 
 /** Starts following a transcript, which need not exist yet. Each call of the result gives the lines added since. */
-export function follow(conversation: Located): () => Entry[] {
+export function followTranscript(conversation: Located): () => TranscriptEntry[] {
   let path = findTranscript(conversation);
   let offset = path ? fileSize(path) : 0;
   return () => {
     path ??= findTranscript(conversation);
-    const bytes = path ? readBytes(path, offset, MOST_TAIL_BYTES) : new Uint8Array();
+    const bytes = path ? readBytes(path, offset, MAX_TAIL_BYTES) : new Uint8Array();
     const whole = bytes.lastIndexOf(10) + 1;
-    offset += whole || (bytes.length === MOST_TAIL_BYTES ? bytes.length : 0);
-    return decode(bytes.subarray(0, whole)).split("\n").flatMap((line) => tryJson<Entry>(line) ?? []);
+    offset += whole || (bytes.length === MAX_TAIL_BYTES ? bytes.length : 0);
+    return decode(bytes.subarray(0, whole)).split("\n").flatMap((line) => tryJson<TranscriptEntry>(line) ?? []);
   };
 }

@@ -37,7 +37,7 @@ export function git(dir: string, args: string[], options?: GitOptions): string {
 }
 
 /** The items of output that `-z` has separated. */
-export function items(output: string): string[] {
+export function splitAtNul(output: string): string[] {
   return output.split("\0").filter(Boolean);
 }
 
@@ -66,7 +66,7 @@ export function openRepo(start: string): Repo {
   const gitDir = realPath(resolve(realPath(start), found.stdout.replace(/\n$/, "")));
   const keys = "^(core\\.(bare|worktree|excludesfile)|remote\\..*\\.url)$";
   const settings = new Map(
-    items(tryGit(gitDir, ["config", "-z", "--get-regexp", keys]).stdout).map((item) =>
+    splitAtNul(tryGit(gitDir, ["config", "-z", "--get-regexp", keys]).stdout).map((item) =>
       item.split(/\n(.*)/s) as [string, string]
     ),
   );

@@ -1,92 +1,114 @@
 /** Our records: one file for each conversation. */
-import { existsSync, renameSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { listDir, readText, removeFile, sweep, tryJson, writeAtomic } from "../../basics/files.ts";
+import { listDir, readText, removeFile, sweepTemporaryFiles, writeAtomic } from "../../basics/files.ts";
 import { withLock } from "../../basics/lock.ts";
-import { statePath, tilde } from "../../basics/paths.ts";
+import { statePath } from "../../basics/paths.ts";
+import { readStored, setAside, type Stored } from "../../basics/stored.ts";
 import { type Conversation, isConversationId } from "../../rules/model.ts";
+import { arrayOf, isNumber, isText, objectWith, oneOf, optional } from "../../rules/shapes.ts";
 
-class Damaged extends Error {}
+/** A record as its file has it. `envPath` is stored under the name `path`. */
+type RecordFile = Omit<Conversation, "envPath"> & { path?: string };
+
+/** Only the fields that a start relies on are checked, so that an odd value elsewhere does not lose a conversation. */
+const hasCoreFields = objectWith({
+  version: oneOf(1),
+  id: isText,
+  dir: (dir): dir is string => isText(dir) && isAbsolute(dir),
+  options: arrayOf(isText),
+  activeAt: isNumber,
+  seenAt: isNumber,
+  account: optional(isText),
+  path: optional(isText),
+  project: optional(isText),
+  transcript: optional(isText),
+  place: optional(
+    objectWith({ socket: isText, server: isText, session: isText, layout: isText, window: isNumber, pane: isNumber }),
+  ),
+  process: optional(objectWith({ pid: isNumber })),
+  ended: optional(objectWith({ how: oneOf("closed", "lost") })),
+});
+
+function isRecordFile(data: unknown): data is RecordFile {
+  return hasCoreFields(data);
+}
+
+function fromFile({ path, ...rest }: RecordFile): Conversation {
+  return { ...rest, envPath: path };
+}
+
+function toFile({ envPath, ...rest }: Conversation): RecordFile {
+  return { ...rest, path: envPath };
+}
+
+/** The record that stored data holds, or `undefined` if the data is no valid record. */
+export function fromStoredRecord(data: unknown): Conversation | undefined {
+  return isRecordFile(data) ? fromFile(data) : undefined;
+}
 
 function fileOf(id: string): string {
   return statePath("conversations", `${id}.json`);
 }
 
-/** Whether data from outside is a record of that conversation. */
-export function isWhole(record: Conversation, id: string): boolean {
-  const { dir, options, place, ended, process } = record;
-  const areText = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
-  return record.version === 1 && record.id === id && areText(dir) && isAbsolute(dir) &&
-    Array.isArray(options) && areText(...options) && Number.isFinite(record.activeAt + record.seenAt) &&
-    areText(record.account ?? "", record.path ?? "", record.project ?? "", record.transcript ?? "") &&
-    (!place || (areText(place.socket, place.server, place.session, place.layout) && place.window + place.pane >= 0)) &&
-    (!process || Number.isInteger(process.pid)) && (!ended || ["closed", "lost"].includes(ended.how));
+function readRecordFile(id: string): Stored<RecordFile> {
+  return readStored(fileOf(id), {
+    isValid: (data): data is RecordFile => isRecordFile(data) && data.id === id,
+    fix: `"claude --resume ${id}" records it anew`,
+  });
 }
 
-function read(id: string): Conversation | undefined {
-  const text = readText(fileOf(id));
-  if (text === undefined) return undefined;
-  const record = tryJson<Conversation>(text);
-  if (Number(record?.version) > 1) throw new Error("a newer claude-tmux-kit wrote it (upgrade this one)");
-  if (!record || !isWhole(record, id)) throw new Damaged(`it is damaged ("claude --resume ${id}" records it anew)`);
-  return record;
-}
-
-/** Every record that can be read, and a line for each that cannot. */
+/** Every record that can be read, and a sentence for each that cannot. */
 export function readRecords(): { records: Conversation[]; problems: string[] } {
   const records: Conversation[] = [];
   const problems: string[] = [];
   for (const name of listDir(statePath("conversations"))) {
     const id = name.match(/^(.*)\.json$/)?.[1];
     if (!isConversationId(id)) continue;
-    try {
-      const record = read(id);
-      if (record) records.push(record);
-    } catch (error) {
-      problems.push(`Cannot read ${tilde(fileOf(id))}: ${(error as Error).message}`);
-    }
+    const stored = readRecordFile(id);
+    if (stored.kind === "valid") records.push(fromFile(stored.value));
+    else if (stored.kind !== "absent") problems.push(stored.problem);
   }
   return { records, problems };
 }
 
-/** Changes one record under its lock. `change` returns `undefined` to leave it, or `null` to delete it. */
+/**
+ * Changes one record under its lock, and returns what it wrote. `change` returns `undefined` to leave the file, or
+ * `null` to delete it. A damaged file is set aside before it is replaced, and a newer release's file is an error.
+ */
 export function updateRecord(
   id: string,
   change: (record: Conversation | undefined) => Conversation | undefined | null,
-): Promise<void> {
+): Promise<Conversation | undefined> {
   return withLock(`record-${id}`, () => {
-    let before: Conversation | undefined;
-    let damaged = false;
-    try {
-      before = read(id);
-    } catch (error) {
-      if (!(error instanceof Damaged)) throw error;
-      damaged = true;
-    }
-    const after = change(before);
-    if (after && damaged) renameSync(fileOf(id), `${fileOf(id)}.damaged`);
-    if (after) writeAtomic(fileOf(id), `${JSON.stringify(after, null, 2)}\n`);
-    else if (after === null) removeFile(fileOf(id));
-    if (after && !before) sweep(statePath("conversations"));
+    const stored = readRecordFile(id);
+    if (stored.kind === "newer" || stored.kind === "unreadable") throw new Error(stored.problem);
+    const after = change(stored.kind === "valid" ? fromFile(stored.value) : undefined);
+    if (after === null && stored.kind === "valid") removeFile(fileOf(id));
+    if (!after) return undefined;
+    if (stored.kind === "damaged") setAside(fileOf(id));
+    writeAtomic(fileOf(id), `${JSON.stringify(toFile(after), null, 2)}\n`);
+    if (stored.kind !== "valid") sweepTemporaryFiles(statePath("conversations"));
+    return after;
   });
 }
 
-/** Whether the conversation has been seen in a container. Its transcript may be here too, through a mount. */
-export function isContained(id: string): boolean {
+/** Whether the conversation has been seen in a container. Its transcript may be on this machine too, through a mount. */
+export function isSeenInContainer(id: string): boolean {
   return existsSync(statePath("contained", id));
 }
 
 /** Notes that the conversation runs in a container. */
-export function markContained(id: string): void {
-  if (!isContained(id)) writeAtomic(statePath("contained", id), "");
+export function markSeenInContainer(id: string): void {
+  if (!isSeenInContainer(id)) writeAtomic(statePath("contained", id), "");
 }
 
-/** The accounts other than the default that have been in use. It is quicker to read than the records. */
+/** The accounts, other than the default, that have been in use. This list is quicker to read than the records. */
 export function knownAccounts(): string[] {
   return readText(statePath("accounts"))?.split("\n").filter((line) => isAbsolute(line)) ?? [];
 }
 
-/** Adds to `knownAccounts`. */
+/** Adds accounts to `knownAccounts`. */
 export function noteAccounts(accounts: (string | undefined | null)[]): void {
   const known = knownAccounts();
   const all = new Set([...known, ...accounts.flatMap((account) => account ?? [])]);

@@ -1,5 +1,5 @@
 /** Projects: from a name or path to a directory, and back. */
-import { statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { type Config, type LaunchSettings, readConfigOrDefaults } from "../../basics/config.ts";
 import { listDir, realPath } from "../../basics/files.ts";
@@ -81,6 +81,15 @@ export async function completeProjects(): Promise<string[]> {
 export function noSuchProject(word: string, project: Project, config: Config): Error {
   const hint = didYouMean(project.name, projectNames(config));
   return new Error(`Cannot open "${word}": there is no directory ${tilde(project.dir)}${hint}`);
+}
+
+/** The project, which must exist. Only the overseer's directory is made if it is missing. */
+export function requireProject(word: string, config: Config): Project {
+  const project = findProject(word, config);
+  if (project.exists) return project;
+  if (word !== MAIN) throw noSuchProject(word, project, config);
+  mkdirSync(project.dir, { recursive: true });
+  return findProject(word, config);
 }
 
 /** A word for the project that means the same in any directory, as a job needs. The project must exist. */

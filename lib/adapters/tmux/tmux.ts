@@ -15,6 +15,7 @@ export class TmuxError extends Error {}
 
 const NO_SERVER =
   /no server running|\((No such file or directory|Connection refused)\)|server exited|lost server|no current target/;
+const CHANGED_MEANWHILE = /can't find|no server|server exited|lost server|duplicate session|index.* in use/;
 // Printable, since some versions of tmux rewrite tabs and control characters; unguessable, since paths are free text.
 const SEPARATOR = `<${Math.random().toString(36).slice(2)}>`;
 const FIELDS = ("socket_path pid start_time session_name session_id window_index window_id automatic-rename " +
@@ -117,6 +118,11 @@ export function unlessNoServer<T>(read: () => T[]): T[] {
   }
 }
 
+/** Whether tmux refused because its sessions, windows or panes changed after we had looked at them. */
+export function isFromRace(error: unknown): boolean {
+  return error instanceof TmuxError && CHANGED_MEANWHILE.test(error.message);
+}
+
 /** Makes a pane, without moving anyone's view. With no command it gets the user's shell. */
 export function makePane(socket: string, move: Exclude<Move, { kind: "reuse" }>, dir: string, command: string[]): Pane {
   const make = (...words: string[]): Pane =>
@@ -180,7 +186,7 @@ export function readScreen(place: Place): Screen | undefined {
 }
 
 /** The plain rows of many panes, in one call for each hundred. A pane that has just closed leaves its batch out. */
-export function readRows(places: Place[]): Map<string, string[]> {
+export function readScreenRows(places: Place[]): Map<string, string[]> {
   const rows = new Map<string, string[]>();
   for (let from = 0; from < places.length; from += 100) {
     const batch = places.slice(from, from + 100);

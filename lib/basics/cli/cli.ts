@@ -1,12 +1,11 @@
 /** What every command shares: arguments, help, errors, exit codes and tables. */
 import process from "node:process";
-import { oneLine, pastable } from "../../rules/quote.ts";
+import { oneLine } from "../../rules/quote.ts";
 import { didYouMean } from "../../rules/text.ts";
 import { VERSION } from "../../version.ts";
 import { hasCode } from "../files.ts";
-
-/** The command was called wrongly. Exits 2. */
-export class UsageError extends Error {}
+import { isTaskCall, runTask } from "../rerun.ts";
+import { messageOf, setScriptName, UsageError, warn } from "./errors.ts";
 
 type Flags = Record<string, "boolean" | "string">;
 
@@ -28,15 +27,14 @@ export interface Command<F extends Flags> {
   complete?(words: string[], flag?: string): string[] | false | undefined | Promise<string[] | false | undefined>;
 }
 
-let scriptName = "claude-tmux-kit";
-
 /** Runs a script: answers `--help` and `--version`, turns an error into a line, and exits with what `main` returns. */
 export async function runScript<const F extends Flags>(
   command: Command<F>,
   main: (args: Arguments<F>) => Promise<number | void>,
 ): Promise<void> {
-  scriptName = command.name;
+  setScriptName(command.name);
   try {
+    if (isTaskCall(process.argv.slice(2))) return await runTask(process.argv.slice(2));
     if (process.argv[2] === "--complete") return await printCompletions(command, process.argv.slice(3));
     const args = parse(process.argv.slice(2), command.flags);
     if (args.flags.help) console.log(command.help.trim());
@@ -110,47 +108,4 @@ export function checkAction<Name extends string>(
   const stray = Object.keys(flags).find((flag) => !known[action as Name].split(" ").includes(flag));
   if (stray) throw new UsageError(`"${action}" does not take --${stray}`);
   return action as Name;
-}
-
-/** The value of `--timeout`, given in seconds. */
-export function parseTimeoutMs(text: string | undefined, defaultSeconds: number): number {
-  if (text !== undefined && !/^\d+(\.\d+)?$/.test(text)) {
-    throw new UsageError(`--timeout takes a number of seconds, not "${text}"`);
-  }
-  return Number(text ?? defaultSeconds) * 1000;
-}
-
-/** The text of whatever was thrown. */
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-let writeWarning = (message: string): void => console.error("%s", `${scriptName}: ${message}`);
-
-/** Tells the user something on stderr. */
-export function warn(message: string): void {
-  writeWarning(pastable(message));
-}
-
-/** Sends warnings elsewhere, for a program whose stderr nobody reads. */
-export function redirectWarnings(write: (message: string) => void): void {
-  writeWarning = write;
-}
-
-/** Whether there is a person to ask. */
-export function hasTerminal(): boolean {
-  const { isatty } = process.getBuiltinModule("node:tty");
-  return isatty(0) && isatty(2);
-}
-
-/** Rows as aligned lines that are safe to print. */
-export function table(rows: string[][]): string[] {
-  const cells = rows.map((row) => row.map((cell) => oneLine(cell)));
-  const widths = cells[0]?.map((_, column) => Math.max(...cells.map((row) => row[column].length))) ?? [];
-  return cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join("  ").trimEnd());
-}
-
-/** Prints rows as aligned lines. */
-export function printTable(rows: string[][]): void {
-  if (rows.length) console.log("%s", table(rows).join("\n"));
 }

@@ -1,39 +1,27 @@
 /** Sends one message as the kit does: marked with its sender, within the hourly limit, and logged. */
-import { logMessage, withinLimit } from "../../adapters/store/message-log.ts";
+import { logMessage } from "../../adapters/store/message-log.ts";
+import { withinLimit } from "../../adapters/store/message-rates.ts";
 import type { NamedClaude } from "../../adapters/store/projects.ts";
-import { messageOf, warn } from "../../basics/cli/cli.ts";
+import { messageOf } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
-import { deliver, type Receipt, type Status } from "./deliver.ts";
+import { type Receipt, withSender } from "../../rules/delivery.ts";
+import { deliver, type DeliveryOptions } from "./deliver.ts";
 
-/** Each status in words. */
-export const OUTCOMES: Record<Status, (to: string) => string> = {
-  delivered: (to) => `delivered to ${to}`,
-  queued: (to) => `queued for ${to}, behind a turn or a dialog`,
-  held: (to) => `held for approval by ${to}; to let it take messages, set "acceptMessages" and launch it again`,
-  unconfirmed: (to) => `sent to ${to}, but unconfirmed: its transcript does not show the message`,
-};
-
-/** The text that the model gets. */
-export function marked(from: string, message: string): string {
-  return `[from:${from}] ${message}`;
+export interface Notice extends DeliveryOptions {
+  from: string;
+  message: string;
 }
 
-/** Sends it. A failure is reported on stderr. */
-export async function notify(
-  { claude, project, dir, id }: NamedClaude,
-  from: string,
-  message: string,
-  config: Config,
-  { asUser = false, timeoutMs }: { asUser?: boolean; timeoutMs: number },
-): Promise<Receipt | { status: "failed"; via?: undefined }> {
+/** "failed" means that nothing was sent. */
+export type Notified = Receipt | { status: "failed"; reason: string };
+
+/** Sends a message to a running Claude. */
+export async function notify(target: NamedClaude, notice: Notice, config: Config): Promise<Notified> {
+  const { from, message } = notice;
   const at = new Date().toISOString();
-  const send = (): Promise<Receipt> => deliver(claude, marked(from, message), asUser, timeoutMs);
-  const receipt = await withinLimit(from, dir, config.messagesPerHour, send).catch((error) => {
-    warn(`Cannot notify "${project}": ${messageOf(error)}`);
-    return { status: "failed" } as const;
-  });
-  // The message has gone, so a failure to log it must not look like a reason to send it again.
-  await logMessage({ at, from, to: project, id: id ?? null, status: receipt.status, text: message })
-    .catch((error) => warn(messageOf(error)));
-  return receipt;
+  const send = (): Promise<Receipt> => deliver(target.claude, withSender(from, message), notice);
+  const result = await withinLimit({ from, to: target.dir, perHour: config.messagesPerHour }, send)
+    .catch((error): Notified => ({ status: "failed", reason: messageOf(error) }));
+  await logMessage({ at, from, to: target.project, id: target.id ?? null, status: result.status, text: message });
+  return result;
 }

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import process from "node:process";
 import { withoutSessionVariables } from "../../adapters/claude/claude.ts";
 import { type Client, showMessage } from "../../adapters/tmux/clients.ts";
-import { warn } from "../../basics/cli/cli.ts";
+import { warn } from "../../basics/cli/errors.ts";
 import type { AlertSettings } from "../../basics/config.ts";
 import { findProgram, runAsync, searchPath } from "../../basics/programs.ts";
 import { oneLine } from "../../rules/quote.ts";
@@ -54,7 +54,7 @@ function desktopCommand(title: string, body: string): string[] | undefined {
 }
 
 /** Sends the alert through every channel that is on. */
-export async function send(alert: Alert, clients: Client[], settings: AlertSettings): Promise<void> {
+export async function sendAlert(alert: Alert, clients: Client[], settings: AlertSettings): Promise<void> {
   const [title, body] = [oneLine(alert.title, 80), oneLine(alert.body, 200)];
   const text = `${title}: ${body}`;
   const terminals = settings.terminal ? clients.filter(({ tty, controlMode }) => tty && !controlMode) : [];

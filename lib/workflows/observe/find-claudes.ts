@@ -1,12 +1,6 @@
-/** Finds the running Claudes, the pane of each, and which conversation it has. */
-import {
-  accountDir,
-  accountOf,
-  interactiveArguments,
-  readRegistry,
-  type Registered,
-  runsInPane,
-} from "../../adapters/claude/claude.ts";
+/** Finds the running Claudes, the pane of each, and which conversation each has. */
+import { accountDir, accountOf, interactiveArguments, runsInPane } from "../../adapters/claude/claude.ts";
+import { readRegistry, type RegistryEntry } from "../../adapters/claude/registry.ts";
 import { transcriptsIn } from "../../adapters/claude/transcript.ts";
 import { knownAccounts } from "../../adapters/store/conversations.ts";
 import { realPath } from "../../basics/files.ts";
@@ -14,68 +8,60 @@ import { isRunning, lineage, type Processes, startTime } from "../../basics/proc
 import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
 import { type Claude, type Conversation, isSameProcess, type Pane, type ProcessId } from "../../rules/model.ts";
 
+/** Describes the Claude that is that process, from the process table and our records. */
+type Inspector = (process: ProcessId) => Claude;
+
 /** Every Claude that a person could be talking to, in these panes or elsewhere. */
 export function findClaudes(panes: Pane[], records: Conversation[], processes: Processes): Claude[] {
   const livePanes = panes.filter((pane) => !pane.dead);
-  const open = records.filter((record) => !record.ended && isRunning(record.process, processes));
-  // An ended record counts too: a Claude that is exiting has left the registry, and its arguments may be stale.
-  const recordsByPid = Map.groupBy(records, (record) => record.process?.pid);
-  const panesByPid = Map.groupBy(livePanes, (pane) => pane.pid);
-  const recordFor = (id: ProcessId): Conversation | undefined =>
-    recordsByPid.get(id.pid)?.filter((record) => isSameProcess(record.process, id)).sort((a, b) =>
-      Number(!b.ended) - Number(!a.ended) || b.seenAt - a.seenAt
-    )[0];
-  const inspected = new Map<number, Claude>();
-  const inspect = (id: ProcessId): Claude => inspected.get(id.pid) ?? inspected.set(id.pid, look(id)).get(id.pid)!;
-  const look = (id: ProcessId): Claude => {
-    const env = processes.environment(id.pid);
-    const record = recordFor(id);
-    const pane = lineage(id.pid, processes).flatMap((pid) => panesByPid.get(pid) ?? []).find(({ pid }) =>
-      runsInPane(processes.get(id.pid)!, pid, processes)
-    );
-    return {
-      id: record?.id,
-      source: record ? "record" : "unknown",
-      process: id,
-      args: claudeArguments(processes.argv(id.pid)) ?? [],
-      dir: record?.dir ?? processes.cwd(id.pid) ?? realPath(pane?.sessionDir ?? "/"),
-      account: record ? record.account : accountOf(env ?? {}),
-      path: env?.PATH,
-      pane,
-    };
-  };
+  const inspectProcess = makeInspector(livePanes, records, processes);
+  const inPanes = livePanes.flatMap((pane) => firstClaude(pane.pid, processes) ?? []).map(inspectProcess);
+  const recorded = records
+    .flatMap(({ ended, process }) => !ended && process && isRunning(process, processes) ? [process] : [])
+    .map(inspectProcess);
 
-  const inPanes = livePanes.flatMap((pane) => firstClaude(pane.pid, processes) ?? []).map(inspect);
   const accounts = [
     undefined,
     accountOf(),
     ...knownAccounts(),
-    ...[...records, ...inPanes].map((item) => item.account),
+    ...[...records, ...inPanes].map(({ account }) => account),
   ];
-  const claudes: Claude[] = [];
-  for (const [dir, [account]] of Map.groupBy(new Set(accounts), (account) => realPath(accountDir(account)))) {
-    for (const entry of joinJobs(readRegistry(dir, processes))) {
-      const seen = inspect(entry.process);
-      const sameAccount = seen.account === account || realPath(accountDir(seen.account)) === dir;
-      claudes.push({
-        ...seen,
-        ...entry,
-        source: "registry",
-        // The registry's directory follows a move into a worktree.
-        dir: seen.source === "record" ? seen.dir : entry.dir,
-        currentDir: entry.dir,
-        account: sameAccount ? seen.account : account,
-        pane: entry.background ? undefined : seen.pane,
-      });
-    }
-  }
-  const known = new Set(claudes.flatMap(({ process, pane }) => [process.pid, pane]));
-  for (const claude of [...open.map((record) => inspect(record.process!)), ...inPanes]) {
-    if (known.has(claude.process.pid) || (claude.pane && known.has(claude.pane))) continue;
-    known.add(claude.process.pid).add(claude.pane);
-    claudes.push(claude);
-  }
+  const registered = fromRegistries(accounts, inspectProcess, processes);
+  const claudes = withUnregistered(registered, [...recorded, ...inPanes]);
   return claudes.map((claude) => claude.id ? claude : identify(claude, claudes, records));
+}
+
+function makeInspector(panes: Pane[], records: Conversation[], processes: Processes): Inspector {
+  const recordsByPid = Map.groupBy(records, (record) => record.process?.pid);
+  const panesByPid = Map.groupBy(panes, (pane) => pane.pid);
+  const inspected = new Map<number, Claude>();
+  return (process) => {
+    const { pid } = process;
+    const known = inspected.get(pid);
+    if (known) return known;
+    const env = processes.environment(pid);
+    const record = latestRecord(process, recordsByPid.get(pid) ?? []);
+    const panesAbove = lineage(pid, processes).flatMap((ancestor) => panesByPid.get(ancestor) ?? []);
+    const pane = panesAbove.find((pane) => runsInPane(pid, pane.pid, processes));
+    const claude: Claude = {
+      id: record?.id,
+      source: record ? "record" : "unknown",
+      process,
+      args: claudeArguments(processes.argv(pid)) ?? [],
+      dir: record?.dir ?? processes.cwd(pid) ?? realPath(pane?.sessionDir ?? "/"),
+      account: record ? record.account : accountOf(env ?? {}),
+      envPath: env?.PATH,
+      pane,
+    };
+    inspected.set(pid, claude);
+    return claude;
+  };
+}
+
+/** An ended record counts too: a Claude that is exiting has left the registry, and its arguments may be stale. */
+function latestRecord(process: ProcessId, records: Conversation[]): Conversation | undefined {
+  const own = records.filter((record) => isSameProcess(record.process, process)).sort((a, b) => b.seenAt - a.seenAt);
+  return own.find(({ ended }) => !ended) ?? own[0];
 }
 
 /** The Claude nearest to a pane's own process. */
@@ -87,26 +73,62 @@ function firstClaude(panePid: number, processes: Processes): ProcessId | undefin
   }
 }
 
-/** A pane whose conversation went to the background, and the job that has it now, are one Claude. */
-function joinJobs(entries: Registered[]): (Registered & { formerId?: string })[] {
-  const isShown = (job: Registered): boolean => !!job.jobId && entries.some((entry) => entry.parkedJobId === job.jobId);
-  return entries.filter((entry) => !isShown(entry)).map((entry) => {
-    const job = entry.parkedJobId && entries.find((other) => other.jobId === entry.parkedJobId);
+function fromRegistries(accounts: (string | undefined)[], inspectProcess: Inspector, processes: Processes): Claude[] {
+  const realDir = (account: string | undefined): string => realPath(accountDir(account));
+  // Several names can lead to one account, whose registry must be read once.
+  return [...Map.groupBy(new Set(accounts), realDir)].flatMap(([dir, [account]]) =>
+    joinJobs(readRegistry(dir, processes)).map((entry): Claude => {
+      const seen = inspectProcess(entry.process);
+      const isSameAccount = seen.account === account || realDir(seen.account) === dir;
+      return {
+        ...seen,
+        ...entry,
+        source: "registry",
+        // The registry's directory follows a move into a worktree, but a resume needs the one that Claude began in.
+        dir: seen.source === "record" ? seen.dir : entry.dir,
+        currentDir: entry.dir,
+        account: isSameAccount ? seen.account : account,
+        pane: entry.background ? undefined : seen.pane,
+      };
+    })
+  );
+}
+
+/** A pane whose conversation went to the background, and the job that has the conversation now, are one Claude. */
+function joinJobs(entries: RegistryEntry[]): (RegistryEntry & { formerId?: string })[] {
+  const parkedJobs = new Set(entries.flatMap(({ parkedJobId }) => parkedJobId ?? []));
+  return entries.filter(({ jobId }) => !jobId || !parkedJobs.has(jobId)).map((entry) => {
+    const job = entry.parkedJobId && entries.find(({ jobId }) => jobId === entry.parkedJobId);
     return job ? { ...job, process: entry.process, background: false, formerId: entry.id } : entry;
   });
 }
 
-/** With neither a registry entry nor a record: the id in its arguments, else the only transcript that can be its. */
+/** Adds each of the others whose process and pane are not yet accounted for. A wrapper and its child are one Claude. */
+function withUnregistered(registered: Claude[], others: Claude[]): Claude[] {
+  const claudes = [...registered];
+  const pids = new Set(registered.map(({ process }) => process.pid));
+  const panes = new Set(registered.map(({ pane }) => pane));
+  for (const claude of others) {
+    if (pids.has(claude.process.pid) || (claude.pane && panes.has(claude.pane))) continue;
+    pids.add(claude.process.pid);
+    panes.add(claude.pane);
+    claudes.push(claude);
+  }
+  return claudes;
+}
+
+/** For a Claude with no registry entry and no record: the id in its arguments, else the only transcript that fits. */
 function identify(claude: Claude, all: Claude[], records: Conversation[]): Claude {
   const { id } = parseCommandLine(claude.args);
   if (id) return { ...claude, id, source: "arguments" };
-  if (all.some((other) => other !== claude && !other.id && other.dir === claude.dir)) return claude;
-  const since = startTime(claude.process);
-  const taken = [...all, ...records.filter((record) => record.seenAt >= since)].map((other) => other.id);
+  const hasUnknownNeighbour = all.some((other) => other !== claude && !other.id && other.dir === claude.dir);
+  if (hasUnknownNeighbour) return claude;
+  const startedAt = startTime(claude.process);
+  const takenIds = [...all, ...records.filter((record) => record.seenAt >= startedAt)].map((other) => other.id);
   const candidates: string[] = [];
   for (const file of transcriptsIn(claude.account, claude.dir)) {
-    if (file.changedAt < since) break;
-    if (!taken.includes(file.id)) candidates.push(file.id);
+    if (file.changedAt < startedAt) break;
+    if (!takenIds.includes(file.id)) candidates.push(file.id);
   }
   return candidates.length === 1 ? { ...claude, id: candidates[0], source: "transcript" } : claude;
 }

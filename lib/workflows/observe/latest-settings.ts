@@ -1,8 +1,8 @@
 /** What has changed about a conversation since its record was written. Shift+Tab and `/effort` fire no hook. */
-import { findTranscript, summarise } from "../../adapters/claude/transcript.ts";
+import { findTranscript, summarise, type TranscriptSummary } from "../../adapters/claude/transcript.ts";
 import { listPanes, readScreen } from "../../adapters/tmux/tmux.ts";
 import { fileSize } from "../../basics/files.ts";
-import type { Conversation, Noted } from "../../rules/model.ts";
+import type { Conversation, SettingAtOffset } from "../../rules/model.ts";
 import { readMode } from "../../rules/screen.ts";
 
 export interface Latest {
@@ -16,31 +16,39 @@ export interface Latest {
 }
 
 /** Reads a conversation's transcripts and, if it was in bypass mode, its pane. */
-export function readLatest(record: Conversation, readPane = true): Latest {
-  let { id, permissionMode, effort } = record;
-  for (const visited = [id];; visited.push(id)) {
-    const transcript = findTranscript({ ...record, id });
-    const summary = summarise(transcript);
-    const newer = (ours?: Noted, theirs?: Noted): Noted | undefined =>
-      theirs && (id !== record.id || theirs.offset >= (ours?.offset ?? 0)) ? theirs : ours;
-    permissionMode = newer(permissionMode, summary.permissionMode);
-    effort = newer(effort, summary.effort);
-    const next = summary.continuedIn;
-    if (next && !visited.includes(next) && findTranscript({ ...record, id: next })) id = next;
-    else {
-      const shown = readPane && permissionMode?.value === "bypassPermissions" && modeOnScreen(record);
-      if (shown) permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
-      return {
-        conversation: { ...record, permissionMode, effort },
-        id,
-        name: summary.name,
-        hasTranscript: !!transcript,
-      };
-    }
+export function readLatest(record: Conversation, { skipScreen = false } = {}): Latest {
+  let link = readLink(record, record.id);
+  let permissionMode = newerOf(record.permissionMode, link.summary.permissionMode);
+  let effort = newerOf(record.effort, link.summary.effort);
+
+  // All that a later transcript says is newer than the record.
+  const visited = new Set([link.id]);
+  while (link.summary.continuedIn && !visited.has(link.summary.continuedIn)) {
+    const next = readLink(record, link.summary.continuedIn);
+    if (!next.transcript) break;
+    link = next;
+    visited.add(link.id);
+    permissionMode = link.summary.permissionMode ?? permissionMode;
+    effort = link.summary.effort ?? effort;
   }
+
+  // The transcript hears of a new mode only at the next prompt. The screen is believed only to leave bypass mode.
+  const { id, transcript, summary } = link;
+  const shown = !skipScreen && permissionMode?.value === "bypassPermissions" && modeOnScreen(record);
+  if (shown) permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
+  return { conversation: { ...record, permissionMode, effort }, id, name: summary.name, hasTranscript: !!transcript };
 }
 
-/** The transcript hears of a new mode only at the next prompt. The screen is believed only to leave bypass mode. */
+/** One transcript in the chain that moves to the background make. */
+function readLink(record: Conversation, id: string): { id: string; transcript?: string; summary: TranscriptSummary } {
+  const transcript = findTranscript({ ...record, id });
+  return { id, transcript, summary: summarise(transcript) };
+}
+
+function newerOf(recorded?: SettingAtOffset, inTranscript?: SettingAtOffset): SettingAtOffset | undefined {
+  return inTranscript && inTranscript.offset >= (recorded?.offset ?? 0) ? inTranscript : recorded;
+}
+
 function modeOnScreen({ place }: Conversation): string | undefined {
   const isOnSameServer = place?.server && listPanes(place.socket)[0]?.place.server === place.server;
   const screen = isOnSameServer ? readScreen(place) : undefined;

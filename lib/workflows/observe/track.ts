@@ -1,99 +1,130 @@
 /** Turns a hook event into a change of its conversation's record. */
 import process from "node:process";
-import { accountOf, type HookEvent, runsInPane } from "../../adapters/claude/claude.ts";
+import { accountOf, runsInPane } from "../../adapters/claude/claude.ts";
+import type { HookEvent } from "../../adapters/claude/hook-event.ts";
 import { findTranscript } from "../../adapters/claude/transcript.ts";
 import { readRecords, updateRecord } from "../../adapters/store/conversations.ts";
 import { listPanes, reapSoon } from "../../adapters/tmux/tmux.ts";
 import { fileSize } from "../../basics/files.ts";
 import { lineage, type Processes, type ProcessInfo, readProcesses } from "../../basics/processes.ts";
+import { defineTask } from "../../basics/rerun.ts";
+import { pause } from "../../basics/wait.ts";
 import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
-import { type Conversation, isSameProcess, type Place } from "../../rules/model.ts";
-import { applyReport, bind, endingFor, inherit, replaced, settle } from "../../rules/record-changes.ts";
+import {
+  type Conversation,
+  isConversationId,
+  isSameProcess,
+  type Place,
+  type ProcessId,
+  serverPid,
+} from "../../rules/model.ts";
+import {
+  applyReport,
+  applySighting,
+  CONFIRM_AFTER_MS,
+  decideEnding,
+  endingFor,
+  inheritSettings,
+  replacedEnding,
+} from "../../rules/record-changes.ts";
 import { readLatest } from "./latest-settings.ts";
 
-/** Records one event. True means that it left an ending for `confirmEnding` to decide. */
-export async function track(event: HookEvent, report: (error: unknown) => void): Promise<boolean> {
-  if (!event.attended) return false;
+/** Claude is a hook's parent, or the parent of the shells that run the hook. */
+const MAX_STEPS_TO_CLAUDE = 3;
+
+/** The Claude that fired an event. `live` is absent once that process has ended. */
+interface Sender {
+  pid?: number;
+  live?: ProcessInfo;
+  args: string[];
+}
+
+/** Records one event. `onError` is told of a failure that did not stop the recording. */
+export async function track(event: HookEvent, onError: (error: unknown) => void): Promise<void> {
+  if (!event.attended) return;
   const processes = readProcesses();
-  // Without CLAUDE_PID: Claude is the hook's parent, or the parent of the shell that runs it.
-  const pid = event.pid ??
-    lineage(process.pid, processes).slice(1, 4).find((up) => claudeArguments(processes.argv(up)));
-  const claude = pid ? processes.get(pid) : undefined;
-  const args = (claude && claudeArguments(processes.argv(claude.id.pid))) ?? [];
-  if (!parseCommandLine(args).interactive) return false;
-  if (event.name === "SessionEnd") return await recordEnd(event, pid, claude);
+  const sender = findSender(event, processes);
+  if (!parseCommandLine(sender.args).interactive) return;
+  if (event.name === "SessionEnd") return await recordEnd(event, sender);
   let place: Place | undefined;
   try {
-    place = ownPlace(claude, processes);
+    place = ownPlace(sender.live, processes);
   } catch (error) {
-    report(error);
+    onError(error);
   }
-  await recordActivity(event, claude, args, place);
-  return false;
+  await recordActivity(event, sender, place);
+}
+
+function findSender(event: HookEvent, processes: Processes): Sender {
+  const nearestClaude = (): number | undefined =>
+    lineage(process.pid, processes).slice(1, MAX_STEPS_TO_CLAUDE + 1).find((pid) =>
+      claudeArguments(processes.argv(pid))
+    );
+  const pid = event.pid ?? nearestClaude();
+  const live = pid ? processes.get(pid) : undefined;
+  return { pid, live, args: (live && claudeArguments(processes.argv(live.id.pid))) ?? [] };
 }
 
 /** The pane that the hook's Claude runs in. `TMUX_PANE` alone may be inherited, as by an editor started from tmux. */
 export function ownPlace(claude: ProcessInfo | undefined, processes: Processes): Place | undefined {
   const paneId = process.env.TMUX_PANE;
   const pane = paneId ? listPanes().find(({ place }) => place.paneId === paneId) : undefined;
-  return pane && (!claude || runsInPane(claude, pane.pid, processes)) ? pane.place : undefined;
+  if (!pane) return undefined;
+  return !claude || runsInPane(claude.id.pid, pane.pid, processes) ? pane.place : undefined;
 }
 
-async function recordActivity(
-  event: HookEvent,
-  claude: ProcessInfo | undefined,
-  args: string[],
-  place?: Place,
-): Promise<void> {
+async function recordActivity(event: HookEvent, { live, args }: Sender, place: Place | undefined): Promise<void> {
   const { id, dir } = event;
   const at = Date.now();
   const account = accountOf();
-  const starting = event.name === "SessionStart" && event.cause !== "compact";
+  const isStart = event.name === "SessionStart" && event.cause !== "compact";
   const transcript = findTranscript({ id, dir, account, transcript: event.transcript });
   // All that the transcript of a cleared conversation holds is from this process.
   const offset = transcript && event.cause !== "clear" ? fileSize(transcript) : 0;
-  const earlier = starting && event.cause !== "startup" && claude ? predecessor(id, claude) : undefined;
+  const earlier = isStart && event.cause !== "startup" && live ? previousConversation(id, live.id) : undefined;
+  const sighting = { id, at, dir, account, envPath: process.env.PATH, process: live?.id, args, place, offset };
+  const report = { ...event, at, offset, transcript, replied: event.name === "Stop" && !!transcript };
+
   await updateRecord(id, (before) => {
-    // Hooks that run in the background can finish after their conversation has.
-    const late = claude ? before?.ended && isSameProcess(before.process, claude.id) : !before || before.ended;
-    if (late && !starting) return undefined;
-    let record = before && !claude && !starting
-      ? before
-      : bind(before, { id, at, dir, account, path: process.env.PATH, process: claude?.id, args, place, offset });
-    if (earlier) record = inherit(record, earlier, offset);
-    return applyReport(record, { ...event, at, offset, transcript, replied: event.name === "Stop" && !!transcript });
+    if (!isStart && isLateEvent(before, live?.id)) return undefined;
+    // If its Claude has gone, an event says nothing new about the process or the pane.
+    const seen = before && !live && !isStart ? before : applySighting(before, sighting);
+    return applyReport(earlier ? inheritSettings(seen, earlier, offset) : seen, report);
   });
   if (!earlier) return;
-  await updateRecord(
-    earlier.id,
-    (old) => old && isSameProcess(old.process, claude?.id) ? { ...old, ended: replaced(id, at) } : undefined,
-  );
+  await updateRecord(earlier.id, (old) => {
+    return old && isSameProcess(old.process, live?.id) ? { ...old, ended: replacedEnding(id, at) } : undefined;
+  });
 }
 
-/** The conversation that this process had before. */
-function predecessor(id: string, claude: ProcessInfo): Conversation | undefined {
+/** Hooks that run in the background can finish after their conversation has ended. */
+function isLateEvent(record: Conversation | undefined, sender: ProcessId | undefined): boolean {
+  if (!sender) return !record || !!record.ended;
+  return !!record?.ended && isSameProcess(record.process, sender);
+}
+
+/** The conversation that this process had before the one with that id. */
+function previousConversation(id: string, claude: ProcessId): Conversation | undefined {
   const [record] = readRecords().records
-    .filter((other) => other.id !== id && isSameProcess(other.process, claude.id))
+    .filter((other) => other.id !== id && isSameProcess(other.process, claude))
     .sort((a, b) => b.seenAt - a.seenAt);
   return record && readLatest(record).conversation;
 }
 
-async function recordEnd(event: HookEvent, pid: number | undefined, claude?: ProcessInfo): Promise<boolean> {
-  let unconfirmed = false;
-  let place: Place | undefined;
-  await updateRecord(event.id, (record) => {
-    // A resume that fails ends a conversation that it never had.
-    if (!record || (pid && record.process && record.process.pid !== pid)) return undefined;
+async function recordEnd({ id, cause }: HookEvent, { pid, live }: Sender): Promise<void> {
+  const record = await updateRecord(id, (before) => {
+    // A resume that fails ends a conversation that its process never had.
+    const isAnothers = pid && before?.process && before.process.pid !== pid;
+    if (!before || isAnothers || before.ended?.how === "closed") return undefined;
     // Once Claude has exited, its pane may have closed for that reason alone.
-    const paneClosed = event.cause === "other" && !!claude && !!record.place && paneState(record.place) === "closed";
-    const ended = endingFor(event.cause, paneClosed, Date.now());
-    if (record.ended?.how === "closed") return undefined;
-    unconfirmed = !!ended.unconfirmed;
-    place = record.place;
-    return { ...record, seenAt: ended.at, ended };
+    const paneClosed = cause === "other" && !!live && !!before.place && paneState(before.place) === "closed";
+    const ended = endingFor(cause, { paneClosed, at: Date.now() });
+    return { ...before, seenAt: ended.at, ended };
   });
-  if (event.cause === "prompt_input_exit" && place?.server?.startsWith(`${claude?.parent}:`)) reapSoon(place);
-  return unconfirmed;
+  const place = record?.place;
+  if (cause === "prompt_input_exit" && place && serverPid(place) === live?.parent) reapSoon(place);
+  // Claude gives a SessionEnd hook too little time for the wait, so a copy of the hook does it.
+  if (record?.ended?.unconfirmed) confirmEndingLater(id);
 }
 
 function paneState(place: Place): "open" | "closed" | "no server" {
@@ -102,10 +133,13 @@ function paneState(place: Place): "open" | "closed" | "no server" {
   return panes.some((pane) => pane.place.paneId === place.paneId) ? "open" : "closed";
 }
 
-/** Decides whether a pane was closed on purpose, by whether its server is still there. */
-export function confirmEnding(id: string): Promise<void> {
-  return updateRecord(id, (record) => {
+/** Decides whether a pane was closed on purpose, by whether its server is still there a little later. */
+const confirmEndingLater = defineTask("confirm-ending", async (id) => {
+  if (!isConversationId(id)) return;
+  await pause(CONFIRM_AFTER_MS);
+  await updateRecord(id, (record) => {
     if (!record?.ended?.unconfirmed || !record.place) return undefined;
-    return { ...record, ended: settle(record.ended, paneState(record.place) !== "no server", Date.now()) };
+    const serverLives = paneState(record.place) !== "no server";
+    return { ...record, ended: decideEnding(record.ended, { serverLives, now: Date.now() }) };
   });
-}
+});

@@ -1,78 +1,101 @@
 /** Plans and carries out the return of a conversation. Every command that starts Claude comes through here. */
+import { saysNoSuchConversation } from "../../adapters/claude/claude.ts";
 import { findTranscript, summarise } from "../../adapters/claude/transcript.ts";
-import { isContained, updateRecord } from "../../adapters/store/conversations.ts";
+import { isSeenInContainer, updateRecord } from "../../adapters/store/conversations.ts";
 import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { withLock } from "../../basics/lock.ts";
 import { isReachable } from "../../basics/programs.ts";
-import { type Claude, claudeOf, type Conversation, type World } from "../../rules/model.ts";
-import { lostConversations, planRevival, type Start, startStep, type Step, type Wish } from "../../rules/plan.ts";
-import { replaced } from "../../rules/record-changes.ts";
+import { claudeInPane, claudeOf, type Conversation, type World } from "../../rules/model.ts";
+import {
+  type Inspected,
+  lostConversations,
+  planRevival,
+  type Revival,
+  type StartStep,
+  startStep,
+  type Step,
+} from "../../rules/plan.ts";
+import { applyStart, replacedEnding } from "../../rules/record-changes.ts";
+import type { RevivalResult, Started } from "../../rules/revival-result.ts";
 import { readLatest } from "../observe/latest-settings.ts";
-import { observe, record } from "../observe/observe.ts";
-import { startClaude, type Started } from "./start-claude.ts";
+import { observe, recordChanges } from "../observe/observe.ts";
+import { ExitedAtOnce, startClaude } from "./start-claude.ts";
 
 /** How long Claude gets to come up. */
 export const START_TIMEOUT_MS = 60_000;
 
-export type Outcome = Started | { state: "running"; claude: Claude } | { state: "closed" };
+/** Reads from the disk what a plan needs to know: the conversation with its latest settings, and its files' state. */
+export async function inspect(stored: Conversation): Promise<Inspected> {
+  const { conversation, id, name, hasTranscript } = readLatest(stored);
+  const reachable = await isReachable(conversation.dir);
+  return { conversation, disk: { id, name, hasTranscript, reachable, inContainer: isSeenInContainer(id) } };
+}
 
-/** Looks at the disk, and decides what to do about a wish. `adjust` can change the settings that it comes back with. */
-export async function plan(
-  wish: Wish,
+/** Decides what to do about a revival. `adjust` can change the settings that the conversation comes back with. */
+export async function inspectAndPlan(
+  revival: Revival,
   world: World,
   withinDays: number,
   adjust = (latest: Conversation): Conversation => latest,
 ): Promise<Step> {
-  const { conversation, ...latest } = readLatest(wish.conversation);
-  const facts = { ...latest, inContainer: isContained(latest.id), reachable: await isReachable(conversation.dir) };
-  return planRevival({ ...wish, conversation: adjust(conversation) }, world, facts, withinDays);
+  const { conversation, disk } = await inspect(revival.conversation);
+  return planRevival({ ...revival, conversation: adjust(conversation) }, world, disk, withinDays);
 }
 
-/** Starts a conversation, holding its claim until Claude is up, so that nothing else starts it too. */
-export function carryOut(step: Start, timeoutMs = START_TIMEOUT_MS): Promise<Outcome> {
-  const { conversation, session, chosen, program, newShells } = step.wish;
+/** Carries out one step. It throws if Claude cannot be started, or exits at once. */
+export async function carryOut(
+  step: Step,
+  { dryRun = false, timeoutMs = START_TIMEOUT_MS }: { dryRun?: boolean; timeoutMs?: number } = {},
+): Promise<RevivalResult> {
+  if (step.kind === "running") return { kind: "running", claude: step.claude };
+  if (step.kind !== "start") return { kind: step.kind === "offer" ? "offered" : "skipped", reason: step.reason };
+  if (dryRun) return { kind: "would-start", args: step.args };
+  // The claim is held until Claude is up, so that nothing else starts the conversation too.
+  const claim = `claim-${step.revival.conversation.id}`;
+  return await withLock(claim, () => startUnlessRunning(step, timeoutMs), 2 * START_TIMEOUT_MS);
+}
+
+/** Looks again, because the world may have changed since the plan was made. */
+async function startUnlessRunning(step: StartStep, timeoutMs: number): Promise<RevivalResult> {
+  const { conversation, session, chosen, program, newShells } = step.revival;
   const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
-  return withLock(`claim-${conversation.id}`, async () => {
-    const world = observe(socket);
-    const claude = claudeOf(conversation.id, world) ?? claudeOf(step.id, world);
-    if (claude) return { state: "running", claude };
-    const now = world.conversations.find(({ id }) => id === conversation.id);
-    if (!chosen && now?.ended?.how === "closed") return { state: "closed" };
+  const world = observe(socket);
+  const claude = claudeOf(conversation.id, world) ?? claudeOf(step.id, world);
+  if (claude) return { kind: "running", claude };
+  const record = world.conversations.find(({ id }) => id === conversation.id);
+  if (!chosen && record?.ended?.how === "closed") return { kind: "skipped", reason: "it was closed" };
 
-    const reserved = lostConversations(world).filter(({ id }) => id !== conversation.id).flatMap(({ place }) =>
-      place ?? []
-    );
-    const to = { session: session ?? conversation.place!.session, place: conversation.place, newShells };
-    const start = ({ args }: Start): Promise<Started> =>
-      startClaude({ conversation, program, args, socket, to, reserved, timeoutMs });
-    let used = step;
-    const started = await start(used).catch((error) => {
-      // A transcript with notices but no message can be neither resumed nor begun again under its id.
-      if (conversation.prompted || !step.id || !/No conversation found with/.test(String(error))) throw error;
-      if (summarise(findTranscript(conversation)).activeAt) throw error;
-      return start(used = startStep(step.wish, crypto.randomUUID(), true));
-    });
-    await recordStart(used, started, observe(socket));
-    return started;
-  }, 2 * START_TIMEOUT_MS);
+  const sessionName = session ?? conversation.place?.session;
+  if (sessionName === undefined) throw new Error("it has no tmux session to go to");
+  const to = { session: sessionName, place: conversation.place, newShells };
+  const others = lostConversations(world).filter(({ id }) => id !== conversation.id);
+  const reserved = others.flatMap(({ place }) => place ?? []);
+  const start = (args: string[]): Promise<Started> =>
+    startClaude({ conversation, program, args, socket, to, reserved, timeoutMs });
+
+  const started = await start(step.args).catch((error) => {
+    if (!needsNewId(step, error)) throw error;
+    return start(startStep(step.revival, { id: crypto.randomUUID(), fresh: true }).args);
+  });
+  await recordStart(conversation, started, observe(socket));
+  return started;
 }
 
-/** Adds what only the starter knows, and closes a record whose conversation now runs under another id. */
-async function recordStart({ wish: { conversation } }: Start, { place, state }: Started, world: World): Promise<void> {
-  await record(world);
-  const { id, source } = world.claudes.find(({ pane }) => pane?.place.paneId === place.paneId) ?? {};
+/** A transcript with notices but no message can be neither resumed nor begun again under its id. */
+function needsNewId({ id, revival: { conversation } }: StartStep, error: unknown): boolean {
+  if (conversation.prompted || !id) return false;
+  const wasNotFound = error instanceof ExitedAtOnce && saysNoSuchConversation(error.printed);
+  return wasNotFound && !summarise(findTranscript(conversation)).activeAt;
+}
+
+/** Adds what only the starter knows to the record, and closes a record whose conversation runs under another id. */
+async function recordStart(conversation: Conversation, started: Started, world: World): Promise<void> {
+  await recordChanges(world);
+  const claude = claudeInPane(started.place, world);
+  const id = claude?.id;
   if (!id) return;
-  await updateRecord(id, (now) => {
-    const { project, projectDir, dir, options } = conversation;
-    return now && {
-      ...now,
-      project,
-      projectDir: projectDir ?? (project && now.dir !== dir ? dir : undefined),
-      // Where `ps` shows the arguments, their quoting is lost.
-      options: now.options.join(" ") === options.join(" ") ? options : now.options,
-      atDialog: state === "waiting" && source !== "registry" && !now.tracked || undefined,
-    };
-  });
+  const atDialog = started.kind === "at-dialog" && claude.source !== "registry";
+  await updateRecord(id, (record) => record && applyStart(record, conversation, { atDialog }));
   if (id === conversation.id) return;
-  await updateRecord(conversation.id, (old) => old && { ...old, ended: replaced(id, world.now) });
+  await updateRecord(conversation.id, (old) => old && { ...old, ended: replacedEnding(id, world.now) });
 }

@@ -1,13 +1,13 @@
-/** Gets a command running in the right pane: a new one, a dead one, or an idle shell's. */
+/** Gets a script running in the right pane: a new one, a dead one, or an idle shell's. */
 import { basename } from "node:path";
 import {
+  isFromRace,
   lastKeyAt,
   listPanes,
   makePane,
   readScreen,
   respawnPane,
   setLayout,
-  TmuxError,
   writeToPane,
 } from "../../adapters/tmux/tmux.ts";
 import { withLock } from "../../basics/lock.ts";
@@ -16,63 +16,79 @@ import { waitFor } from "../../basics/wait.ts";
 import type { Pane, Place } from "../../rules/model.ts";
 import { type Destination, layoutPanes, type NewShells, planMove } from "../../rules/placement.ts";
 import { quoteShell } from "../../rules/quote.ts";
-import { mayBePrompt, readShellPrompt } from "../../rules/screen.ts";
+import { mayBePrompt, readShellPrompt, type Screen, type ShellPrompt } from "../../rules/screen.ts";
 
 const SHELL = /^-?(sh|bash|dash|zsh|fish|ksh|mksh)$/;
-const CHANGED_MEANWHILE = /can't find|no server|server exited|lost server|duplicate session|index.* in use/;
+const REDRAWS_AT_CTRL_L = ["bash", "zsh", "fish"];
 const PROMPT_WAIT_MS = 1000;
+const LOCK_TIMEOUT_MS = 60_000;
 
-/** Runs a script for `/bin/sh` at the destination, and says where. `reserved` are places that others will want. */
-export async function runInPane(
-  socket: string,
-  to: Destination,
-  reserved: Place[],
-  dir: string,
-  script: string,
-): Promise<Place> {
+export interface PaneRequest {
+  socket: string;
+  to: Destination;
+  /** The places that other lost conversations will want. */
+  reserved: Place[];
+  dir: string;
+  /** A file for `/bin/sh`. */
+  script: string;
+}
+
+/** Runs the script at the destination, and returns where it runs. */
+export async function runInPane(request: PaneRequest): Promise<Place> {
+  const { socket, to } = request;
   if (to.newShells) await waitForNewShell(socket, to, to.newShells);
-  const attempt = async (): Promise<Place> => {
-    const busy = new Set<string>();
-    for (;;) {
-      const panes = listPanes(socket);
-      const isFree = (pane: Pane): boolean => pane.dead || (!busy.has(pane.place.paneId) && !!foregroundShell(pane));
-      const move = planMove(to, panes, isFree, reserved);
-      if (move.kind !== "reuse") {
-        const { place } = makePane(socket, move, dir, move.filler ? [] : ["/bin/sh", script]);
-        if (move.filler) continue;
-        const old = layoutPanes(to.place?.layout ?? "");
-        if (old.length > 1 && old.length === layoutPanes(place.layout).length) setLayout(place, to.place!.layout);
-        return place;
-      }
-      const { place, dead } = move.pane;
-      if (dead) respawnPane(place, ["/bin/sh", script]);
-      else if (isUntouched(move.pane, to.newShells) || await isAtPrompt(move.pane)) {
-        await type(place, script, () => !foregroundShell(move.pane));
-      } else {
-        busy.add(place.paneId);
-        continue;
-      }
-      return place;
-    }
-  };
   // A session whose Claude has just exited can close, and its server with it, between our look and our move.
   const retry = (error: unknown): Promise<Place> => {
-    if (!(error instanceof TmuxError) || !CHANGED_MEANWHILE.test(error.message)) throw error;
-    return attempt();
+    if (!isFromRace(error)) throw error;
+    return findPaneAndRun(request);
   };
-  return await withLock("panes", () => attempt().catch(retry).catch(retry), 60_000);
+  return await withLock("panes", () => findPaneAndRun(request).catch(retry).catch(retry), LOCK_TIMEOUT_MS);
+}
+
+async function findPaneAndRun({ socket, to, reserved, dir, script }: PaneRequest): Promise<Place> {
+  const command = ["/bin/sh", script];
+  const busyShells = new Set<string>();
+  const isFree = (pane: Pane): boolean => pane.dead || (!busyShells.has(pane.place.paneId) && !!foregroundShell(pane));
+  for (;;) {
+    const move = planMove(to, listPanes(socket), isFree, reserved);
+    if (move.kind === "reuse") {
+      if (await runInOldPane(move.pane, command, to.newShells)) return move.pane.place;
+      busyShells.add(move.pane.place.paneId);
+    } else if (move.filler) {
+      makePane(socket, move, dir, []);
+    } else {
+      const { place } = makePane(socket, move, dir, command);
+      restoreLayout(place, to.place?.layout ?? "");
+      return place;
+    }
+  }
+}
+
+/** False means that the pane's shell is in use, and nothing was typed. */
+async function runInOldPane(pane: Pane, command: string[], newShells: NewShells | undefined): Promise<boolean> {
+  if (pane.dead) {
+    respawnPane(pane.place, command);
+    return true;
+  }
+  if (!isUntouched(pane, newShells) && !await isAtPrompt(pane)) return false;
+  // The leading space keeps the line out of most shells' history.
+  writeToPane(pane.place, ` ${command.map(quoteShell).join(" ")}\r`, "keys");
+  // Until the shell has read the line, the next start would take the pane for free.
+  await waitFor(() => !foregroundShell(pane), PROMPT_WAIT_MS);
+  return true;
+}
+
+/** Gives a window its old layout, once it has as many panes as it had. */
+function restoreLayout(place: Place, oldLayout: string): void {
+  const oldCount = layoutPanes(oldLayout).length;
+  if (oldCount > 1 && oldCount === layoutPanes(place.layout).length) setLayout(place, oldLayout);
 }
 
 /** Waits until the destination shows a prompt, if it is one of the new panes. */
 async function waitForNewShell(socket: string, to: Destination, { paneIds, readyBy }: NewShells): Promise<void> {
   const move = planMove(to, listPanes(socket), ({ place }) => paneIds.includes(place.paneId), []);
   if (move.kind !== "reuse") return;
-  const isReady = (): boolean => {
-    const shell = foregroundShell(move.pane);
-    const screen = shell ? readScreen(move.pane.place) : undefined;
-    return !!screen && readShellPrompt(screen, shell!) === "empty";
-  };
-  await waitFor(isReady, readyBy - Date.now(), 100);
+  await waitFor(() => lookAtShell(move.pane)?.prompt === "empty", readyBy - Date.now(), 100);
 }
 
 /** Once the wait is over, a new shell that nobody has typed in will do, whatever the shape of its prompt. */
@@ -82,36 +98,36 @@ function isUntouched({ place }: Pane, shells: NewShells | undefined): boolean {
   return !!screen && mayBePrompt(screen) && lastKeyAt(place) <= shells.madeAt;
 }
 
-/** The name of the interactive shell that has the pane's keyboard, if one has it. */
+/** The name of the interactive shell that has the pane's keyboard, if a shell has it. */
 function foregroundShell(pane: Pane): string | undefined {
   const processes = readProcesses();
   const pid = processes.get(pane.pid)?.foregroundGroup ?? 0;
   const [program = "", ...args] = processes.argv(pid);
-  const name = basename(program).match(SHELL)?.[1];
+  // A shell with a script, or with -c, is running a command and shows no prompt.
   const isInteractive = args.every((arg) => /^(-[^c]+|--.*)$/.test(arg) && arg !== "--command");
-  return isInteractive ? name : undefined;
+  return isInteractive ? basename(program).match(SHELL)?.[1] : undefined;
 }
 
-/** Whether the shell shows a prompt with nothing typed. It may still be drawing one. */
+function lookAtShell(pane: Pane): { shell: string; screen: Screen; prompt: ShellPrompt } | undefined {
+  const shell = foregroundShell(pane);
+  const screen = shell ? readScreen(pane.place) : undefined;
+  return shell && screen ? { shell, screen, prompt: readShellPrompt(screen, shell) } : undefined;
+}
+
+/** Whether the shell shows a prompt with nothing typed. It waits a little, since the shell may still be drawing. */
 async function isAtPrompt(pane: Pane): Promise<boolean> {
-  let redrawn = false;
+  let hasRedrawn = false;
   const check = (): boolean => {
-    const shell = foregroundShell(pane);
-    const screen = shell ? readScreen(pane.place) : undefined;
-    const prompt = screen && readShellPrompt(screen, shell!);
-    // A killed Claude leaves its last picture under the prompt. Ctrl-L redraws, and keeps anything typed.
-    if (screen?.alternate && !screen.inMode && prompt !== "empty" && !redrawn && /^(bash|zsh|fish)$/.test(shell!)) {
+    const seen = lookAtShell(pane);
+    if (!seen) return false;
+    if (seen.prompt === "empty") return true;
+    // A killed Claude leaves its last picture under the prompt. Ctrl-L redraws, and keeps anything that was typed.
+    const showsOldPicture = seen.screen.alternate && !seen.screen.inMode;
+    if (showsOldPicture && !hasRedrawn && REDRAWS_AT_CTRL_L.includes(seen.shell)) {
       writeToPane(pane.place, "\f", "keys");
-      redrawn = true;
+      hasRedrawn = true;
     }
-    return prompt === "empty";
+    return false;
   };
   return !!await waitFor(check, PROMPT_WAIT_MS, 50);
-}
-
-async function type(place: Place, script: string, isTaken: () => boolean): Promise<void> {
-  // The space keeps it out of most shells' history.
-  writeToPane(place, ` /bin/sh ${quoteShell(script)}\r`, "keys");
-  // Until the shell has read the line, the next start would take it for free.
-  await waitFor(isTaken, PROMPT_WAIT_MS);
 }

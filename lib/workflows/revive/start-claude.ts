@@ -1,51 +1,54 @@
 /** Starts one Claude in a pane, and watches until it is up. */
 import process from "node:process";
-import { findClaude, readRegistry, SESSION_VARIABLES, withoutSessionVariables } from "../../adapters/claude/claude.ts";
+import { findClaude, SESSION_VARIABLES, variablesForClaude } from "../../adapters/claude/claude.ts";
+import { readRegistry } from "../../adapters/claude/registry.ts";
 import { findTmux, readLastLines, readScreen, writeToPane } from "../../adapters/tmux/tmux.ts";
 import { readText, removeFile, writeAtomic } from "../../basics/files.ts";
 import { statePath } from "../../basics/paths.ts";
-import { lineage, readProcesses } from "../../basics/processes.ts";
+import { lineage, type Processes, readProcesses } from "../../basics/processes.ts";
 import { joinPaths, searchPath } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Conversation, Place } from "../../rules/model.ts";
 import type { Destination } from "../../rules/placement.ts";
 import { quoteShell } from "../../rules/quote.ts";
+import type { Started } from "../../rules/revival-result.ts";
 import { readFocus, RESUME_DIALOG, stepsToFullResume } from "../../rules/screen.ts";
 import { runInPane } from "./run-in-pane.ts";
 
 const RUN_TIMEOUT_MS = 10_000;
 const LOOK_EVERY_MS = 300;
-/** With only one of the two signs of being up, a registry status or an input box, it must hold this long. */
+/** There are two signs of being up: a status in the registry, and an input box. One alone must hold this long. */
 const ONE_SIGN_MS = 1500;
-
-/** A Claude that is alive: ready, stopped at a dialog, or still starting when the wait ran out. */
-export interface Started {
-  state: "up" | "waiting" | "starting";
-  /** The dialog that it waits at. */
-  dialog?: string;
-  place: Place;
-}
+const MAX_ERROR_LINES = 12;
 
 export interface StartRequest {
-  conversation: Pick<Conversation, "dir" | "account" | "path">;
+  conversation: Pick<Conversation, "dir" | "account" | "envPath">;
   program?: string;
   args: string[];
   socket: string;
   to: Destination;
+  /** The places that other lost conversations will want. */
   reserved: Place[];
   timeoutMs: number;
 }
 
-/** Starts Claude. If it exits at once, the error has what it printed. */
+/** Claude ended before it was up. */
+export class ExitedAtOnce extends Error {
+  constructor(readonly printed: string) {
+    super(`Claude exited at once${printed ? `: ${printed}` : ", and printed nothing"}`);
+  }
+}
+
+/** Starts Claude. It throws `ExitedAtOnce` if Claude does not stay. */
 export async function startClaude(request: StartRequest): Promise<Started> {
   const { conversation, socket, to, reserved } = request;
   const script = statePath("start", `${crypto.randomUUID().slice(0, 8)}.sh`);
   writeAtomic(script, startScript(request));
   try {
-    const place = await runInPane(socket, to, reserved, conversation.dir, script);
+    const place = await runInPane({ socket, to, reserved, dir: conversation.dir, script });
     const pid = await waitFor(() => Number(readText(`${script}.pid`)), RUN_TIMEOUT_MS, 10);
     if (!pid) throw new Error("its pane did not run the command");
-    return await waitUntilUp(pid, place, conversation.account, request.timeoutMs);
+    return await waitUntilUp(pid, place, request);
   } finally {
     removeFile(script);
     removeFile(`${script}.pid`);
@@ -53,11 +56,9 @@ export async function startClaude(request: StartRequest): Promise<Started> {
 }
 
 /** A file for `/bin/sh`, so that no login shell parses the arguments and no key shows in a list of processes. */
-function startScript({ conversation: { dir, account, path }, program, args }: StartRequest): string {
-  const PATH = joinPaths(path, searchPath());
-  const forwarded = Object.entries(withoutSessionVariables(process.env))
-    .filter(([name]) => /^(ANTHROPIC|CLAUDE_CODE|XDG)_\w+$/.test(name));
-  const variables = Object.entries({ ...Object.fromEntries(forwarded), PATH, CLAUDE_CONFIG_DIR: account });
+function startScript({ conversation: { dir, account, envPath }, program, args }: StartRequest): string {
+  const PATH = joinPaths(envPath, searchPath());
+  const variables = Object.entries({ ...variablesForClaude(process.env), PATH, CLAUDE_CONFIG_DIR: account });
   return [
     // A pane of our own would close, and take the error with it. In a user's shell the error stays anyway.
     `[ "$PPID" = "$(t=\${TMUX%,*}; echo "\${t##*,}")" ] &&`,
@@ -70,53 +71,62 @@ function startScript({ conversation: { dir, account, path }, program, args }: St
   ].join("\n");
 }
 
-async function waitUntilUp(
-  pid: number,
-  place: Place,
-  account: string | undefined,
-  timeoutMs: number,
-): Promise<Started> {
+async function waitUntilUp(pid: number, place: Place, { conversation, timeoutMs }: StartRequest): Promise<Started> {
   let lookedAt = performance.now();
   let firstSignAt: number | undefined;
   const check = async (): Promise<Started | undefined> => {
     const processes = readProcesses();
-    if (!processes.get(pid)) throw new Error(await exitMessage(place));
-    const status = readRegistry(account, processes)
-      .find((entry) => !entry.background && lineage(entry.process.pid, processes).includes(pid))?.status;
-    // Each look costs a run of tmux, which would slow the start that we are waiting for.
-    if (!status && performance.now() - lookedAt < LOOK_EVERY_MS) return undefined;
+    if (!processes.get(pid)) throw new ExitedAtOnce(await lastWordsIn(place));
+    const hasStatus = hasRegistryStatus(pid, conversation.account, processes);
+    // Each look at the screen costs a run of tmux, which would slow the start that we are waiting for.
+    if (!hasStatus && performance.now() - lookedAt < LOOK_EVERY_MS) return undefined;
     lookedAt = performance.now();
     const screen = readScreen(place);
     const focus = screen && readFocus(screen);
     if (focus?.kind === "dialog") {
       if (focus.name === RESUME_DIALOG && await chooseFullResume(place)) return undefined;
-      return { state: "waiting", dialog: focus.name, place };
+      return { kind: "at-dialog", dialog: focus.name, place };
     }
     const hasBox = focus?.kind === "empty" || focus?.kind === "draft";
-    if (!hasBox && !status) return undefined;
+    if (!hasBox && !hasStatus) return undefined;
     firstSignAt ??= lookedAt;
-    return (hasBox && status) || lookedAt - firstSignAt > ONE_SIGN_MS ? { state: "up", place } : undefined;
+    const isCertain = (hasBox && hasStatus) || lookedAt - firstSignAt > ONE_SIGN_MS;
+    return isCertain ? { kind: "up", place } : undefined;
   };
-  return await waitFor(check, timeoutMs, 30) ?? { state: "starting", place };
+  return await waitFor(check, timeoutMs, 30) ?? { kind: "not-up-yet", place };
 }
 
-async function exitMessage(place: Place): Promise<string> {
-  // tmux may not have read its last words yet. In a shell, earlier output ends at our command.
-  const printed = (): string => readLastLines(place).join("\n").replace(/^.*\/start\/\w{8}\.sh'?$\n?/ms, "");
-  const text = await waitFor(printed, 500);
-  return `Claude exited at once${text ? `: ${text.split("\n").slice(-12).join("\n")}` : ", and printed nothing"}`;
+/** Whether the Claude that is that process, or runs under it, has put a status in the registry. */
+function hasRegistryStatus(pid: number, account: string | undefined, processes: Processes): boolean {
+  const entry = readRegistry(account, processes)
+    .find(({ background, process }) => !background && lineage(process.pid, processes).includes(pid));
+  return !!entry?.status;
 }
 
-/** Answers the one dialog that we may. Its default would replace the conversation with a summary. */
+async function lastWordsIn(place: Place): Promise<string> {
+  // In a shell, the output from before Claude ends with the line that ran our script.
+  const sinceOurCommand = (): string => readLastLines(place).join("\n").replace(/^.*\/start\/\w{8}\.sh'?$\n?/ms, "");
+  // tmux may not have read Claude's last output yet.
+  const printed = await waitFor(sinceOurCommand, 500) ?? "";
+  return printed.split("\n").slice(-MAX_ERROR_LINES).join("\n");
+}
+
+/** Answers the one dialog that the kit may answer. Its default would replace the conversation with a summary. */
 export async function chooseFullResume(place: Place): Promise<boolean> {
-  const steps = (): number | undefined => {
+  const stepsLeft = (): number | undefined => {
     const screen = readScreen(place);
     return screen && !screen.inMode ? stepsToFullResume(screen) : undefined;
   };
-  for (let left = steps(); left !== undefined; left = steps()) {
-    writeToPane(place, left === 0 ? "\r" : left > 0 ? "\x1b[B" : "\x1b[A", "keys");
-    if (!await waitFor(() => steps() !== left, 3000, 50)) return false;
-    if (left === 0) return true;
+  for (let steps = stepsLeft(); steps !== undefined; steps = stepsLeft()) {
+    writeToPane(place, keyToGo(steps), "keys");
+    if (!await waitFor(() => stepsLeft() !== steps, 3000, 50)) return false;
+    if (steps === 0) return true;
   }
   return false;
+}
+
+/** Enter, Down or Up, for a choice that is that many rows below the selected one. */
+function keyToGo(steps: number): string {
+  if (steps === 0) return "\r";
+  return steps > 0 ? "\x1b[B" : "\x1b[A";
 }

@@ -1,13 +1,13 @@
 /** The search index. It holds nothing that the files do not, so it can always be deleted. */
 import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { messageOf, warn } from "../../../lib/basics/cli/cli.ts";
+import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import type { Config } from "../../../lib/basics/config.ts";
 import { makeDir } from "../../../lib/basics/files.ts";
 import { withLock } from "../../../lib/basics/lock.ts";
 import { expandHome, home, tilde, xdg } from "../../../lib/basics/paths.ts";
 import { shortHash } from "../../../lib/rules/text.ts";
-import { documentsIn, MOST_DOCUMENT_BYTES } from "../documents.ts";
+import { documentsIn, MAX_DOCUMENT_BYTES } from "../documents.ts";
 import { accountPath, historyPath, isForgotten, stampOf } from "../export-files.ts";
 import { requestUpdate } from "../qmd.ts";
 import { allSources } from "../sources.ts";
@@ -101,11 +101,11 @@ async function catchUp(db: Database, config: Config): Promise<void> {
   const report = progress("Indexing", changed.length);
   let bytes = 0;
   for (const [index, { path, now = "" }] of changed.entries()) {
-    const isLarge = parseInt(now) > MOST_DOCUMENT_BYTES;
+    const isLarge = parseInt(now) > MAX_DOCUMENT_BYTES;
     if (isLarge) {
       warn(
         `${tilde(path)} is over ${
-          MOST_DOCUMENT_BYTES / 1e6
+          MAX_DOCUMENT_BYTES / 1e6
         } MB, so it is not searched (see "specstory-sync --outliers")`,
       );
     }

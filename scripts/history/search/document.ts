@@ -3,11 +3,11 @@ import { readFileSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isWithin } from "../../../lib/basics/paths.ts";
 import { oneLine } from "../../../lib/rules/quote.ts";
-import { historyPath, parsePart, titleOf } from "../export-files.ts";
+import { exportTitle, historyPath, parsePart } from "../export-files.ts";
 import { TURN } from "../render.ts";
 import { splitText } from "../specstory.ts";
 
-const MOST_PASSAGE = 6000;
+const MAX_PASSAGE = 6000;
 
 /** One exchange, or a part of a long one. `at` is in epoch milliseconds. */
 export interface Passage {
@@ -15,7 +15,7 @@ export interface Passage {
   at: number;
 }
 
-export interface Document {
+export interface SearchDocument {
   /** The conversation; null for a note. */
   id: string | null;
   project: string;
@@ -24,11 +24,11 @@ export interface Document {
   passages: Passage[];
 }
 
-export function readDocument(path: string): Document {
+export function readDocument(path: string): SearchDocument {
   const text = new TextDecoder().decode(readFileSync(path));
   const changedAt = Math.round(statSync(path).mtimeMs);
   const split = (text: string, at: number): Passage[] =>
-    text.trim() ? splitText(text, MOST_PASSAGE).map((text) => ({ text, at })) : [];
+    text.trim() ? splitText(text, MAX_PASSAGE).map((text) => ({ text, at })) : [];
   const part = parsePart(text);
   if (part) {
     const [before, ...turns] = part.body.split(`\n${TURN}`);
@@ -36,7 +36,7 @@ export function readDocument(path: string): Document {
       split(turn.slice(turn.indexOf("\n") + 1), Date.parse(turn.slice(0, turn.indexOf(" "))) || changedAt)
     );
     const { id, project, dir } = part.head;
-    return { id, project, dir, title: titleOf(part.head), passages: [...split(before, changedAt), ...passages] };
+    return { id, project, dir, title: exportTitle(part.head), passages: [...split(before, changedAt), ...passages] };
   }
   const start = text.slice(0, 2000);
   const isHistory = isWithin(path, historyPath());

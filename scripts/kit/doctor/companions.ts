@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { accountDir, accountOf } from "../../../lib/adapters/claude/claude.ts";
-import { settingsFile } from "../../../lib/adapters/claude/settings.ts";
+import { hooksIn, settingsFile } from "../../../lib/adapters/claude/settings.ts";
 import { projectName } from "../../../lib/adapters/store/projects.ts";
 import { readConfigOrDefaults } from "../../../lib/basics/config.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
@@ -11,7 +11,7 @@ import { parseCommandLine } from "../../../lib/rules/claude-args.ts";
 import { observe } from "../../../lib/workflows/observe/observe.ts";
 import { CLAWBAND_HOOK, COMPACT_PLUS, COMPANIONS, findCompanion, RTK_HOOK, runsLcm } from "../companions.ts";
 import { readLedger } from "../ledger.ts";
-import { hooksIn, readJson, valueAt } from "../user-files.ts";
+import { readJson, valueAt } from "../user-files.ts";
 import { isOurStatusLine, programOf } from "../wire-settings.ts";
 import { fault, type Finding, type Findings, ok, warning } from "./finding.ts";
 

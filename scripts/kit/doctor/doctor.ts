@@ -1,5 +1,5 @@
 /** `claude-kit doctor`: runs every check, and prints each finding with its cure. It changes nothing. */
-import { messageOf } from "../../../lib/basics/cli/cli.ts";
+import { messageOf } from "../../../lib/basics/cli/errors.ts";
 import { oneLine } from "../../../lib/rules/quote.ts";
 import { companions } from "./companions.ts";
 import { fault, type Finding, type Findings } from "./finding.ts";

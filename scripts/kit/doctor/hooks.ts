@@ -1,18 +1,18 @@
 /** Checks of Claude Code's settings, and of the hooks in them. */
 import process from "node:process";
-import { isPluginOn, runs, settingsFile } from "../../../lib/adapters/claude/settings.ts";
+import { hooksIn, isCommandFor, isPluginOn, settingsFile } from "../../../lib/adapters/claude/settings.ts";
 import { knowsEvent, versionOf } from "../../../lib/adapters/claude/versions.ts";
-import { messageOf } from "../../../lib/basics/cli/cli.ts";
+import { messageOf } from "../../../lib/basics/cli/errors.ts";
 import { readText } from "../../../lib/basics/files.ts";
 import { WIRINGS, WORKTREE_WIRINGS } from "../../../lib/basics/manifest.ts";
-import { statusPath, tilde } from "../../../lib/basics/paths.ts";
+import { tilde, untrustedStatusPath } from "../../../lib/basics/paths.ts";
 import { findProgram, runAsync } from "../../../lib/basics/programs.ts";
-import { DAY_MS } from "../../../lib/rules/model.ts";
+import { DAY_MS } from "../../../lib/rules/duration.ts";
 import { counted } from "../../../lib/rules/text.ts";
 import { VERSION } from "../../../lib/version.ts";
 import { rootOf, whatIsAt } from "../installed-files.ts";
 import { findLeftovers } from "../predecessors.ts";
-import { hooksIn, readJson, valueAt } from "../user-files.ts";
+import { readJson, valueAt } from "../user-files.ts";
 import { isOurStatusLine } from "../wire-settings.ts";
 import { fault, type Finding, type Findings, INSTALL, ok, warning } from "./finding.ts";
 
@@ -45,7 +45,7 @@ export async function hooks(): Promise<Findings> {
   const entries = [...WIRINGS, ...WORKTREE_WIRINGS].map((wiring) => ({
     ...wiring,
     found: all.filter(({ event, matcher, command }) =>
-      event === wiring.event && runs(command, wiring) && [wiring.matcher, "", "*"].includes(matcher ?? "")
+      event === wiring.event && isCommandFor(command, wiring) && [wiring.matcher, "", "*"].includes(matcher ?? "")
     ),
   }));
   const missing = (name: string): string =>
@@ -97,12 +97,12 @@ async function tryHook(name: string, command: string): Promise<Finding> {
 }
 
 function loggedErrors(): Finding | false {
-  const lines = (readText(statusPath("hook.log")) ?? "").split("\n")
+  const lines = (readText(untrustedStatusPath("hook.log")) ?? "").split("\n")
     .filter((line) => /^\S+ [^:]*: \w*Error\b/.test(line) && Date.parse(line.split(" ")[0]) > Date.now() - DAY_MS);
   return lines.length > 0 &&
     warning(
       `${counted(lines.length, "error")} in the last day; the latest: ${lines.at(-1)!.slice(25, 225)}`,
-      `see ${tilde(statusPath("hook.log"))}`,
+      `see ${tilde(untrustedStatusPath("hook.log"))}`,
     );
 }
 

@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import process from "node:process";
 import { isOlder, OLDEST, versionOf } from "../../../lib/adapters/claude/versions.ts";
 import { readOptions } from "../../../lib/adapters/tmux/tmux.ts";
-import { messageOf, redirectWarnings } from "../../../lib/basics/cli/cli.ts";
+import { messageOf, redirectWarnings } from "../../../lib/basics/cli/errors.ts";
 import { readConfig } from "../../../lib/basics/config.ts";
 import { ifPresent, readText } from "../../../lib/basics/files.ts";
 import { binDir } from "../../../lib/basics/manifest.ts";
@@ -15,7 +15,7 @@ import { observe } from "../../../lib/workflows/observe/observe.ts";
 import { installedJobs, stateOf } from "../../jobs/install.ts";
 import { isInstalled } from "../../jobs/services.ts";
 import { isLingering } from "../../jobs/systemd.ts";
-import { readRows } from "../../keep/list-file.ts";
+import { readKeptRows } from "../../keep/list-file.ts";
 import { fault, type Findings, ok, warning } from "./finding.ts";
 
 export function versions(): Findings {
@@ -83,7 +83,7 @@ export function timers(): Findings {
       );
     }),
     !jobs.length && ok('none, so after a reboot you run "claude-restore"'),
-    readRows().rows.some(({ paused }) => !paused) && !isInstalled("keep") &&
+    readKeptRows().rows.some(({ paused }) => !paused) && !isInstalled("keep") &&
     warning("conversations are kept, but the keeper has no timer", 'run "claude-keep install-timer"'),
     jobs.some(({ manager, everyMinutes, timetable }) => manager === "systemd" && (everyMinutes || timetable)) &&
     !isLingering() &&

@@ -2,17 +2,17 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { readRecords } from "../../../lib/adapters/store/conversations.ts";
-import { messageOf, redirectWarnings } from "../../../lib/basics/cli/cli.ts";
-import { fileSize, settled } from "../../../lib/basics/files.ts";
+import { messageOf, redirectWarnings } from "../../../lib/basics/cli/errors.ts";
+import { fileSize, resolveExistingPart } from "../../../lib/basics/files.ts";
 import { statePath, tilde, xdg } from "../../../lib/basics/paths.ts";
 import { findProgram } from "../../../lib/basics/programs.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
 import { counted } from "../../../lib/rules/text.ts";
 import { knownBacklogs, readClaims } from "../../backlog/state.ts";
-import { documentsIn, MOST_DOCUMENT_BYTES } from "../../history/documents.ts";
+import { documentsIn, MAX_DOCUMENT_BYTES } from "../../history/documents.ts";
 import { historyPath } from "../../history/export-files.ts";
 import { cachePath } from "../../history/search/database.ts";
-import { readRows } from "../../keep/list-file.ts";
+import { readKeptRows } from "../../keep/list-file.ts";
 import { snapshots } from "../../snapshot/folder.ts";
 import { fault, type Findings, ok, warning } from "./finding.ts";
 
@@ -23,7 +23,7 @@ const SYNC_MARKS = [".stfolder", ".dropbox.cache", ".sync/ID"];
 
 export function stores(): Findings {
   const { records, problems } = readRecords();
-  const found: Findings = [...problems, ...readRows().problems].map((problem) =>
+  const found: Findings = [...problems, ...readKeptRows().problems].map((problem) =>
     fault(problem, "mend or delete it; the others are still used")
   );
   redirectWarnings((problem) => found.push(warning(problem, "delete that snapshot")));
@@ -45,7 +45,7 @@ export function stores(): Findings {
 }
 
 function syncedAbove(path: string): string | undefined {
-  for (let dir = settled(path); dir !== "/"; dir = dirname(dir)) {
+  for (let dir = resolveExistingPart(path); dir !== "/"; dir = dirname(dir)) {
     if (SYNCED_NAME.test(basename(dir)) || SYNC_MARKS.some((mark) => existsSync(join(dir, mark)))) return dir;
   }
 }
@@ -63,13 +63,13 @@ export function index(): Findings {
 
 export function history(): Findings {
   const files = documentsIn(historyPath());
-  const large = files.filter((path) => fileSize(path) > MOST_DOCUMENT_BYTES);
+  const large = files.filter((path) => fileSize(path) > MAX_DOCUMENT_BYTES);
   if (!large.length) return [ok(counted(files.length, "export"))];
   // Without qmd, they are only left out of searches.
   const level = findProgram("qmd") ? fault : warning;
   return [
     level(
-      `${counted(large.length, "file")} over ${MOST_DOCUMENT_BYTES / 1e6} MB, such as ${tilde(large[0])}`,
+      `${counted(large.length, "file")} over ${MAX_DOCUMENT_BYTES / 1e6} MB, such as ${tilde(large[0])}`,
       'run "specstory-sync --outliers"',
     ),
   ];

@@ -1,0 +1,33 @@
+/** How Claude Code's input box treats what is pasted into it. */
+import { pastable } from "../../rules/quote.ts";
+
+/** Claude marks a longer paste as quoted material, which a command's arguments must not be. */
+const SHORT_PIECE = /(?:[^\n]{1,200}\n?|\n){1,2}/gu;
+const MAX_PIECES = 40;
+/** What the box shows in place of a long paste. */
+const PLACEHOLDER = /\[(?:Pasted|\.\.\.Truncated) text[^\]]*\]/;
+
+/** The slash command that a prompt begins with, if any. */
+export function slashCommandIn(prompt: string): string | undefined {
+  return prompt.match(/^\/\S+/)?.[0];
+}
+
+/** The pastes that, one after another, put the prompt in the box so that Enter submits it as it is. */
+export function piecesToPaste(prompt: string): string[] {
+  // A leading "!" would run a shell command. A final "\" or ":smil" would change what Enter does.
+  const text = `${pastable(prompt).trim().replace(/^!/, " !")} `;
+  const command = slashCommandIn(text);
+  if (!command) return [text];
+  const pieces = text.match(SHORT_PIECE) ?? [];
+  if (pieces.length <= MAX_PIECES) return pieces;
+  // A command inside a long paste would not run, so its name and the space after it go first, alone.
+  return [text.slice(0, command.length + 1), text.slice(command.length + 1)];
+}
+
+/** Whether the box shows nothing but that text. If it shows more, someone has typed at the same moment. */
+export function showsOnly(shown: string, text: string): boolean {
+  // A command's name may be followed by a hint about its arguments.
+  if (slashCommandIn(text)) return true;
+  const letters = (words: string): string => words.normalize("NFKC").replace(/[^\p{L}\p{N}]/gu, "");
+  return shown.split(PLACEHOLDER).every((part) => letters(text).includes(letters(part)));
+}

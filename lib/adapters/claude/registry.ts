@@ -1,0 +1,98 @@
+/** Claude Code's registry of its live processes: `sessions/<pid>.json` in each account. */
+import { join } from "node:path";
+import { listDir, readText } from "../../basics/files.ts";
+import { type Processes, readProcesses } from "../../basics/processes.ts";
+import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
+import { type Claude, type ClaudeStatus, isConversationId, isSameProcess } from "../../rules/model.ts";
+import { isObject, isText, parseJsonAs, textOrNone } from "../../rules/shapes.ts";
+import { accountDir } from "./claude.ts";
+
+type SharedFields =
+  | "process"
+  | "dir"
+  | "name"
+  | "title"
+  | "autoTitled"
+  | "status"
+  | "waitingFor"
+  | "inbox"
+  | "activeAt";
+
+/** A live Claude, as its registry file describes it. */
+export interface RegistryEntry extends Pick<Claude, SharedFields> {
+  id: string;
+  background: boolean;
+  bridged: boolean;
+  jobId?: string;
+  /** The background job that its conversation was moved to. */
+  parkedJobId?: string;
+}
+
+const STATUSES: Record<string, ClaudeStatus> = { idle: "idle", shell: "idle", busy: "busy", waiting: "waiting" };
+
+/** The conversations in an account's registry, without dead processes, `claude -p` and the daemon's spares. */
+export function readRegistry(account: string | undefined, processes: Processes): RegistryEntry[] {
+  return registryFiles(account)
+    .filter(({ pid }) => processes.get(pid))
+    .flatMap(({ pid, path }) => parseRegistryEntry(readText(path), pid, processes) ?? []);
+}
+
+/** The registry's entry for a running Claude, as it is now. */
+export function currentEntry(claude: Claude, processes: Processes = readProcesses()): RegistryEntry | undefined {
+  return readRegistry(claude.account, processes).find((entry) => isSameProcess(entry.process, claude.process));
+}
+
+/** The entries of these accounts that wait for their user. The process table is read only if a file may be one. */
+export function waitingEntries(accounts: (string | undefined)[]): RegistryEntry[] {
+  const files = [...new Set(accounts.map(accountDir))].flatMap(registryFiles);
+  const candidates = files
+    .map(({ pid, path }) => ({ pid, text: readText(path) }))
+    .filter(({ text }) => text?.includes('"waiting"'));
+  if (!candidates.length) return [];
+  const processes = readProcesses();
+  return candidates
+    .flatMap(({ pid, text }) => parseRegistryEntry(text, pid, processes) ?? [])
+    .filter(({ status }) => status === "waiting");
+}
+
+/** The files of an account's registry, including those that killed processes have left. */
+export function registryFiles(account: string | undefined): { pid: number; path: string }[] {
+  const dir = join(accountDir(account), "sessions");
+  return listDir(dir)
+    .filter((name) => /^\d+\.json$/.test(name))
+    .map((name) => ({ pid: parseInt(name), path: `${dir}/${name}` }));
+}
+
+/** Reads one registry file. The result is `undefined` unless the file is that of a live conversation. */
+export function parseRegistryEntry(
+  text: string | undefined,
+  pid: number,
+  processes: Pick<Processes, "get" | "argv">,
+): RegistryEntry | undefined {
+  const live = processes.get(pid);
+  const entry = parseJsonAs(isObject, text);
+  if (!live || !entry || !isConversationId(entry.sessionId) || !isText(entry.cwd)) return undefined;
+  const isFromThisProcess = (textOrNone(entry.procStart) ?? live.id.start) === live.id.start;
+  const isFromTerminal = (entry.entrypoint ?? "cli") === "cli" && !entry.spare;
+  if (!isFromThisProcess || !isFromTerminal) return undefined;
+  const background = entry.kind === "bg";
+  if (!background && !parseCommandLine(claudeArguments(processes.argv(live.id.pid)) ?? []).interactive) {
+    return undefined;
+  }
+  return {
+    id: entry.sessionId,
+    process: live.id,
+    dir: entry.cwd,
+    name: textOrNone(entry.name),
+    title: entry.nameSource === "derived" ? undefined : textOrNone(entry.name),
+    autoTitled: entry.nameSource === "auto",
+    status: STATUSES[String(entry.status)],
+    waitingFor: textOrNone(entry.waitingFor),
+    inbox: textOrNone(entry.messagingSocketPath),
+    activeAt: Number(entry.statusUpdatedAt ?? entry.updatedAt) || undefined,
+    background,
+    bridged: !!entry.bridgeSessionId,
+    jobId: textOrNone(entry.jobId),
+    parkedJobId: textOrNone(entry.parkedJobId),
+  };
+}

@@ -1,0 +1,52 @@
+/** Decides how a conversation's record must change to agree with the Claudes that are running. */
+import { type Claude, type Conversation, type Ending, isSameProcess, type World } from "./model.ts";
+
+/** For this long after an event, the hook's word counts for more than the registry's, which may lag. */
+export const HOOK_GRACE_MS = 5000;
+
+export type RecordUpdate =
+  /** That Claude is running the conversation. */
+  | { kind: "running"; claude: Claude }
+  | { kind: "unchanged" }
+  /** Its pane closed, and whether its server lived on is still to be decided. */
+  | { kind: "confirm-ending"; ending: Ending }
+  /** Its process ended without a word. */
+  | { kind: "vanished" }
+  /** Its process has gone on with another conversation. */
+  | { kind: "replaced"; by: string | undefined };
+
+/** The update for one record. `running` are the Claudes that have its conversation, of all in `world.claudes`. */
+export function planUpdate(
+  record: Conversation,
+  running: Claude[],
+  { claudes, now }: Pick<World, "claudes" | "now">,
+): RecordUpdate {
+  const isRecorded = (claude: Claude): boolean => isSameProcess(claude.process, record.process);
+  const hookIsRecent = !!record.tracked && now - record.seenAt < HOOK_GRACE_MS;
+  const recorded = running.find(isRecorded);
+  const other = running.find((claude) => !isRecorded(claude));
+
+  if (record.ended) {
+    if (other) return { kind: "running", claude: other };
+    // A Claude that has announced its end still runs for a moment. Only the registry can say that it has come back.
+    if (recorded?.source === "registry" && !hookIsRecent) return { kind: "running", claude: recorded };
+    return record.ended.unconfirmed ? { kind: "confirm-ending", ending: record.ended } : { kind: "unchanged" };
+  }
+
+  const claude = recorded ?? other;
+  if (claude) return { kind: "running", claude };
+  const sameProcess = claudes.find(isRecorded);
+  if (!sameProcess) return { kind: "vanished" };
+  return hookIsRecent ? { kind: "unchanged" } : { kind: "replaced", by: sameProcess.id };
+}
+
+/** A record is not rewritten more often than this only to say that its Claude still runs. */
+const SEEN_EVERY_MS = 600_000;
+
+/** Whether an updated record is worth writing. */
+export function needsWriting(before: Conversation | undefined, after: Conversation): boolean {
+  if (!before) return true;
+  if (after === before) return false;
+  const differs = JSON.stringify({ ...after, seenAt: 0 }) !== JSON.stringify({ ...before, seenAt: 0 });
+  return differs || after.seenAt - before.seenAt > SEEN_EVERY_MS;
+}

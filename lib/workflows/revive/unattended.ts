@@ -1,0 +1,35 @@
+/** Launches a project and prompts it, for timers and other callers that nobody watches. */
+import { withBackoff } from "../../adapters/store/failed-starts.ts";
+import type { Config } from "../../basics/config.ts";
+import { waitFor } from "../../basics/wait.ts";
+import type { DeliveryStatus } from "../../rules/delivery.ts";
+import { type Claude, claudeInPane, type Place } from "../../rules/model.ts";
+import { deliver } from "../message/deliver.ts";
+import { observe } from "../observe/observe.ts";
+import { launch, type Launched, type LaunchRequest } from "./launch.ts";
+
+const APPEAR_TIMEOUT_MS = 1000;
+
+/** Like `launch`, but it backs off from a project whose Claude keeps failing to start. */
+export function launchUnattended(request: LaunchRequest, config: Config): Promise<Launched> {
+  return launch({ ...request, aroundStart: (start) => withBackoff(request.project, start) }, config);
+}
+
+export interface PromptRequest {
+  place: Place;
+  prompt: string;
+  timeoutMs: number;
+  /** Decides, just before the prompt is typed, whether this Claude should get it. */
+  shouldSend(claude: Claude): boolean;
+}
+
+export type Prompted = { kind: "sent"; claude: Claude; status: DeliveryStatus } | { kind: "not-needed" };
+
+/** Submits a prompt, as the user's own, to the Claude in a pane. If it throws, nothing was submitted. */
+export async function promptPane({ place, prompt, timeoutMs, shouldSend }: PromptRequest): Promise<Prompted> {
+  const claude = await waitFor(() => claudeInPane(place, observe()), APPEAR_TIMEOUT_MS);
+  if (!claude) throw new Error("Claude has exited");
+  if (!shouldSend(claude)) return { kind: "not-needed" };
+  const { status } = await deliver(claude, prompt, { asUser: true, timeoutMs });
+  return { kind: "sent", claude, status };
+}

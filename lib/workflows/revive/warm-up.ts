@@ -1,0 +1,28 @@
+/** The background programs that a launch starts beside Claude. They outlive the launch, which never waits for them. */
+import { closeSync } from "node:fs";
+import process from "node:process";
+import { withoutSessionVariables } from "../../adapters/claude/claude.ts";
+import { hasHook } from "../../adapters/claude/settings.ts";
+import { launchSettings, type Project } from "../../adapters/store/projects.ts";
+import type { Config } from "../../basics/config.ts";
+import { openLog } from "../../basics/files.ts";
+import { statePath } from "../../basics/paths.ts";
+import { findProgram, runDetached, searchPath } from "../../basics/programs.ts";
+
+/** Starts the project's `warmUp` commands. */
+export function startWarmUps(project: Project, config: Config): void {
+  const env = { ...withoutSessionVariables(process.env), PATH: searchPath(), CLAUDE_TMUX_PROJECT: project.name };
+  for (const command of launchSettings(project, config).warmUp) {
+    const output = openLog(statePath("warm-up.log"));
+    runDetached(["/bin/sh", "-c", command], { cwd: project.dir, env, output });
+    closeSync(output);
+  }
+}
+
+/** For a user who has the export hook, exports what a crash kept that hook from exporting. */
+export function startHistorySync(): void {
+  const exporter = findProgram("specstory-sync");
+  if (!exporter || !hasHook({ hook: "specstory-sync" })) return;
+  const nice = findProgram("nice");
+  runDetached([...nice ? [nice] : [], exporter, "--all"], { cwd: "/" });
+}
