@@ -1,13 +1,16 @@
+#!/bin/sh
+// 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../../lib/run.sh"
 /** What `claude.tmux` runs. tmux would show any output over the user's pane, so it goes to a log or the status line. */
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { showMessage } from "../../lib/adapters/tmux/clients.ts";
 import { findTmux, readOptions } from "../../lib/adapters/tmux/tmux.ts";
-import { messageOf, redirectWarnings } from "../../lib/basics/cli/errors.ts";
+import { messageOf, redirectWarnings, setScriptName } from "../../lib/basics/cli/errors.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { appendLog, openLog } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
 import { childProcess, runDetached } from "../../lib/basics/programs.ts";
+import { isTaskCall, runTask } from "../../lib/basics/rerun.ts";
 import { oneLine, quoteShell } from "../../lib/rules/quote.ts";
 import { isFailure, isUp, type RevivalResult } from "../../lib/rules/revival-result.ts";
 import { counted } from "../../lib/rules/text.ts";
@@ -103,17 +106,23 @@ async function report(
   tell(ok ? "info" : "error", `${counted(up, "conversation")} up${rest}`);
 }
 
-const [action = "load", ...args] = process.argv.slice(2);
-redirectWarnings((text) => log("warn", text));
-try {
-  if (!Object.hasOwn(ACTIONS, action)) throw new Error("it is not a command of the plugin");
-  log("debug", [action, ...args].join(" "));
-  await ACTIONS[action](args);
-} catch (error) {
-  // A plugin that did not load must say so where it was run from.
-  if (action === "load") {
-    console.error("%s", `claude.tmux: ${messageOf(error)}`);
-    process.exitCode = 1;
+async function main(argv: string[]): Promise<void> {
+  setScriptName("claude.tmux");
+  if (isTaskCall(argv)) return await runTask(argv);
+  const [action = "load", ...args] = argv;
+  redirectWarnings((text) => log("warn", text));
+  try {
+    if (!Object.hasOwn(ACTIONS, action)) throw new Error("it is not a command of the plugin");
+    log("debug", [action, ...args].join(" "));
+    await ACTIONS[action](args);
+  } catch (error) {
+    // A plugin that did not load must say so where it was run from.
+    if (action === "load") {
+      console.error("%s", `claude.tmux: ${messageOf(error)}`);
+      process.exitCode = 1;
+    }
+    tell("error", `${action} failed: ${messageOf(error)}`);
   }
-  tell("error", `${action} failed: ${messageOf(error)}`);
 }
+
+if (import.meta.main) await main(process.argv.slice(2));
