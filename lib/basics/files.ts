@@ -2,13 +2,17 @@
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
+import { HOUR_MS } from "../rules/duration.ts";
+
+const TEMPORARY_NAME = /^\..+\.\d+\.tmp$/;
+const NEWLINE = 10;
 
 /** Whether this is a system error with one of these codes. */
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as { code?: string })?.code ?? "");
 }
 
-/** The result, or `undefined` if the file is not there. */
+/** The result of a file operation, or `undefined` if the file is not there. */
 export function ifPresent<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -105,19 +109,20 @@ export function linkAtomic(path: string, target: string): void {
   fs.renameSync(temporaryFor(path), path);
 }
 
-/** Hidden, so that another program's pattern for its own files does not match it. */
+/** The name is hidden, so that another program's pattern for its own files does not match it. */
 function temporaryFor(path: string): string {
   return join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
 }
 
 /** Deletes the half-written files that killed writers left in a directory over an hour ago. */
 export function sweepTemporaryFiles(dir: string, names: string[] = listDir(dir)): void {
-  for (const path of names.filter((name) => /^\..+\.\d+\.tmp$/.test(name)).map((name) => join(dir, name))) {
-    if (Date.now() - (ifPresent(() => fs.lstatSync(path).mtimeMs) ?? 0) > 3_600_000) removeFile(path);
+  for (const name of names.filter((name) => TEMPORARY_NAME.test(name))) {
+    const changedAt = ifPresent(() => fs.lstatSync(join(dir, name)).mtimeMs) ?? 0;
+    if (Date.now() - changedAt > HOUR_MS) removeFile(join(dir, name));
   }
 }
 
-/** Opens a log for appending, without following a link. One that has outgrown `maxBytes` first moves to `.1`. */
+/** Opens a log for appending, without following a link. A log that has outgrown `maxBytes` first moves to `.1`. */
 export function openLog(path: string, maxBytes = 1_000_000): number {
   makeDir(dirname(path));
   if (fileSize(path) > maxBytes) ifPresent(() => fs.renameSync(path, `${path}.1`));
@@ -131,9 +136,9 @@ export function appendLog(path: string, line: string, maxBytes?: number): void {
   try {
     // A full disk can cut a line short, and the next one must not be joined to it.
     const { size } = fs.fstatSync(fd);
-    const last = Uint8Array.of(10);
+    const last = Uint8Array.of(NEWLINE);
     if (size) fs.readSync(fd, last, 0, 1, size - 1);
-    fs.writeFileSync(fd, `${last[0] === 10 ? "" : "\n"}${line}\n`);
+    fs.writeFileSync(fd, `${last[0] === NEWLINE ? "" : "\n"}${line}\n`);
   } finally {
     fs.closeSync(fd);
   }
@@ -146,7 +151,8 @@ export function readBytes(path: string, offset: number, length: number, into?: U
   try {
     const bytes = into?.subarray(0, length) ??
       new Uint8Array(Math.max(0, Math.min(length, fs.fstatSync(fd).size - offset)));
-    return bytes.subarray(0, bytes.length && fs.readSync(fd, bytes, 0, bytes.length, offset));
+    if (!bytes.length) return bytes;
+    return bytes.subarray(0, fs.readSync(fd, bytes, 0, bytes.length, offset));
   } finally {
     fs.closeSync(fd);
   }

@@ -22,15 +22,17 @@ let serial = 0;
 
 /** Runs `work` while holding the named lock. */
 export async function withLock<T>(name: string, work: () => T | Promise<T>, timeoutMs = 10_000): Promise<T> {
-  const holder = `${ownName ??= holderName(process.pid)}-${serial++}`;
+  ownName ??= holderName(process.pid);
+  const holder = `${ownName}-${serial++}`;
   const lock = statePath("locks", name);
   const prepared = statePath("locks", `.${holder}`);
-  // On some disks, making and deleting a directory takes longer than all the work, so one is passed on.
+  // On some disks, making and deleting a directory takes longer than all the work, so holders pass one on.
   const spare = statePath("locks", ".spare");
   ifPresent(() => renameSync(spare, prepared));
   makeDir(prepared);
   writeFileSync(join(prepared, holder), "");
-  if (!await waitFor(() => take(prepared, lock) || (evictDead(lock) && take(prepared, lock)), timeoutMs)) {
+  const tryToTake = (): boolean => take(prepared, lock) || (evictDead(lock) && take(prepared, lock));
+  if (!await waitFor(tryToTake, timeoutMs)) {
     remove(prepared, holder);
     const pid = parseInt(listDir(lock)[0]);
     throw new LockBusy(`Cannot take the lock "${name}": process ${pid} still holds it (try again when it has ended)`);
@@ -42,6 +44,7 @@ export async function withLock<T>(name: string, work: () => T | Promise<T>, time
   }
 }
 
+/** A name for one run of a process, so that a later process with the same pid is not taken for the holder. */
 function holderName(pid: number): string {
   return `${pid}-${shortHash(JSON.stringify(readProcesses().get(pid)?.id ?? "gone"))}`;
 }
@@ -67,14 +70,16 @@ function release(lock: string, prepared: string, holder: string, spare: string):
   }
 }
 
+/** Removes the entry of a holder that has died. False means that there was none. */
 function evictDead(lock: string): boolean {
   const dead = listDir(lock).filter(isDead);
+  if (!dead.length) return false;
   for (const holder of dead) remove(lock, holder);
-  // A process that is killed while it waits leaves its prepared directory.
-  for (const name of dead.length ? listDir(statePath("locks")) : []) {
+  // A process that is killed while it waits leaves its prepared directory behind.
+  for (const name of listDir(statePath("locks"))) {
     if (name.startsWith(".") && isDead(name.slice(1))) remove(statePath("locks", name), name.slice(1));
   }
-  return dead.length > 0;
+  return true;
 }
 
 function isDead(holder: string): boolean {

@@ -37,8 +37,10 @@ export function isRunning(id: ProcessId | undefined, processes: Processes = read
 /** The pids of a process, its parent, and so on upwards. */
 export function lineage(pid: number, processes: Processes): number[] {
   const pids: number[] = [];
-  for (let at = processes.get(pid); at && !pids.includes(at.id.pid); at = processes.get(at.parent)) {
-    pids.push(at.id.pid);
+  let current = processes.get(pid);
+  while (current && !pids.includes(current.id.pid)) {
+    pids.push(current.id.pid);
+    current = processes.get(current.parent);
   }
   return pids;
 }
@@ -47,23 +49,13 @@ let bootedAt: number | undefined;
 
 /** When this machine started. */
 export function bootTime(): number {
-  return bootedAt ??= Math.round(Date.now() - process.getBuiltinModule("node:os").uptime() * 1000);
+  bootedAt ??= Math.round(Date.now() - process.getBuiltinModule("node:os").uptime() * 1000);
+  return bootedAt;
 }
 
 /** When a process of this boot started. Linux counts in hundredths of a second. */
 export function startTime(id: ProcessId): number {
   return process.platform === "linux" ? bootTime() + Number(id.start) * 10 : Date.parse(`${id.start} UTC`);
-}
-
-/** The bytes that new programs can use. macOS counts its caches as used, so there it is at least a quarter of all. */
-export function availableMemory(): number {
-  const { freemem, totalmem } = process.getBuiltinModule("node:os");
-  if (process.platform !== "linux") return Math.max(freemem(), totalmem() / 4);
-  const read = (path: string): string => attempt(() => readFileSync(path, "utf8")) ?? "";
-  const machine = Number(read("/proc/meminfo").match(/MemAvailable: *(\d+)/)?.[1]) * 1024 || freemem();
-  // In a container, the machine's figure says little.
-  const held = Number(read("/sys/fs/cgroup/memory.stat").match(/^anon (\d+)/m)?.[1]);
-  return Math.min(machine, parseInt(read("/sys/fs/cgroup/memory.max")) - held || Infinity);
 }
 
 let boot: string | undefined;
@@ -74,10 +66,11 @@ export function isFromEarlierBoot(id: ProcessId): boolean {
 }
 
 function bootId(): string | undefined {
-  return boot ??= attempt(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim());
+  boot ??= attempt(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim());
+  return boot;
 }
 
-/** A process may end, or be another user's, at any moment. */
+/** A read of `/proc` can fail at any moment, because the process has ended or is another user's. */
 function attempt<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -86,41 +79,53 @@ function attempt<T>(read: () => T): T | undefined {
   }
 }
 
+/** The table as Linux has it in `/proc`. */
 function readProc(): Processes {
-  const known = new Map<number, ProcessInfo | undefined>();
-  const words = new Map<number, string[]>();
-  const read = (pid: number, file: string): string | undefined =>
-    attempt(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
-  const get = (pid: number): ProcessInfo | undefined => {
-    if (!known.has(pid)) {
-      const stat = read(pid, "stat");
-      // The name in brackets may itself hold spaces and brackets.
-      const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
-      known.set(
-        pid,
-        !fields || "ZX".includes(fields[0]) ? undefined : {
-          id: { pid, start: fields[19], boot: bootId() },
-          parent: Number(fields[1]),
-          group: Number(fields[2]),
-          foregroundGroup: Number(fields[5]),
-        },
-      );
-    }
-    return known.get(pid);
-  };
+  const get = remembering((pid) => parseStat(pid, readProcFile(pid, "stat")));
+  const allPids = (): number[] => listDir("/proc").filter((name) => /^\d+$/.test(name)).map(Number);
   return {
     get,
-    children: indexByParent(() => listDir("/proc").filter((name) => /^\d+$/.test(name)).map((name) => get(+name))),
+    children: indexByParent(() => allPids().map(get)),
     // A program that sets its title pads the rest with empty words.
-    argv: (pid) =>
-      words.get(pid) ?? words.set(pid, read(pid, "cmdline")?.replace(/\0$|\0{3,}$/, "").split("\0") ?? []).get(pid)!,
+    argv: remembering((pid) => readProcFile(pid, "cmdline")?.replace(/\0$|\0{3,}$/, "").split("\0") ?? []),
     cwd: (pid) => attempt(() => readlinkSync(`/proc/${pid}/cwd`)),
     environment: (pid) => {
-      const pairs = read(pid, "environ")?.matchAll(/(?<=^|\0)(PATH|CLAUDE_CONFIG_DIR)=([^\0]*)/g);
-      return pairs && Object.fromEntries([...pairs].map((pair) => pair.slice(1)));
+      const pairs = readProcFile(pid, "environ")?.matchAll(/(?<=^|\0)(PATH|CLAUDE_CONFIG_DIR)=([^\0]*)/g);
+      return pairs && Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
     },
   };
 }
+
+function readProcFile(pid: number, name: string): string | undefined {
+  return attempt(() => readFileSync(`/proc/${pid}/${name}`, "utf8"));
+}
+
+function parseStat(pid: number, stat: string | undefined): ProcessInfo | undefined {
+  if (stat === undefined) return undefined;
+  // The name in brackets may itself hold spaces and brackets. proc(5) lists the fields that follow it.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const hasEnded = "ZX".includes(fields[0]);
+  if (hasEnded) return undefined;
+  return {
+    id: { pid, start: fields[19], boot: bootId() },
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    foregroundGroup: Number(fields[5]),
+  };
+}
+
+/** The same function, which reads each pid only once. */
+function remembering<T>(read: (pid: number) => T): (pid: number) => T {
+  const known = new Map<number, { value: T }>();
+  return (pid) => {
+    const entry = known.get(pid) ?? { value: read(pid) };
+    known.set(pid, entry);
+    return entry.value;
+  };
+}
+
+/** The columns that `readPs` asks for. A zombie, whose state begins with Z, does not match. */
+const PS_LINE = /^ *(\d+) +(\d+) +(\d+) +(-?\d+) +[^Z ]\S* +(\w+ \w+ +\d+ [\d:]+ \d+) +(.*)/;
 
 /** The table as `ps` prints it, for systems without `/proc`. */
 export function readPs(): Processes {
@@ -130,7 +135,7 @@ export function readPs(): Processes {
   if (!ok) throw new Error(`Cannot list processes: ${stderr}`);
   const rows = new Map<number, ProcessInfo & { command: string }>();
   for (const line of stdout.split("\n")) {
-    const match = line.match(/^ *(\d+) +(\d+) +(\d+) +(-?\d+) +[^Z ]\S* +(\w+ \w+ +\d+ [\d:]+ \d+) +(.*)/);
+    const match = line.match(PS_LINE);
     if (!match) continue;
     const [pid, parent, group, foregroundGroup] = match.slice(1, 5).map(Number);
     rows.set(pid, { id: { pid, start: match[5] }, parent, group, foregroundGroup, command: match[6] });
@@ -159,5 +164,8 @@ export function splitCommand(command: string): string[] {
 
 function indexByParent(all: () => (ProcessInfo | undefined)[]): (pid: number) => ProcessInfo[] {
   let index: Map<number, ProcessInfo[]> | undefined;
-  return (pid) => (index ??= Map.groupBy(all().filter((info) => !!info), (info) => info.parent)).get(pid) ?? [];
+  return (pid) => {
+    index ??= Map.groupBy(all().filter((info) => !!info), (info) => info.parent);
+    return index.get(pid) ?? [];
+  };
 }

@@ -18,6 +18,7 @@ export interface Output {
 
 const SYSTEM_DIRS = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 const TIMEOUT_MS = 10_000;
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** Joins `PATH` values, keeping each absolute directory once. */
 export function joinPaths(...paths: (string | undefined)[]): string {
@@ -66,7 +67,7 @@ export function run(argv: string[], options: { input?: string; env?: Environment
   // On Bun, loading node:child_process would cost a hook as much CPU as all its other work.
   const result = bun
     ? bun.spawnSync(argv, { env, stdin: input ? new TextEncoder().encode(input) : "ignore", timeout })
-    : childProcess().spawnSync(argv[0], argv.slice(1), { env, input, timeout, maxBuffer: 1 << 26 });
+    : childProcess().spawnSync(argv[0], argv.slice(1), { env, input, timeout, maxBuffer: MAX_OUTPUT_BYTES });
   const status = "exitCode" in result ? result.exitCode : result.status;
   if (status === null || status === undefined) {
     throw new Error(`Cannot run ${argv[0]}: it did not start, or did not answer in ${timeout / 1000} s`);
@@ -89,16 +90,19 @@ export function runAsync(
   const child = childProcess().spawn(argv[0], argv.slice(1), { env, cwd });
   const output = { stdout: "", stderr: "" };
   return new Promise((resolve) => {
-    // Its own children may keep the pipes open, so after a kill they are not waited for.
-    const finish = (status: number | null, timedOut = false): void => {
+    // The command's own children may keep the pipes open, so after a kill the pipes are closed and not waited for.
+    const finish = (status: number | null, { timedOut = false } = {}): void => {
       clearTimeout(timer);
       child.kill("SIGKILL");
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
       resolve({ ...output, ok: status === 0, status, timedOut });
     };
-    const timer = setTimeout(() => finish(null, true), Math.min(timeoutMs, MAX_TIMER_MS));
+    const timer = setTimeout(() => finish(null, { timedOut: true }), Math.min(timeoutMs, MAX_TIMER_MS));
     for (const key of ["stdout", "stderr"] as const) {
-      child[key]?.setEncoding("utf8").on("data", (text) => (output[key] += text).length > 1 << 26 && finish(null));
+      child[key]?.setEncoding("utf8").on("data", (text) => {
+        output[key] += text;
+        if (output[key].length > MAX_OUTPUT_BYTES) finish(null);
+      });
     }
     child.on("close", (status) => finish(status)).on("error", (error) => {
       output.stderr = error.message;

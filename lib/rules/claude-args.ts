@@ -1,20 +1,20 @@
 /** Claude Code's command line: which words are options worth replaying, and which would repeat a one-off act. */
 
-const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
+const setOf = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
 
-const TAKES_NONE = words(`
+const TAKES_NONE = setOf(`
   --allow-dangerously-skip-permissions --dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome
   --no-chrome --continue --desktop --disable-slash-commands --exclude-dynamic-system-prompt-sections --fork-session
   --ide --print --restricted --safe-mode --strict-mcp-config --tmux --verbose --bg --background --help --version
   --mcp-debug --init`);
-const TAKES_ONE = words(`
+const TAKES_ONE = setOf(`
   --agent --agents --append-system-prompt --append-system-prompt-file --autocompact --debug-file --effort
   --fallback-model --model --name --permission-mode --plugin-dir --plugin-url --remote-control-session-name-prefix
   --session-id --setting-sources --settings --system-prompt --system-prompt-file --system-prompt-snapshot
   --teammate-mode --output-format --input-format`);
-const TAKES_ONE_OR_NONE = words(`
+const TAKES_ONE_OR_NONE = setOf(`
   --cloud --debug --from-pr --prompt-suggestions --remote-control --rc --resume --teleport --worktree`);
-const TAKES_MANY = words(`
+const TAKES_MANY = setOf(`
   --add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file --mcp-config --tools
   --channels --dangerously-load-development-channels`);
 const LONG_NAMES: Record<string, string> = {
@@ -27,26 +27,27 @@ const LONG_NAMES: Record<string, string> = {
   "-v": "--version",
   "-w": "--worktree",
 };
-const CHOOSES_CONVERSATION = words("--resume --continue --session-id --from-pr --teleport --cloud");
-const FORBIDS = words("--disallowedTools --disallowed-tools");
-const ONE_OFF = words("--fork-session --worktree --tmux --file --init");
-const NOT_A_CONVERSATION = words("--print --help --version --bg --background --desktop");
-const SUBCOMMANDS = words(`
+const CHOOSES_CONVERSATION = setOf("--resume --continue --session-id --from-pr --teleport --cloud");
+const FORBIDS = setOf("--disallowedTools --disallowed-tools");
+const ONE_OFF = setOf("--fork-session --worktree --tmux --file --init");
+const NOT_A_CONVERSATION = setOf("--print --help --version --bg --background --desktop");
+const SUBCOMMANDS = setOf(`
   accept-program agents attach auth auto-mode bg-pty-host bg-spare config daemon doctor gateway import install kill
   logs mcp plugin plugins purge remote-control respawn rm setup-token stop ultrareview update upgrade`);
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 interface Option {
   name: string;
   values: string[];
-  /** How to write it again. */
+  /** The words that give this option again. */
   words: string[];
 }
 
 /** What a Claude command line says. */
 export interface CommandLine {
-  /** Safe to pass at every later start. */
+  /** The options that are safe to pass at every later start. */
   options: string[];
-  /** For this start only: a choice of conversation, `--worktree`, a prompt. */
+  /** The words for this start only: a choice of conversation, `--worktree`, a prompt. */
   once: string[];
   permissionMode?: string;
   effort?: string;
@@ -72,12 +73,22 @@ export function parseCommandLine(args: string[]): CommandLine {
     else if (CHOOSES_CONVERSATION.has(name) || ONE_OFF.has(name)) line.once.push(...words);
     else if (name !== "--dangerously-skip-permissions") line.options.push(...words);
   }
-  const find = (name: string): Option | undefined => options.findLast((option) => option.name === name);
-  if (find("--dangerously-skip-permissions")) line.permissionMode = "bypassPermissions";
-  const id = (find("--session-id") ?? (find("--fork-session") ? undefined : find("--resume")))?.values[0];
-  if (id && /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(id)) line.id = id;
+  if (lastOption(options, "--dangerously-skip-permissions")) line.permissionMode = "bypassPermissions";
+  const id = idIn(options);
+  if (id) line.id = id;
   if (positionals.length) line.once.push("--", ...positionals);
   return line;
+}
+
+function lastOption(options: Option[], name: string): Option | undefined {
+  return options.findLast((option) => option.name === name);
+}
+
+/** The id of the conversation that will run. A fork gets a new id, and --resume also takes a name. */
+function idIn(options: Option[]): string | undefined {
+  const resumed = lastOption(options, "--fork-session") ? undefined : lastOption(options, "--resume");
+  const value = (lastOption(options, "--session-id") ?? resumed)?.values[0];
+  return value && UUID.test(value) ? value : undefined;
 }
 
 /** The efforts that Claude takes. */
@@ -107,7 +118,7 @@ export function hasOption(args: string[], name: string): boolean {
 
 /** The last value given for an option. */
 export function optionValue(args: string[], name: string): string | undefined {
-  return split(args).options.findLast((option) => option.name === name)?.values[0];
+  return lastOption(split(args).options, name)?.values[0];
 }
 
 /** The options, less those with these long names. */
@@ -115,7 +126,7 @@ export function withoutOptions(args: string[], ...names: string[]): string[] {
   return split(args).options.filter((option) => !names.includes(option.name)).flatMap((option) => option.words);
 }
 
-/** Both lists of options. One that is in both comes from `later` alone, but what either forbids stays forbidden. */
+/** Joins two lists of options. An option in both comes from `later` alone, but what either forbids stays forbidden. */
 export function mergeOptions(earlier: string[], later: string[]): string[] {
   const newer = split(later).options;
   const isReplaced = ({ name, values }: Option): boolean =>
@@ -133,29 +144,53 @@ function split(args: string[]): { options: Option[]; positionals: string[] } {
   const options: Option[] = [];
   const positionals: string[] = [];
   const rest = [...args];
-  const valueFollows = (): boolean => rest.length > 0 && !/^-./.test(rest[0]);
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    if (word === "--") positionals.push(...rest.splice(0));
-    else if (!/^-./.test(word)) positionals.push(word);
-    else {
-      const [, flag, attached] = word.match(/^(--[^=]+)(?:=(.*))?$/s) ?? word.match(/^(-.)(.+)?$/s)!;
-      const name = LONG_NAMES[flag] ?? flag;
-      const values: string[] = [];
-      if (attached !== undefined) options.push({ name, values: [attached], words: [word] });
-      else if (TAKES_NONE.has(name)) options.push({ name, values, words: [word] });
-      else if (TAKES_ONE.has(name) || TAKES_ONE_OR_NONE.has(name) || TAKES_MANY.has(name)) {
-        if (TAKES_ONE_OR_NONE.has(name) ? valueFollows() : rest.length) values.push(rest.shift()!);
-        while (TAKES_MANY.has(name) && valueFollows()) values.push(rest.shift()!);
-        options.push({ name, values, words: [word, ...values] });
-      } else {
-        // After an option that we do not know, a word may be its value or the prompt. A last word with spaces is
-        // taken for the prompt. Any other is joined on with "=", so that it can never reach the model.
-        if (valueFollows() && !(rest.length === 1 && /\s/.test(rest[0]))) values.push(rest.shift()!);
-        options.push({ name, values, words: [[word, ...values].join("=")] });
-      }
+    if (word === "--") {
+      positionals.push(...rest.splice(0));
+    } else if (isFlag(word)) {
+      const { option, valueCount } = readOption(word, rest);
+      options.push(option);
+      rest.splice(0, valueCount);
+    } else {
+      positionals.push(word);
     }
   }
   return { options, positionals };
+}
+
+function isFlag(word: string): boolean {
+  return /^-./.test(word);
+}
+
+/** The option that a word begins, and how many of the following words are its values. */
+function readOption(word: string, following: string[]): { option: Option; valueCount: number } {
+  // A value can be attached: "--model=opus", or "-nmyname".
+  const [, flag = word, attached] = word.match(/^(--[^=]+)(?:=(.*))?$/s) ?? word.match(/^(-.)(.+)?$/s) ?? [];
+  const name = LONG_NAMES[flag] ?? flag;
+  if (attached !== undefined) return { option: { name, values: [attached], words: [word] }, valueCount: 0 };
+
+  const knownCount = knownValueCount(name, following);
+  const values = following.slice(0, knownCount ?? guessedValueCount(following));
+  // A guessed value is joined on with "=", so that it can never reach the model as a prompt.
+  const words = knownCount === undefined ? [[word, ...values].join("=")] : [word, ...values];
+  return { option: { name, values, words }, valueCount: values.length };
+}
+
+/** The result is `undefined` for an option that we do not know. */
+function knownValueCount(name: string, following: string[]): number | undefined {
+  if (TAKES_NONE.has(name)) return 0;
+  if (TAKES_ONE.has(name)) return 1;
+  if (TAKES_ONE_OR_NONE.has(name)) return following.length && !isFlag(following[0]) ? 1 : 0;
+  if (!TAKES_MANY.has(name)) return undefined;
+  const nextFlag = following.findIndex((word, index) => index > 0 && isFlag(word));
+  return nextFlag < 0 ? following.length : nextFlag;
+}
+
+/** After an unknown option, a word may be its value or the prompt. A last word with spaces is taken for the prompt. */
+function guessedValueCount(following: string[]): number {
+  if (!following.length || isFlag(following[0])) return 0;
+  const isPrompt = following.length === 1 && /\s/.test(following[0]);
+  return isPrompt ? 0 : 1;
 }
 
 /** The words after `claude` if this argv is Claude Code, whether native, named by its version, or a script. */

@@ -12,7 +12,7 @@ export interface Destination {
 export interface NewShells {
   paneIds: string[];
   madeAt: number;
-  /** The end of the wait for their prompts. */
+  /** When the wait for their prompts ends. */
   readyBy: number;
 }
 
@@ -31,40 +31,51 @@ export function layoutPanes(layout: string): string[] {
 /** Decides one move. `reserved` are the places that other lost conversations will want. */
 export function planMove(to: Destination, panes: Pane[], isFree: (pane: Pane) => boolean, reserved: Place[]): Move {
   const { place } = to;
-  const byId = (key: "paneId" | "windowId" | "sessionId"): Pane | undefined =>
-    panes.find((pane) => pane.place.server === place?.server && pane.place[key] === place[key]);
-  const sharing = (key: "windowId" | "sessionId", other: Pane): Pane[] =>
-    panes.filter((pane) => pane.place.sessionId === other.place.sessionId && pane.place[key] === other.place[key]);
-  const anchor = byId("paneId") ?? byId("windowId") ?? byId("sessionId") ??
+  const oldPane = withSameId("paneId", place, panes);
+  const inOldWindow = withSameId("windowId", place, panes);
+  const inSession = oldPane ?? inOldWindow ?? withSameId("sessionId", place, panes) ??
     panes.find((pane) => pane.place.session === to.session);
-  // Without its layout, a pane's position is its number, less the user's pane-base-index where that shows.
-  const base = panes[0]?.place.pane ?? 0;
-  const position = Math.max(
-    0,
-    place?.layout ? layoutPanes(place.layout).indexOf(place.paneId) : (place?.pane ?? 0) - base,
-  );
+  const position = place ? positionInWindow(place, panes) : 0;
   const newWindow = { window: place?.window, windowName: place?.windowName, filler: position > 0 };
+  if (!inSession) return { kind: "session", name: to.session, ...newWindow };
 
-  if (!anchor) return { kind: "session", name: to.session, ...newWindow };
-  const session = sharing("sessionId", anchor);
-  const { sessionId } = anchor.place;
-  const reuseOrAdd = (candidates: Pane[]): Move => {
-    const pane = candidates.toSorted((a, b) => Number(b.dead) - Number(a.dead)).find(isFree);
+  const { sessionId } = inSession.place;
+  const session = panes.filter((pane) => pane.place.sessionId === sessionId);
+  const reuseOrAddWindow = (candidates: Pane[]): Move => {
+    const deadFirst = candidates.toSorted((a, b) => Number(b.dead) - Number(a.dead));
+    const pane = deadFirst.find(isFree);
     if (pane) return { kind: "reuse", pane };
     const taken = [...session.map((pane) => pane.place), ...reserved.filter((other) => other.session === to.session)];
     return { kind: "window", sessionId, window: Math.max(...taken.map((other) => other.window)) + 1, filler: false };
   };
-  if (!place) return reuseOrAdd(session);
-  if (byId("paneId")) return reuseOrAdd([anchor]);
+  if (!place) return reuseOrAddWindow(session);
+  if (oldPane) return reuseOrAddWindow([oldPane]);
 
-  const inWindow = byId("windowId") ?? session.find((pane) => pane.place.window === place.window);
+  const inWindow = inOldWindow ?? session.find((pane) => pane.place.window === place.window);
   if (!inWindow) return { kind: "window", sessionId, ...newWindow, window: place.window };
-  const window = sharing("windowId", inWindow);
+  const window = session.filter((pane) => pane.place.windowId === inWindow.place.windowId);
   if (position >= window.length) {
-    const filler = position > window.length && !byId("windowId");
-    return { kind: "split", pane: window.at(-1)!, before: false, filler };
+    const filler = position > window.length && !inOldWindow;
+    return { kind: "split", pane: window[window.length - 1], before: false, filler };
   }
-  // In its own window, the pane that now has its number is a neighbour that moved up.
-  if (byId("windowId")) return { kind: "split", pane: window[position], before: true, filler: false };
-  return reuseOrAdd([window[position]]);
+  // In the conversation's own window, the pane that now has its number is a neighbour that moved up.
+  if (inOldWindow) return { kind: "split", pane: window[position], before: true, filler: false };
+  return reuseOrAddWindow([window[position]]);
+}
+
+/** A pane that has one of the place's ids. tmux's ids mean something only on the server that gave them. */
+function withSameId(
+  key: "paneId" | "windowId" | "sessionId",
+  place: Place | undefined,
+  panes: Pane[],
+): Pane | undefined {
+  return place && panes.find((pane) => pane.place.server === place.server && pane.place[key] === place[key]);
+}
+
+/** How many panes came before this one in its window. */
+function positionInWindow(place: Place, panes: Pane[]): number {
+  if (place.layout) return Math.max(0, layoutPanes(place.layout).indexOf(place.paneId));
+  // Without a layout, the position is the pane's number, less the user's pane-base-index where a pane shows that.
+  const baseIndex = panes[0]?.place.pane ?? 0;
+  return Math.max(0, place.pane - baseIndex);
 }

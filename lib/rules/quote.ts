@@ -46,9 +46,9 @@ export function quoteTmuxMessage(text: string): string {
 }
 
 /** Text for one line of a terminal: no escape sequence, line break or direction override survives. */
-export function oneLine(text: string, most = Infinity): string {
+export function oneLine(text: string, maxChars = Infinity): string {
   const letters = [...text.replace(/[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g, " ").trim()];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : letters.join("");
+  return letters.length > maxChars ? `${letters.slice(0, maxChars - 1).join("")}…` : letters.join("");
 }
 
 /** Text for a bracketed paste, which an escape could end early, leaving the rest to act as keys. */

@@ -106,6 +106,7 @@ export function inheritSettings(record: Conversation, earlier: Conversation, off
 /** The record with what a hook event reported. */
 export function applyReport(record: Conversation, report: Report): Conversation {
   const { at, offset, permissionMode, effort } = report;
+  // A suffix such as "[1m]" is not a part of the model's name.
   const model = report.model?.replace(/\[.*/, "");
   // Claude resumes with the model last used, unless told otherwise. "opusplan" changes models by itself.
   const switched = model && record.model && model !== record.model &&

@@ -1,4 +1,4 @@
-/** Reads what a pane shows: Claude Code's input box and dialogs, or a shell's prompt. */
+/** Reads what Claude Code shows in a pane: its input box, its dialogs and its permission mode. */
 // deno-lint-ignore-file no-control-regex
 
 /** The visible rows of a pane, with their colour escapes. */
@@ -6,8 +6,9 @@ export interface Screen {
   rows: string[];
   cursorX: number;
   cursorY: number;
-  /** Copy mode or another of tmux's own. */
+  /** The pane is in copy mode, or another mode of tmux's own. */
   inMode: boolean;
+  /** A full-screen program has switched to the alternate screen. */
   alternate: boolean;
 }
 
@@ -20,10 +21,14 @@ export type Focus =
 
 export const RESUME_DIALOG = "resume dialog";
 const FULL_RESUME = "Resume full session";
+/** The line above and below the input box. */
 const RULE = /^─{3}/;
 const PROMPT = /^[❯>]([\u00a0 ]|$)/;
+/** What Claude writes in an empty input box. */
 const HINT = /^(Press up to edit queued messages|Try ".*")$/;
 const MENU = /^\s*❯ \d\. |\b(enter to (confirm|select|continue|resume)|esc to cancel)\b/im;
+const YES_OR_NO = /^\s*❯ (No|Yes)\b/m;
+const PROMPT_COLUMNS = 2;
 const DIALOGS: [RegExp, string][] = [
   [/trust (this folder|the files in)/i, "trust dialog"],
   [/running in Bypass Permissions mode/, "bypass dialog"],
@@ -33,7 +38,7 @@ const DIALOGS: [RegExp, string][] = [
   [/Do you want to proceed\?/, "permission dialog"],
 ];
 
-/** A row without its escapes. */
+/** A row without its colours and links. */
 export function withoutEscapes(row: string): string {
   return row.replace(/\x1b\[[\d;:]*m|\x1b\].*?(\x1b\\|\x07)/g, "");
 }
@@ -41,23 +46,31 @@ export function withoutEscapes(row: string): string {
 /** Tells what would receive a key. Only "empty" is safe to type into. */
 export function readFocus(screen: Screen): Focus {
   const rows = screen.rows.map((row) => withoutEscapes(row).trimEnd());
-  // The box that has the keyboard is the one around the cursor; a picture of one in the conversation is indented.
+  return readInputBox(screen, rows) ?? readDialog(screen, rows.join("\n")) ?? { kind: "other", name: "no input box" };
+}
+
+/** The box that has the keyboard is the one around the cursor. A picture of a box in the conversation is indented. */
+function readInputBox(screen: Screen, rows: string[]): Focus | undefined {
   const top = rows.findLastIndex((row, y) => y < screen.cursorY && RULE.test(row));
   const bottom = rows.findIndex((row, y) => y > screen.cursorY && RULE.test(row));
-  const first = top >= 0 && bottom >= 0 ? rows[top + 1] : "";
+  if (top < 0 || bottom < 0) return undefined;
+  const firstRow = rows[top + 1];
+  if (firstRow.startsWith("!")) return { kind: "other", name: "shell mode" };
+  const isMenuItem = /^❯ \d\. /.test(firstRow);
+  if (!PROMPT.test(firstRow) || isMenuItem) return undefined;
+
   const footer = rows.slice(bottom + 1).join("\n");
-  if (first.startsWith("!")) return { kind: "other", name: "shell mode" };
-  if (PROMPT.test(first) && !/^❯ \d\. /.test(first)) {
-    if (/space to reply|ctrl\+x to remove/.test(footer)) return { kind: "other", name: "agents view" };
-    const text = rows.slice(top + 1, bottom).join("\n").slice(2);
-    const atStart = bottom === top + 2 && screen.cursorX === 2;
-    if (!atStart || (text && !HINT.test(text) && !isFaint(screen.rows[top + 1]))) return { kind: "draft", text };
-    return { kind: "empty", busy: footer.includes("esc to interrupt"), queued: text.includes("queued message") };
-  }
-  const all = rows.join("\n");
+  if (/space to reply|ctrl\+x to remove/.test(footer)) return { kind: "other", name: "agents view" };
+  const text = rows.slice(top + 1, bottom).join("\n").slice(PROMPT_COLUMNS);
+  const isCursorAtStart = bottom === top + 2 && screen.cursorX === PROMPT_COLUMNS;
+  const showsTypedText = !!text && !HINT.test(text) && !isFaint(screen.rows[top + 1]);
+  if (!isCursorAtStart || showsTypedText) return { kind: "draft", text };
+  return { kind: "empty", busy: footer.includes("esc to interrupt"), queued: text.includes("queued message") };
+}
+
+function readDialog(screen: Screen, text: string): Focus | undefined {
   if (stepsToFullResume(screen) !== undefined) return { kind: "dialog", name: RESUME_DIALOG };
-  if (!MENU.test(all) && !/^\s*❯ (No|Yes)\b/m.test(all)) return { kind: "other", name: "no input box" };
-  return { kind: "dialog", name: nameDialog(all) };
+  return MENU.test(text) || YES_OR_NO.test(text) ? { kind: "dialog", name: nameDialog(text) } : undefined;
 }
 
 /** What the dialog on a screen is called. */
@@ -65,17 +78,24 @@ export function nameDialog(text: string): string {
   return DIALOGS.find(([pattern]) => pattern.test(text))?.[1] ?? "dialog";
 }
 
-/** Whether an input row holds only a hint or suggestion: faint text, whose first letter may be under the cursor. */
+/** Whether an input row holds only a hint or a suggestion, which is faint text. */
 function isFaint(row: string): boolean {
   let faint = false;
-  const letters: boolean[] = [];
+  const lettersAreFaint: boolean[] = [];
   for (const [token, codes] of row.matchAll(/\x1b\[([\d;:]*)m|\S/gu)) {
-    if (codes === undefined) letters.push(faint && token !== "❯");
-    for (const code of codes?.replace(/[345]8;(5;\d+|2;\d+;\d+;\d+)/g, "colour").split(";") ?? []) {
-      faint = code === "2" || (faint && !["", "0", "22"].includes(code));
-    }
+    if (codes === undefined) lettersAreFaint.push(faint && token !== "❯");
+    else faint = isFaintAfter(codes, { wasFaint: faint });
   }
-  return letters.length > 2 && letters.slice(2).every(Boolean);
+  // The prompt's mark is not faint, and neither is the first letter while it is under the cursor.
+  const rest = lettersAreFaint.slice(2);
+  return rest.length > 0 && rest.every(Boolean);
+}
+
+/** In a style escape, 2 makes text faint, and 0 or 22 ends that. The numbers of a colour mean neither. */
+function isFaintAfter(codes: string, { wasFaint }: { wasFaint: boolean }): boolean {
+  const styles = codes.replace(/[345]8;(5;\d+|2;\d+;\d+;\d+)/g, "colour").split(";");
+  const last = styles.findLast((code) => ["2", "", "0", "22"].includes(code));
+  return last === undefined ? wasFaint : last === "2";
 }
 
 const MODE = /^ *[⏵⏸]+ (.*?) on\b/;
@@ -90,10 +110,10 @@ const MODES: Record<string, string> = {
 
 /** The permission mode that Claude shows under its input box. It stays on the screen when Claude is killed. */
 export function readMode({ rows }: Pick<Screen, "rows">): string | undefined {
-  return MODES[
-    withoutEscapes(rows.findLast((row) => /[⏵⏸]/.test(row) && MODE.test(withoutEscapes(row))) ?? "").match(MODE)?.[1] ??
-      ""
-  ];
+  // The first test is a quick one, which saves most rows the work of taking out their escapes.
+  const row = rows.findLast((row) => /[⏵⏸]/.test(row) && MODE.test(withoutEscapes(row))) ?? "";
+  const [, label = ""] = withoutEscapes(row).match(MODE) ?? [];
+  return MODES[label];
 }
 
 /** The mode of a running Claude. Only what is under its input box counts, since the conversation can show any text. */
@@ -114,27 +134,4 @@ export function stepsToFullResume(screen: Screen): number | undefined {
   const selected = choices.findIndex((match) => match[1]);
   const full = choices.findIndex((match) => match[2] === FULL_RESUME);
   return choices.length > 1 && selected >= 0 && full >= 0 ? full - selected : undefined;
-}
-
-/** "cluttered" means that more follows the cursor: either a draft, or what a killed program left on the screen. */
-export type ShellPrompt = "empty" | "cluttered" | "other";
-
-/** Whether the cursor follows a prompt of a usual shape, with nothing typed. */
-export function readShellPrompt(screen: Screen, shell: string): ShellPrompt {
-  const cells = [...withoutEscapes(screen.rows[screen.cursorY] ?? "")];
-  const before = cells.slice(0, screen.cursorX).join("").padEnd(screen.cursorX);
-  // ">" also ends the prompt for a continuation line, except in fish.
-  const mark = shell === "fish" ? "[$#%❯λ»>]" : "[$#%❯λ»]";
-  const isPrompt = new RegExp(`^(?:(?![$#%❯➜λ»>] ).)*${mark} $`, "u").test(before) ||
-    /^➜ +\S+( git:\(\S+\))?( ✗)? $/.test(before);
-  if (screen.inMode || !isPrompt) return "other";
-  // A right-hand prompt stands well away from the cursor.
-  return /^( {8}|\s*$)/.test(cells.slice(screen.cursorX).join("")) ? "empty" : "cluttered";
-}
-
-/** Whether the cursor could be at a prompt of any shape: not at a question, after typed text or on a blank screen. */
-export function mayBePrompt(screen: Screen): boolean {
-  const before = [...withoutEscapes(screen.rows[screen.cursorY] ?? "")].slice(0, screen.cursorX).join("");
-  return !screen.inMode && !screen.alternate && !!before.trim() &&
-    !/[$#%❯] +\S|\?\s*$|y(es)?\/no?\b|pass(word|phrase)/i.test(before);
 }

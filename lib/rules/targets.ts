@@ -1,4 +1,4 @@
-/** Matches what a user typed to conversations. Every match is exact, but for the start of an id. */
+/** Matches what a user typed to conversations. Every match is exact, except that the start of an id is enough. */
 import { addressOf, type Place } from "./model.ts";
 
 /** A conversation under all the names that it goes by. */
@@ -13,12 +13,12 @@ export interface Named {
 
 const SHORT_ID = 8;
 
-/** Whether it runs in that directory, or was launched for it. */
+/** Whether a conversation runs in that directory, or was launched for it. */
 export function isInProject(item: { dir: string; projectDir?: string }, dir: string | undefined): boolean {
   return !!dir && (item.dir === dir || item.projectDir === dir);
 }
 
-/** All that the word could mean. `dir` is the directory that it stands for as a project's name or path. */
+/** Every conversation that a word could mean. `dir` is the directory that the word stands for as a project. */
 export function matchTargets<T extends Named>(word: string, dir: string | undefined, all: T[]): T[] {
   return all.filter((item) =>
     isInProject(item, dir) ||

@@ -1,4 +1,4 @@
-/** Names that we derive from users' text, and suggestions for mistyped ones. */
+/** Small rules about text: names derived from users' words, plurals, and suggestions for a mistyped name. */
 
 /** A project's tmux session, in letters that no version of tmux alters or takes for part of a target. */
 export function sessionName(prefix: string, project: string): string {

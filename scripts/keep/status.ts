@@ -1,7 +1,7 @@
 /** The state of the kept conversations, for people and for scripts. */
 import { isHookWired } from "../../lib/adapters/claude/settings.ts";
 import { findTranscript, summarise } from "../../lib/adapters/claude/transcript.ts";
-import { readScreen } from "../../lib/adapters/tmux/tmux.ts";
+import { readScreen } from "../../lib/adapters/tmux/screens.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { readProcesses } from "../../lib/basics/processes.ts";
 import { isReachable } from "../../lib/basics/programs.ts";

@@ -1,6 +1,7 @@
 /** Takes over the Claude panes of a tmux-resurrect restore, so that they start through the usual plan, once. */
 import { statSync } from "node:fs";
-import { currentSocket, listPanes } from "../../lib/adapters/tmux/tmux.ts";
+import { listPanes } from "../../lib/adapters/tmux/panes.ts";
+import { currentSocket } from "../../lib/adapters/tmux/tmux.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";

@@ -1,5 +1,6 @@
 /** Rebuilds a snapshot's windows and panes, with a shell in each. Nothing that exists is closed or renamed. */
-import { listPanes, makePane, setLayout, tmux } from "../../lib/adapters/tmux/tmux.ts";
+import { listPanes, makePane, setLayout } from "../../lib/adapters/tmux/panes.ts";
+import { tmux } from "../../lib/adapters/tmux/tmux.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { home } from "../../lib/basics/paths.ts";

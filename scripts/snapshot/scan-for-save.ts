@@ -1,7 +1,7 @@
 /** The running conversations as they are at this moment, for whatever is about to save them. */
 import { findTranscript } from "../../lib/adapters/claude/transcript.ts";
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
-import { readScreenRows } from "../../lib/adapters/tmux/tmux.ts";
+import { readScreenRows } from "../../lib/adapters/tmux/screens.ts";
 import { fileSize } from "../../lib/basics/files.ts";
 import {
   type Claude,

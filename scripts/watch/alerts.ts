@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import process from "node:process";
 import { listClients } from "../../lib/adapters/tmux/clients.ts";
-import { listPanes } from "../../lib/adapters/tmux/tmux.ts";
+import { listPanes } from "../../lib/adapters/tmux/panes.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { realPath, tryJson } from "../../lib/basics/files.ts";
 import { untrustedStatusPath } from "../../lib/basics/paths.ts";

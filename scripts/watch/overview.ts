@@ -8,7 +8,7 @@ import {
 import { branchIn, describeCall, endsTurn, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
 import { namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
-import { readScreen, readScreenRows } from "../../lib/adapters/tmux/tmux.ts";
+import { readScreen, readScreenRows } from "../../lib/adapters/tmux/screens.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
 import { claudeArguments } from "../../lib/rules/claude-args.ts";

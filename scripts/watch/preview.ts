@@ -3,7 +3,7 @@
 import process from "node:process";
 import { findTranscript, isMessage, linesBackwards, textOf } from "../../lib/adapters/claude/transcript.ts";
 import { runOn, splitHost } from "../../lib/adapters/ssh.ts";
-import { readScreen } from "../../lib/adapters/tmux/tmux.ts";
+import { readScreen } from "../../lib/adapters/tmux/screens.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { pause } from "../../lib/basics/wait.ts";

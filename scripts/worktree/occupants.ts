@@ -2,7 +2,7 @@
 import { readlinkSync } from "node:fs";
 import process from "node:process";
 import { readRecords } from "../../lib/adapters/store/conversations.ts";
-import { listPanes } from "../../lib/adapters/tmux/tmux.ts";
+import { listPanes } from "../../lib/adapters/tmux/panes.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { listDir, readText } from "../../lib/basics/files.ts";
 import { isWithin } from "../../lib/basics/paths.ts";

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { readFocus, readMode, readShellPrompt } from "../../lib/rules/screen.ts";
+import { readFocus, readMode } from "../../lib/rules/screen.ts";
+import { readShellPrompt } from "../../lib/rules/shell-prompt.ts";
 
 /** A captured screen, with the cursor at the start of its last prompt row: the worst case for a false "empty". */
 function captured(name) {

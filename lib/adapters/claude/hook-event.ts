@@ -15,7 +15,7 @@ export interface HookEvent {
   permissionMode?: string;
   effort?: string;
   model?: string;
-  /** Absent before Claude Code set `CLAUDE_PID`. */
+  /** Claude's process. Older versions do not say. */
   pid?: number;
   /** What Claude said last, at Stop. */
   reply?: string;

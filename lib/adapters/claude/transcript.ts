@@ -2,8 +2,9 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { fileSize, ifPresent, listDir, readBytes, tryJson } from "../../basics/files.ts";
+import { fileSize, ifPresent, listDir, readBytes } from "../../basics/files.ts";
 import { type Conversation, isConversationId, type SettingAtOffset } from "../../rules/model.ts";
+import { isObject, parseJson, parseJsonAs } from "../../rules/shapes.ts";
 import { accountDir } from "./claude.ts";
 
 /** Copies of requests, and attachments, which make up most of a transcript and tell us nothing. */
@@ -13,6 +14,10 @@ const CHUNK_BYTES = 256 * 1024;
 const MAX_TAIL_BYTES = 8 * 1024 * 1024;
 /** Passing over a long line costs no memory, and little time. */
 const MAX_PASSED_BYTES = 100e6;
+/** `BULK` shows within this much of a line. */
+const BULK_MARK_BYTES = 140;
+const MAX_FOLDER_CHARS = 200;
+const NEWLINE = 10;
 
 /** A part of a message. */
 export interface Block {
@@ -71,21 +76,22 @@ type Located = Pick<Conversation, "account" | "dir" | "transcript" | "id">;
 /** Where the transcripts of conversations that began in a directory are. */
 export function projectFolder(account: string | undefined, dir: string): string {
   let key = dir.replace(/[^a-zA-Z0-9]/g, "-");
-  if (key.length > 200) {
+  // Claude Code cuts a long name short, and adds this hash of the path.
+  if (key.length > MAX_FOLDER_CHARS) {
     const hash = dir.split("").reduce((sum, unit) => (Math.imul(sum, 31) + unit.charCodeAt(0)) | 0, 0);
-    key = `${key.slice(0, 200)}-${Math.abs(hash).toString(36)}`;
+    key = `${key.slice(0, MAX_FOLDER_CHARS)}-${Math.abs(hash).toString(36)}`;
   }
   return join(accountDir(account), "projects", key);
 }
 
-/** A conversation's transcript. It stays where the conversation began, which may not be where it runs. */
+/** A conversation's transcript. It stays where the conversation began, which may not be where the conversation runs. */
 export function findTranscript({ id, account, dir, transcript }: Located): string | undefined {
   const file = `${id}.jsonl`;
+  if (transcript?.endsWith(file) && existsSync(transcript)) return transcript;
+  const usual = join(projectFolder(account, dir), file);
+  if (existsSync(usual)) return usual;
   const projects = join(accountDir(account), "projects");
-  return [transcript, join(projectFolder(account, dir), file)].find((path) =>
-    path?.endsWith(file) && existsSync(path)
-  ) ??
-    listDir(projects).map((folder) => join(projects, folder, file)).find((path) => existsSync(path));
+  return listDir(projects).map((folder) => join(projects, folder, file)).find((path) => existsSync(path));
 }
 
 /** The conversations that a person had in a directory, newest first; not those of `claude -p` or subagents. */
@@ -98,11 +104,12 @@ export function* transcriptsIn(account: string | undefined, dir: string): Genera
   for (const file of files.sort((a, b) => b.changedAt - a.changedAt)) {
     const head = readHead(join(folder, `${file.id}.jsonl`));
     const field = (name: string): unknown => firstField(head, name);
-    const typed = head.includes('"type":"user"') && (field("entrypoint") ?? "cli") === "cli" && !field("isSidechain");
+    const isFromPerson = head.includes('"type":"user"') && (field("entrypoint") ?? "cli") === "cli" &&
+      !field("isSidechain");
     // "my.site" and "my-site" share a folder.
     const began = String(field("cwd") ?? dir);
     const isOurs = began === dir || projectFolder(account, began) !== folder;
-    if (isConversationId(file.id) && typed && isOurs) yield file;
+    if (isConversationId(file.id) && isFromPerson && isOurs) yield file;
   }
 }
 
@@ -111,7 +118,7 @@ function readHead(path: string): string {
 }
 
 function firstField(head: string, name: string): unknown {
-  return tryJson(head.match(`"${name}":("(?:[^"\\\\]|\\\\.)*"|true|false)`)?.[1]);
+  return parseJson(head.match(`"${name}":("(?:[^"\\\\]|\\\\.)*"|true|false)`)?.[1]);
 }
 
 /** The directory that a transcript began in. */
@@ -125,6 +132,11 @@ export function lastDirectory(path: string): string | undefined {
   for (const { entry } of linesBackwards(path)) if (typeof entry.cwd === "string") return entry.cwd;
 }
 
+/** One line of a transcript. Every field is optional, so any object will do; a line that is cut short will not. */
+export function parseEntry(line: string): TranscriptEntry | undefined {
+  return parseJsonAs(isObject, line);
+}
+
 function decode(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
@@ -133,7 +145,7 @@ type Chunk = ReturnType<typeof Buffer.allocUnsafe>;
 /** A list reads many transcripts, and fresh memory for each would be a good part of its time. */
 const spareChunks: Chunk[] = [];
 
-/** Whole lines, last first. Those too long for a chunk, which hold only tool output and the like, are passed over. */
+/** A transcript's lines, last first. A line too long for a chunk holds only tool output or the like, and is skipped. */
 export function* linesBackwards(path: string): Generator<{ entry: TranscriptEntry; offset: number }> {
   const chunk = spareChunks.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
   try {
@@ -151,15 +163,17 @@ function* linesThrough(chunk: Chunk, path: string): Generator<{ entry: Transcrip
     const bytes = chunk.subarray(0, readBytes(path, start, end - start, chunk).length);
     let stop = bytes.length;
     while (stop > 0) {
-      const from = stop > 1 ? bytes.lastIndexOf(10, stop - 2) + 1 : 0;
+      const from = stop > 1 ? bytes.lastIndexOf(NEWLINE, stop - 2) + 1 : 0;
+      // The line begins in an earlier chunk.
       if (from === 0 && start > 0) break;
-      const isBulk = BULK.test(bytes.toString("latin1", from, Math.min(stop, from + 140)));
-      const entry = isBulk ? undefined : tryJson<TranscriptEntry>(bytes.toString("utf8", from, stop));
+      const isBulk = BULK.test(bytes.toString("latin1", from, Math.min(stop, from + BULK_MARK_BYTES)));
+      const entry = isBulk ? undefined : parseEntry(bytes.toString("utf8", from, stop));
       if (entry) yield { entry, offset: start + from };
       parsed += stop - from;
       stop = from;
     }
-    end = stop === bytes.length ? start : start + stop;
+    const heldNoWholeLine = stop === bytes.length;
+    end = heldNoWholeLine ? start : start + stop;
   }
 }
 
@@ -169,11 +183,13 @@ export function textOf(entry: TranscriptEntry): string {
   return Array.isArray(content) ? content.map((block) => block?.text ?? "").join("\n") : String(content);
 }
 
-/** Whether it is a message of the conversation itself: not a subagent's, a note of Claude Code's, or a local command. */
+/** Whether a line is a message of the conversation itself: not a subagent's, a note of Claude Code's, or a local command. */
 export function isMessage(entry: TranscriptEntry): boolean {
   if (entry.isSidechain) return false;
-  return entry.type === "assistant" || (entry.type === "user" && (!entry.isMeta || !!entry.origin) &&
-    !/^<(local-command|command-name|bash-)/.test(textOf(entry)));
+  if (entry.type !== "user") return entry.type === "assistant";
+  // A message from another session is marked as a note too, but has an origin.
+  const isNote = entry.isMeta && !entry.origin;
+  return !isNote && !/^<(local-command|command-name|bash-)/.test(textOf(entry));
 }
 
 /** Reads a transcript backwards, as far as its last reply and the titles and mode that go with it. */
@@ -181,7 +197,7 @@ export function summarise(path: string | undefined): TranscriptSummary {
   return summariseLines(path ? linesBackwards(path) : []);
 }
 
-/** The same for lines that are at hand, last first. */
+/** The same as `summarise`, for lines that are at hand, last first. */
 export function summariseLines(lines: Iterable<{ entry: TranscriptEntry; offset: number }>): TranscriptSummary {
   const summary: TranscriptSummary = {};
   let generated: string | undefined;
@@ -210,8 +226,10 @@ export function followTranscript(conversation: Located): () => TranscriptEntry[]
   return () => {
     path ??= findTranscript(conversation);
     const bytes = path ? readBytes(path, offset, MAX_TAIL_BYTES) : new Uint8Array();
-    const whole = bytes.lastIndexOf(10) + 1;
-    offset += whole || (bytes.length === MAX_TAIL_BYTES ? bytes.length : 0);
-    return decode(bytes.subarray(0, whole)).split("\n").flatMap((line) => tryJson<TranscriptEntry>(line) ?? []);
+    const whole = bytes.lastIndexOf(NEWLINE) + 1;
+    // A line that is longer than one read is skipped. A shorter line without its end is still being written.
+    const isOverlong = whole === 0 && bytes.length === MAX_TAIL_BYTES;
+    offset += isOverlong ? bytes.length : whole;
+    return decode(bytes.subarray(0, whole)).split("\n").flatMap((line) => parseEntry(line) ?? []);
   };
 }

@@ -15,7 +15,7 @@ export function blocksOf(entry: TranscriptEntry, type: string): Block[] {
   return Array.isArray(content) ? content.filter((block) => block?.type === type) : [];
 }
 
-/** Whether it is the note that Esc or a denial leaves. */
+/** Whether a message is the note that Esc or a denial leaves. */
 export function isInterruption(entry: TranscriptEntry): boolean {
   return entry.type === "user" && textOf(entry).startsWith("[Request interrupted by user");
 }
@@ -38,7 +38,8 @@ export function pendingCall(lines: Iterable<{ entry: TranscriptEntry }>): Block 
   let seenCall = false;
   for (const { entry } of lines) {
     if (!isMessage(entry)) continue;
-    const [calls, results] = [blocksOf(entry, "tool_use"), blocksOf(entry, "tool_result")];
+    const calls = blocksOf(entry, "tool_use");
+    const results = blocksOf(entry, "tool_result");
     if (!calls.length && (seenCall || !results.length)) break;
     for (const result of results) answered.add(result.tool_use_id);
     pending = calls.find(({ id }) => !answered.has(id)) ?? pending;

@@ -15,7 +15,7 @@ export const MAIN = "main";
 
 export interface Project {
   name: string;
-  /** With links resolved, as Claude sees it. */
+  /** The directory with its links resolved, as Claude sees it. */
   dir: string;
   exists: boolean;
 }
@@ -28,30 +28,46 @@ function isDirectory(path: string): boolean {
   }
 }
 
-/** The project that a name or path stands for. One that is missing gets the directory that it would have. */
+/** The project that a name or path stands for. A missing project gets the directory that it would have. */
 export function findProject(word: string, config: Config): Project {
   const bare = word.replace(/(?<=.)\/+$/, "");
-  const isPath = /^(\/|(~|\.\.?)(\/|$))/.test(bare);
-  const configured = config.projects.get(bare)?.dir;
-  const inRoots = config.roots.map((root) => join(root, bare));
-  let candidates = inRoots;
-  if (configured) candidates = [configured];
-  else if (isPath) candidates = [resolve(expandHome(bare))];
-  // "myapp/" is what the shell's completion gives for a directory here.
-  else if (word.includes("/")) candidates = [resolve(bare), ...inRoots];
+  const candidates = candidateDirs(word, bare, config);
   const found = candidates.find(isDirectory);
-  const worktree = !found && bare.includes("@") &&
-    readWorktrees().find((one) => worktreeName(one, config) === bare && isDirectory(one.path));
+  const worktree = found ? undefined : findWorktree(bare, config);
   if (worktree) return { name: bare, dir: worktree.path, exists: true };
   const path = found ?? candidates[0];
   const dir = found ? realPath(found) : path;
-  return { name: configured ? bare : configuredName(dir, config) ?? (basename(path) || "root"), dir, exists: !!found };
+  const name = config.projects.get(bare)?.dir ? bare : configuredName(dir, config) ?? folderName(path);
+  return { name, dir, exists: !!found };
 }
 
+/** The directories that a word may stand for, in order. `bare` is the word without a final slash. */
+function candidateDirs(word: string, bare: string, config: Config): string[] {
+  const configured = config.projects.get(bare)?.dir;
+  if (configured) return [configured];
+  const isPath = /^(\/|(~|\.\.?)(\/|$))/.test(bare);
+  if (isPath) return [resolve(expandHome(bare))];
+  const inRoots = config.roots.map((root) => join(root, bare));
+  // "myapp/" is what the shell's completion gives for a directory here.
+  return word.includes("/") ? [resolve(bare), ...inRoots] : inRoots;
+}
+
+function findWorktree(name: string, config: Config): WorktreeRecord | undefined {
+  if (!name.includes("@")) return undefined;
+  return readWorktrees().find((record) => worktreeName(record, config) === name && isDirectory(record.path));
+}
+
+function folderName(dir: string): string {
+  return basename(dir) || "root";
+}
+
+/** The name that the config gives to a directory, or else its name as a worktree. */
 function configuredName(dir: string, config: Config): string | undefined {
+  for (const [name, settings] of config.projects) {
+    if (settings.dir && realPath(settings.dir) === dir) return name;
+  }
   const worktree = readWorktree(dir);
-  return [...config.projects].find(([, settings]) => settings.dir && realPath(settings.dir) === dir)?.[0] ??
-    (worktree && worktreeName(worktree, config));
+  return worktree && worktreeName(worktree, config);
 }
 
 /** A worktree is a project of its own: "myapp@fix-login". */
@@ -61,7 +77,7 @@ function worktreeName({ repo, name }: WorktreeRecord, config: Config): string {
 
 /** The name of the project in that directory. */
 export function projectName({ dir, project }: Pick<Conversation, "dir" | "project">, config: Config): string {
-  return project ?? configuredName(dir, config) ?? (basename(dir) || "root");
+  return project ?? configuredName(dir, config) ?? folderName(dir);
 }
 
 /** The names of all projects: those in the config, and each directory in a root. */
@@ -96,9 +112,8 @@ export function requireProject(word: string, config: Config): Project {
 export function projectWord(word: string, config: Config): string {
   const project = findProject(word, config);
   if (!word || (!project.exists && word !== MAIN)) throw noSuchProject(word, project, config);
-  return findProject(project.name, config).dir === project.dir && !project.name.startsWith("-")
-    ? project.name
-    : project.dir;
+  const nameLeadsBack = findProject(project.name, config).dir === project.dir && !project.name.startsWith("-");
+  return nameLeadsBack ? project.name : project.dir;
 }
 
 /** The settings for all projects, with this one's added. */
@@ -110,6 +125,7 @@ export function launchSettings({ name, dir }: Project, config: Config): LaunchSe
   }
   // Another directory of the same name is another project, and must not get this one's permissions.
   const own = findProject(name, config).dir === dir ? config.projects.get(name) : undefined;
+  // A project that sets a mode of its own must not get bypass mode from the settings for all.
   const setsMode = parseCommandLine(own?.claudeOptions ?? []).permissionMode;
   const shared = config.claudeOptions.filter((word) => !setsMode || word !== "--dangerously-skip-permissions");
   return {

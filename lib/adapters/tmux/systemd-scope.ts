@@ -14,6 +14,6 @@ export function ownScope(): string[] {
   const common = [program, "--user", "--scope", "--quiet", "--collect", "--description=tmux server"];
   // By default, one Claude that runs out of memory stops the whole scope. Older versions refuse these options.
   const survives = "--property=OOMPolicy=continue";
-  return [[survives, "--expand-environment=no"], [survives], []].map((more) => [...common, ...more, "--"])
-    .find((words) => run([...words, "/bin/sh", "-c", ":"]).ok) ?? [];
+  const attempts = [[survives, "--expand-environment=no"], [survives], []].map((more) => [...common, ...more, "--"]);
+  return attempts.find((words) => run([...words, "/bin/sh", "-c", ":"]).ok) ?? [];
 }

@@ -1,7 +1,7 @@
 /** Types a prompt into Claude's input box, and nowhere else. */
 import { piecesToPaste, showsOnly } from "../../adapters/claude/input-box.ts";
 import { currentEntry } from "../../adapters/claude/registry.ts";
-import { readScreen, writeToPane } from "../../adapters/tmux/tmux.ts";
+import { readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
 import { LockBusy, withLock } from "../../basics/lock.ts";
 import { isRunning, readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";

@@ -1,6 +1,7 @@
 /** What has changed about a conversation since its record was written. Shift+Tab and `/effort` fire no hook. */
 import { findTranscript, summarise, type TranscriptSummary } from "../../adapters/claude/transcript.ts";
-import { listPanes, readScreen } from "../../adapters/tmux/tmux.ts";
+import { listPanes } from "../../adapters/tmux/panes.ts";
+import { readScreen } from "../../adapters/tmux/screens.ts";
 import { fileSize } from "../../basics/files.ts";
 import type { Conversation, SettingAtOffset } from "../../rules/model.ts";
 import { readMode } from "../../rules/screen.ts";

@@ -1,7 +1,7 @@
 /** Looks at tmux, the processes and our records. `observe` changes nothing; the other functions store what it found. */
 import { findTranscript, summarise } from "../../adapters/claude/transcript.ts";
 import { readRecords, updateRecord } from "../../adapters/store/conversations.ts";
-import { listPanes } from "../../adapters/tmux/tmux.ts";
+import { listPanes } from "../../adapters/tmux/panes.ts";
 import { messageOf, warn } from "../../basics/cli/errors.ts";
 import { fileSize } from "../../basics/files.ts";
 import { bootTime, isFromEarlierBoot, type Processes, readProcesses, startTime } from "../../basics/processes.ts";

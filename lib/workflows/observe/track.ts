@@ -4,7 +4,7 @@ import { accountOf, runsInPane } from "../../adapters/claude/claude.ts";
 import type { HookEvent } from "../../adapters/claude/hook-event.ts";
 import { findTranscript } from "../../adapters/claude/transcript.ts";
 import { readRecords, updateRecord } from "../../adapters/store/conversations.ts";
-import { listPanes, reapSoon } from "../../adapters/tmux/tmux.ts";
+import { listPanes, reapSoon } from "../../adapters/tmux/panes.ts";
 import { fileSize } from "../../basics/files.ts";
 import { lineage, type Processes, type ProcessInfo, readProcesses } from "../../basics/processes.ts";
 import { defineTask } from "../../basics/rerun.ts";

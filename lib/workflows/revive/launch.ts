@@ -4,7 +4,7 @@ import { accountDir, accountOf, findClaude } from "../../adapters/claude/claude.
 import { acceptingMessages } from "../../adapters/claude/inbox.ts";
 import { transcriptsIn } from "../../adapters/claude/transcript.ts";
 import { launchSettings, type Project, projectName } from "../../adapters/store/projects.ts";
-import { readScreen } from "../../adapters/tmux/tmux.ts";
+import { readScreen } from "../../adapters/tmux/screens.ts";
 import { messageOf, UsageError, warn } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
 import { realPath } from "../../basics/files.ts";

@@ -3,7 +3,7 @@ import { namedRecord, projectName } from "../../adapters/store/projects.ts";
 import { messageOf } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
 import { withLock } from "../../basics/lock.ts";
-import { availableMemory } from "../../basics/processes.ts";
+import { availableMemory } from "../../basics/memory.ts";
 import type { World } from "../../rules/model.ts";
 import { parallelStarts, type Revival, type Step } from "../../rules/plan.ts";
 import type { RevivalResult } from "../../rules/revival-result.ts";

@@ -1,22 +1,16 @@
 /** Gets a script running in the right pane: a new one, a dead one, or an idle shell's. */
 import { basename } from "node:path";
-import {
-  isFromRace,
-  lastKeyAt,
-  listPanes,
-  makePane,
-  readScreen,
-  respawnPane,
-  setLayout,
-  writeToPane,
-} from "../../adapters/tmux/tmux.ts";
+import { listPanes, makePane, respawnPane, setLayout } from "../../adapters/tmux/panes.ts";
+import { lastKeyAt, readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
+import { isFromRace } from "../../adapters/tmux/tmux.ts";
 import { withLock } from "../../basics/lock.ts";
 import { readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Pane, Place } from "../../rules/model.ts";
 import { type Destination, layoutPanes, type NewShells, planMove } from "../../rules/placement.ts";
 import { quoteShell } from "../../rules/quote.ts";
-import { mayBePrompt, readShellPrompt, type Screen, type ShellPrompt } from "../../rules/screen.ts";
+import type { Screen } from "../../rules/screen.ts";
+import { mayBePrompt, readShellPrompt, type ShellPrompt } from "../../rules/shell-prompt.ts";
 
 const SHELL = /^-?(sh|bash|dash|zsh|fish|ksh|mksh)$/;
 const REDRAWS_AT_CTRL_L = ["bash", "zsh", "fish"];

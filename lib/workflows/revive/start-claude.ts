@@ -2,7 +2,8 @@
 import process from "node:process";
 import { findClaude, SESSION_VARIABLES, variablesForClaude } from "../../adapters/claude/claude.ts";
 import { readRegistry } from "../../adapters/claude/registry.ts";
-import { findTmux, readLastLines, readScreen, writeToPane } from "../../adapters/tmux/tmux.ts";
+import { readLastLines, readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
+import { findTmux } from "../../adapters/tmux/tmux.ts";
 import { readText, removeFile, writeAtomic } from "../../basics/files.ts";
 import { statePath } from "../../basics/paths.ts";
 import { lineage, type Processes, readProcesses } from "../../basics/processes.ts";

@@ -1,0 +1,103 @@
+/** Lists and makes tmux's panes. */
+import { dirname } from "node:path";
+import { makeDir } from "../../basics/files.ts";
+import type { Pane, Place } from "../../rules/model.ts";
+import type { Move } from "../../rules/placement.ts";
+import { quoteTmuxFormat } from "../../rules/quote.ts";
+import { SEPARATOR, tmux, tryTmux, unlessNoServer } from "./tmux.ts";
+
+const FIELDS = ("socket_path pid start_time session_name session_id window_index window_id automatic-rename " +
+  "window_name window_layout pane_index pane_id pane_pid pane_dead session_path " +
+  "pane_current_path pane_current_command pane_active window_active").split(" ");
+const PANE_FORMAT = FIELDS.map((field) => `#{${field}}${SEPARATOR}`).join("");
+
+function parsePanes(output: string): Pane[] {
+  return output.split(`${SEPARATOR}\n`).slice(0, -1).map((line) => {
+    const values = line.split(SEPARATOR);
+    const field = Object.fromEntries(FIELDS.map((name, index) => [name, values[index]]));
+    const place: Place = {
+      socket: field.socket_path,
+      server: `${field.pid}:${field.start_time}`,
+      session: unescapeName(field.session_name),
+      sessionId: field.session_id,
+      window: Number(field.window_index),
+      windowId: field.window_id,
+      windowName: /^(0|off)$/.test(field["automatic-rename"]) ? unescapeName(field.window_name) : undefined,
+      layout: field.window_layout,
+      pane: Number(field.pane_index),
+      paneId: field.pane_id,
+    };
+    return {
+      place,
+      pid: Number(field.pane_pid),
+      dead: field.pane_dead === "1",
+      mirror: false,
+      sessionDir: field.session_path,
+      dir: field.pane_current_path,
+      command: field.pane_current_command,
+      active: field.pane_active === "1",
+      windowActive: field.window_active === "1",
+    };
+  });
+}
+
+/** tmux puts a backslash before these when it stores a name, and would add another each time it was recreated. */
+function unescapeName(name: string): string {
+  return name.replace(/\\([\\$])/g, "$1");
+}
+
+/** tmux lists a pane once for each session that shows it. This puts the listing of the oldest session first. */
+function mirrorsLast(panes: Pane[]): Pane[] {
+  const age = (pane: Pane): number => Number(pane.place.sessionId.slice(1));
+  for (const listings of Map.groupBy(panes, (pane) => pane.place.paneId).values()) {
+    for (const pane of listings.sort((a, b) => age(a) - age(b)).slice(1)) pane.mirror = true;
+  }
+  return panes.sort((a, b) => Number(a.mirror) - Number(b.mirror));
+}
+
+/** Every pane of a server; none if it is not running. */
+export function listPanes(socket?: string): Pane[] {
+  return unlessNoServer(() => mirrorsLast(parsePanes(tmux(socket, [["list-panes", "-a", "-F", PANE_FORMAT]]))));
+}
+
+/** Makes a pane, without moving anyone's view. With no command it gets the user's shell. */
+export function makePane(socket: string, move: Exclude<Move, { kind: "reuse" }>, dir: string, command: string[]): Pane {
+  const make = (...words: string[]): Pane =>
+    parsePanes(tmux(socket, [[...words, "-d", "-P", "-F", PANE_FORMAT, "-c", quoteTmuxFormat(dir), ...command]]))[0];
+  if (move.kind === "split") {
+    const split = (): Pane => make("split-window", "-t", move.pane.place.paneId, ...(move.before ? ["-b"] : []));
+    try {
+      return split();
+    } catch (error) {
+      if (!/no space/.test(String(error))) throw error;
+      setLayout(move.pane.place, "tiled");
+      return split();
+    }
+  }
+  const name = move.windowName ? ["-n", quoteTmuxFormat(move.windowName)] : [];
+  if (move.kind === "window") return make("new-window", "-t", `${move.sessionId}:${move.window}`, ...name);
+  makeDir(dirname(socket));
+  // With no client yet, tmux would give Claude 80 columns by 24.
+  const pane = make("new-session", "-s", quoteTmuxFormat(move.name), "-x", "160", "-y", "48", ...name);
+  if (move.window === undefined || move.window === pane.place.window) return pane;
+  tmux(socket, [["move-window", "-s", pane.place.windowId, "-t", `${pane.place.sessionId}:${move.window}`]]);
+  return { ...pane, place: { ...pane.place, window: move.window } };
+}
+
+/** Runs a command in a pane whose program has ended. tmux refuses if the pane is alive. */
+export function respawnPane(place: Place, command: string[]): void {
+  tmux(place.socket, [["respawn-pane", "-t", place.paneId, ...command]]);
+}
+
+/**
+ * Has the server look for ended programs a little later, as it does when any job of its own ends. Built with utempter,
+ * as on Debian, it can miss the end of a pane's program, and then keeps a dead pane that should have closed.
+ */
+export function reapSoon(place: Place): void {
+  tryTmux(place, [0.5, 3].map((seconds) => ["run-shell", "-b", `sleep ${seconds}`]));
+}
+
+/** Arranges the panes of a window. */
+export function setLayout(place: Place, layout: string): void {
+  tmux(place.socket, [["select-layout", "-t", place.windowId, layout]]);
+}
