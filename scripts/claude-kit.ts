@@ -3,7 +3,10 @@
 /** Installs, checks and removes the kit, its companions, its jobs, and prompts on a timetable. */
 import process from "node:process";
 import { completeProjects, projectWord } from "../lib/adapters/store/projects.ts";
-import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
+import { printJson, printText } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { Completer, ExitStatus, Subcommands } from "../lib/basics/cli/subcommands.ts";
 import { UsageError } from "../lib/basics/cli/errors.ts";
 import { readConfig } from "../lib/basics/config.ts";
 import { COMMANDS, HOOKS } from "../lib/basics/manifest.ts";
@@ -85,89 +88,148 @@ const flags = {
   "prompt-file": "string",
 } as const;
 
-type Given = Arguments<typeof flags>["flags"];
+type Args = CommandArguments<typeof flags>;
 
-const INSTALLING = "manager no-linger dry-run";
-
-const INNER = {
-  service: { install: `${INSTALLING} interval projects yes`, uninstall: "dry-run yes", status: "json" },
-  schedule: { add: `${INSTALLING} at every on name prompt prompt-file`, ls: "json", rm: "" },
+const serviceCommands: Subcommands<typeof flags> = {
+  install: {
+    flags: ["manager", "no-linger", "dry-run", "interval", "projects", "yes"],
+    maxWords: Infinity,
+    complete: completeJobs,
+    run: runServiceInstall,
+  },
+  uninstall: {
+    flags: ["dry-run", "yes"],
+    maxWords: Infinity,
+    complete: completeJobs,
+    run: ({ words, flags }) => uninstallServices(words, { dryRun: flags["dry-run"] }),
+  },
+  status: {
+    flags: ["json"],
+    maxWords: Infinity,
+    complete: completeJobs,
+    run: ({ words, flags }) => showServices(words, !!flags.json),
+  },
 };
-const ASKING = "yes dry-run";
-const ACTIONS = {
-  install: `${ASKING} only link profile status-line worktrees recall keep-old`,
-  uninstall: ASKING,
-  doctor: "json",
-  config: "json schema",
-  wire: ASKING,
-  unwire: ASKING,
-  service: Object.values(INNER.service).join(" "),
-  schedule: Object.values(INNER.schedule).join(" "),
-  completions: "",
-  "warm-up": "",
-};
-const MAX_WORDS: Record<string, number> = { wire: 2, unwire: 2, completions: 1, "warm-up": 1 };
 
-async function main({ flags, words: [word, ...more] }: Arguments<typeof command.flags>): Promise<number | void> {
-  const action = checkAction(word, ACTIONS, flags);
-  if (action === "service") return await service(more, flags);
-  if (action === "schedule") return await schedule(more, flags);
-  const only = flags.only === undefined
-    ? undefined
-    : [flags.only, ...more.splice(0)].flatMap((names) => names.split(","));
-  if (more.length > (MAX_WORDS[action] ?? 0)) throw new UsageError(`Too many arguments for "${action}"`);
-  const answer = flags["dry-run"] ? "dry run" : flags.yes ? "yes" : "ask";
-  if (action === "doctor") return await doctor(!!flags.json);
-  if (action === "config" && flags.schema) return console.log("%s", JSON.stringify(configSchema(), null, 2));
-  if (action === "config") return await showConfig(!!flags.json);
-  if (action === "completions") return console.log("%s", completionScript(more[0]));
-  if (action === "warm-up") return await warmUpLcm();
-  if (action === "uninstall") return Number(!await uninstall(answer));
-  if (action !== "install") return Number(!await wiring(action, more, answer));
-  const choices = { ...flags, only, statusLine: flags["status-line"], keepOld: flags["keep-old"] };
-  const [, script, ...args] = process.argv;
-  return handToOrigin(script, args) ?? Number(!await install(script, answer, choices));
+const scheduleCommands: Subcommands<typeof flags> = {
+  add: {
+    flags: ["manager", "no-linger", "dry-run", "at", "every", "on", "name", "prompt", "prompt-file"],
+    maxWords: Infinity,
+    complete: (words, flag) => flag || words.length ? [] : completeProjects(),
+    run: runScheduleAdd,
+  },
+  ls: {
+    flags: ["json"],
+    run: ({ flags }) => listSchedules(!!flags.json),
+  },
+  rm: {
+    minWords: 1,
+    maxWords: Infinity,
+    needs: "the name of a schedule",
+    run: ({ words }) => removeSchedules(words),
+  },
+};
+
+const subcommands: Subcommands<typeof flags> = {
+  install: {
+    flags: ["yes", "dry-run", "only", "link", "profile", "status-line", "worktrees", "recall", "keep-old"],
+    maxWords: Infinity,
+    complete: (_, flag) => flag === "profile" ? Object.keys(PROFILES) : [...COMMANDS, ...HOOKS],
+    run: runInstall,
+  },
+  uninstall: { flags: ["yes", "dry-run"], run: runUninstall },
+  doctor: { flags: ["json"], run: ({ flags }) => doctor(!!flags.json) },
+  config: { flags: ["json", "schema"], run: runConfig },
+  wire: { flags: ["yes", "dry-run"], maxWords: 2, complete: completeFirstWord(COMPANIONS), run: runWire },
+  unwire: { flags: ["yes", "dry-run"], maxWords: 2, complete: completeFirstWord(COMPANIONS), run: runUnwire },
+  service: { group: serviceCommands },
+  schedule: { group: scheduleCommands },
+  completions: {
+    maxWords: 1,
+    complete: completeFirstWord(SHELLS),
+    run: ({ words: [shell] }) => printText(completionScript(shell)),
+  },
+  // "wire lcm" writes this command into users' configs, so its name must stay.
+  "warm-up": { hidden: true, maxWords: 1, run: warmUpLcm },
+};
+
+async function runInstall(args: Args): Promise<ExitStatus> {
+  const { link, profile, worktrees, recall, "status-line": statusLine, "keep-old": keepOld } = args.flags;
+  const only = scriptsNamed(args);
+  const [, script, ...commandLine] = process.argv;
+  const originStatus = handToOrigin(script, commandLine);
+  if (originStatus !== undefined) return originStatus;
+  const agreed = await install(script, answerOf(args), { only, link, profile, worktrees, recall, statusLine, keepOld });
+  return agreed ? 0 : 1;
 }
 
-async function wiring(action: "wire" | "unwire", [name, argument]: string[], answer: Answer): Promise<boolean> {
-  const changes = action === "wire" ? await planWire(name, argument) : planUnwire(name, argument);
-  return await propose(changes, answer, {
-    heading: `To ${action} ${name}, this will:`,
+/** The names after `--only`, which spaces or commas separate. */
+function scriptsNamed({ flags, words }: Args): string[] | undefined {
+  if (flags.only !== undefined) return [flags.only, ...words].flatMap((names) => names.split(","));
+  if (words.length) throw new UsageError(`Too many arguments: "install" takes "${words[0]}" only after --only`);
+  return undefined;
+}
+
+async function runUninstall(args: Args): Promise<ExitStatus> {
+  const agreed = await uninstall(answerOf(args));
+  return agreed ? 0 : 1;
+}
+
+async function runConfig({ flags }: Args): Promise<void> {
+  if (flags.schema) return printJson(configSchema());
+  await showConfig(!!flags.json);
+}
+
+async function runWire(args: Args): Promise<ExitStatus> {
+  const [name, argument] = args.words;
+  const changes = await planWire(name, argument);
+  const agreed = await propose(changes, answerOf(args), {
+    heading: `To wire ${name}, this will:`,
     question: "Go on?",
-    done: `${name} is ${action}d`,
-    nothing: action === "wire" ? `${name} is wired already` : `"claude-kit wire" has done nothing for ${name}`,
+    done: `${name} is wired`,
+    nothing: `${name} is wired already`,
   });
+  return agreed ? 0 : 1;
 }
 
-async function service([word, ...jobs]: string[], flags: Given): Promise<number | void> {
-  const action = checkAction(word, INNER.service, flags);
-  const options = { ...flags, dryRun: flags["dry-run"], noLinger: flags["no-linger"] };
-  if (action === "status") return showServices(jobs, !!flags.json);
-  if (action === "uninstall") return await uninstallServices(jobs, options);
+async function runUnwire(args: Args): Promise<ExitStatus> {
+  const [name, argument] = args.words;
+  const changes = planUnwire(name, argument);
+  const agreed = await propose(changes, answerOf(args), {
+    heading: `To unwire ${name}, this will:`,
+    question: "Go on?",
+    done: `${name} is unwired`,
+    nothing: `"claude-kit wire" has done nothing for ${name}`,
+  });
+  return agreed ? 0 : 1;
+}
+
+async function runServiceInstall({ flags, words }: Args): Promise<ExitStatus> {
+  const { manager, interval, "dry-run": dryRun, "no-linger": noLinger } = flags;
   const config = await readConfig();
   const projects = flags.projects?.split(",").map((word) => projectWord(word.trim(), config));
-  return await installServices(jobs, { ...options, projects });
+  return await installServices(words, { manager, interval, projects, dryRun, noLinger });
 }
 
-async function schedule([word, ...words]: string[], flags: Given): Promise<number | void> {
-  const action = checkAction(word, INNER.schedule, flags);
-  if (action === "ls") return listSchedules(!!flags.json);
-  if (action === "rm" && !words.length) throw new UsageError('"rm" takes the name of a schedule');
-  if (action === "rm") return await removeSchedules(words);
+async function runScheduleAdd({ flags, words }: Args): Promise<ExitStatus> {
   if (words.length !== 1) throw new UsageError('"add" takes one project; the prompt follows --prompt');
-  const options = { dryRun: flags["dry-run"], noLinger: flags["no-linger"], promptFile: flags["prompt-file"] };
-  return await addSchedule(words[0], await readConfig(), { ...flags, ...options });
+  const { "dry-run": dryRun, "no-linger": noLinger, "prompt-file": promptFile } = flags;
+  return await addSchedule(words[0], await readConfig(), { ...flags, dryRun, noLinger, promptFile });
 }
 
-function complete([action, inner, ...more]: string[], flag?: string): string[] | Promise<string[]> {
-  if (flag === "projects" || (!flag && action === "schedule" && inner === "add" && !more.length)) {
-    return completeProjects();
-  }
-  if (flag === "only" || (!flag && action === "install")) return [...COMMANDS, ...HOOKS];
-  if (flag) return flag === "profile" ? Object.keys(PROFILES) : [];
-  if (inner) return action === "service" ? Object.keys(SERVICES) : [];
-  return Object.keys({ ...INNER, wire: COMPANIONS, unwire: COMPANIONS, completions: SHELLS }[action] ?? {});
+function answerOf({ flags }: Args): Answer {
+  if (flags["dry-run"]) return "dry run";
+  return flags.yes ? "yes" : "ask";
 }
 
-const command: Command<typeof flags> = { name: "claude-kit", help, flags, actions: ACTIONS, complete };
-if (import.meta.main) await runScript(command, main);
+function completeJobs(_words: string[], flag?: string): string[] | Promise<string[]> {
+  if (flag === "projects") return completeProjects();
+  return flag ? [] : Object.keys(SERVICES);
+}
+
+/** A completer that offers the table's keys for the first word only. */
+function completeFirstWord(table: object): Completer {
+  return (words) => words.length ? [] : Object.keys(table);
+}
+
+if (import.meta.main) await runScript({ name: "claude-kit", help, flags, subcommands });

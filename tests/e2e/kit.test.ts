@@ -110,3 +110,19 @@ test("the demo restores its three conversations and leaves nothing behind", asyn
   assert.equal(output.match(/ restored$/gm).length, 3);
   assert.ok(!fs.existsSync(output.match(/\/\S*ctk-\w+/)[0]));
 });
+
+test("a word after -- is an argument: service uninstall -- keep removes only that job", async () => {
+  await using box = await sandbox();
+  for (const name of ["systemctl", "loginctl"]) box.fake(name);
+  await box.ok(["claude-kit", "service", "install", "--manager", "systemd"]);
+  await box.ok(["claude-kit", "service", "uninstall", "--", "keep"]);
+  assert.deepEqual(fs.readdirSync(box.path(".local/state/claude-tmux/jobs")).sort(), [
+    "claude-ensure-session.json",
+    "claude-restore.json",
+    "claude-snapshot.json",
+  ]);
+  for (const words of [["uninstall", "--yes", "--", "keep"], ["install", "--yes", "--", "claude-keep"]]) {
+    assert.match(await box.fails(["claude-kit", ...words], { code: 2 }), /Too many arguments/);
+  }
+  assert.match(await box.fails(["claude-kit", "service", "uninstall", "--", "--dry-run"], { code: 2 }), /no job/);
+});
