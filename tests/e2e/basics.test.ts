@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
@@ -39,6 +40,41 @@ test("a config reads the same however it was saved, and a mistake is named by it
     assert.match(await box.fails(command), error);
   }
   assert.equal(await box.ok(["claude-restore"]), "Nothing to restore\n", "a bad config never blocks a restore");
+});
+
+test("a repeated key stops a launch and a backlog, and a list reports it", async () => {
+  await using box = await sandbox();
+  box.write("app/TODO.md", "- [ ] Fix it\n");
+  box.write(CONFIG, '{\n"projects": {"app": {"backlog": {"release": "none"}}},\n"projects": {"web": {}}\n}');
+  const error = /line 3: "projects" is given twice, on lines 2 and 3/;
+  assert.match(await box.fails(["claude-launch", "app", "--dry-run"]), error);
+  assert.match(await box.fails(["claude-backlog", "next", "app/TODO.md"]), error);
+  const { code, stderr } = await box.run(["claude-tmux", "list", "--json"]);
+  assert.deepEqual([code, error.test(stderr)], [0, true]);
+});
+
+test("a project that misses its directory only by letter case is named, and the other settings still hold", async () => {
+  await using box = await sandbox();
+  box.write("app/TODO.md", "- [ ] Fix it\n");
+  box.write(CONFIG, '{"projects": {\n"App": {"backlog": {"release": "none"}}}}');
+  const error =
+    /line 2: the settings for "App" do not apply to ~\/app, because the letter case differs \(write "app"\)/;
+  assert.match(await box.fails(["claude-launch", "app", "--dry-run"]), error);
+  assert.match(await box.fails(["claude-backlog", "next", "app/TODO.md"]), error);
+  const { code, stderr } = await box.run(["claude-restore"]);
+  assert.deepEqual([code, error.test(stderr), stderr.includes("default settings")], [0, true, false]);
+
+  box.write("notes", "a file is no project");
+  box.configure({ projects: { App: { dir: "~/app" }, Notes: {}, away: {} } });
+  await box.ok(["claude-launch", "App", "--dry-run"]);
+
+  // On a file system that ignores letter case, these two are one directory.
+  if (existsSync(box.path("App"))) return;
+  box.configure({ projects: { api: { dir: "~/App" } } });
+  assert.match(await box.fails(["claude-kit", "config"]), /letter case differs \(write "~\/app"\)/);
+  box.mkdir("App");
+  box.configure({ projects: { App: {}, app: {} } });
+  await box.ok(["claude-kit", "config"]);
 });
 
 test("a lock admits one holder at a time, also after its holder was killed", async () => {
