@@ -69,7 +69,7 @@ export const STORES: Record<string, { write(number: number): unknown; read(): nu
   messages: {
     write: (number) => logMessage({ at: new Date(number).toISOString(), from: "a", to: "b", id, status: "", text: "" }),
     read() {
-      const numbers = new Set(readMessages().map(({ at }) => Date.parse(at)));
+      const numbers = new Set(readMessages().messages.map(({ at }) => Date.parse(at)));
       assert.equal(Math.max(0, ...numbers), numbers.size);
       return numbers.size;
     },
