@@ -83,11 +83,8 @@ function selectLost(words: string[], world: World, config: Config): Conversation
 /** A conversation that the user names by its id, or picks, starts even if it would otherwise only be offered. */
 async function planSteps(lost: Conversation[], { flags, words }: Args, world: World, config: Config): Promise<Step[]> {
   const isNamed = ({ id }: Conversation): boolean => words.some((word) => isStartOfId(word, id));
-  const steps = await planAll(
-    lost.map((conversation) => ({ conversation, chosen: isNamed(conversation) })),
-    world,
-    config,
-  );
+  const revivals = lost.map((conversation) => ({ conversation, chosen: isNamed(conversation) }));
+  const steps = await planAll(revivals, world, config);
   if (!flags.pick || !steps.length) return steps;
   const picked = await pickConversations(steps, config);
   return await planAll(picked.map((conversation) => ({ conversation, chosen: true })), world, config);

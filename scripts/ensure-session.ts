@@ -49,16 +49,20 @@ const FLAGS = {
   "dry-run": "boolean",
 } as const;
 
+const DEFAULT_TIMEOUT_SECONDS = 60;
+/** Another run can hold a prompt's lock for two timeouts, and this much longer to type and confirm the prompt. */
+const TYPING_ALLOWANCE_MS = 30_000;
+
 interface PromptToSend {
   prompt: string;
   timeoutMs: number;
-  /** Send it even if this Claude has had it. */
+  /** Send the prompt even if this Claude has had it. */
   again?: boolean;
 }
 
 async function main({ flags, words, passedOn }: CommandArguments<typeof FLAGS>): Promise<number> {
   if (words.includes("")) throw new UsageError("A project's name is empty");
-  const timeoutMs = parseTimeoutMs(flags.timeout, 60);
+  const timeoutMs = parseTimeoutMs(flags.timeout, DEFAULT_TIMEOUT_SECONDS);
   const prompt = await readPrompt(flags.prompt, flags["prompt-file"]);
   const config = await readConfig();
   return await forEachProject(words, async (word) => {
@@ -105,7 +109,8 @@ async function ensureRunning(project: Project, args: string[], config: Config): 
 async function promptOnce(project: Project, place: Place, toSend: PromptToSend): Promise<void> {
   const key = `${shortHash(project.dir)}-${shortHash(toSend.prompt)}`;
   const send = (): Promise<Prompted> => promptAndMark(place, toSend, statePath("prompted", key));
-  const prompted = await withLock(`prompt-${key}`, send, 2 * toSend.timeoutMs + 30_000).catch((error) => {
+  const lockTimeoutMs = 2 * toSend.timeoutMs + TYPING_ALLOWANCE_MS;
+  const prompted = await withLock(`prompt-${key}`, send, lockTimeoutMs).catch((error) => {
     throw new Error(`Cannot prompt "${project.name}": ${messageOf(error)}`);
   });
   if (prompted.kind !== "sent") return;

@@ -59,7 +59,7 @@ export function readStoredOrThrow<T>(path: string, format: Format<T>): T | undef
 export function readStoredOrSetAside<T>(path: string, format: Format<T>): T | undefined {
   const stored = readStored(path, format);
   if (stored.kind === "valid") return stored.value;
-  if (stored.kind === "damaged") warn(`${tilde(path)} was damaged, and is kept as ${tilde(setAside(path))}`);
+  if (stored.kind === "damaged") setAsideAndWarn(path);
   else if (stored.kind !== "absent") throw new Error(stored.problem);
   return undefined;
 }
@@ -83,6 +83,11 @@ export function readStoredLines<T>(path: string, format: Format<T>): { values: T
     tilde(path)
   }: damaged, or from a newer claude-tmux-kit`;
   return { values, problems: unusable ? [problem] : [] };
+}
+
+/** Sets a damaged file aside, and tells the user where it is now. */
+export function setAsideAndWarn(path: string): void {
+  warn(`${tilde(path)} was damaged, and is kept as ${tilde(setAside(path))}`);
 }
 
 /** Renames a damaged file to `<name>.damaged`, with a number if that name is taken, and returns the new path. */

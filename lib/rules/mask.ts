@@ -12,7 +12,7 @@ const SHAPES = new RegExp(
   ].join("|"),
   "g",
 );
-/** In each, the first group stays. */
+/** The first group of each pattern is the telling name, which is not masked. */
 const IN_CONTEXT = [
   /(\b(?:Bearer|Authorization["']?:\s?["']?(?:Basic|token)) )(?=[\w.~+/=-]*[\dA-Z])[\w.~+/=-]{12,}/g,
   /(:\/\/[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
@@ -23,6 +23,7 @@ const IN_CONTEXT = [
   /((?:secret|token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key) {0,3}[=:] {0,3})(?=[^\s(]{0,200}\d)[^\s"'(),;]{8,}(?![^\s"',;)])/gi,
 ];
 
+/** The text with each recognised secret replaced by "[masked]". */
 export function mask(text: string): string {
   return IN_CONTEXT.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), text.replace(SHAPES, MASK));
 }

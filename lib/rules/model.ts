@@ -34,7 +34,7 @@ export interface Pane {
   /** The directory and the name of the program in its foreground. */
   dir: string;
   command: string;
-  /** It is the current pane of its window, and its window the current one of its session. */
+  /** The pane is the current one of its window, and the window the current one of its session. */
   active: boolean;
   windowActive: boolean;
 }
@@ -63,7 +63,7 @@ export type Ending = ({ how: "closed"; reason: ClosedReason } | { how: "lost"; r
 
 /** A setting, and the transcript's size when it was seen: what the transcript says past that offset is newer. */
 export interface SettingAtOffset {
-  /** Absent if it was left to Claude. */
+  /** Absent if the setting was left to Claude. */
   value?: string;
   offset: number;
 }
@@ -74,31 +74,31 @@ export interface Conversation {
   id: string;
   /** The directory that Claude was started in. */
   dir: string;
-  /** The name that it was launched under, if the kit launched it. */
+  /** The project's name, if the kit launched the conversation. */
   project?: string;
-  /** The directory that it was launched for, if `--worktree` took it elsewhere. */
+  /** The project's directory, if `--worktree` took Claude elsewhere. */
   projectDir?: string;
   /** `CLAUDE_CONFIG_DIR`, if it was set. */
   account?: string;
-  /** `$PATH` at its start, which a timer would not have. Its file calls this `path`. */
+  /** Claude's `$PATH`, which a timer would not have. The stored file calls this field `path`. */
   envPath?: string;
   /** Launch options, without those that choose the conversation, its permission mode or its effort. */
   options: string[];
   permissionMode?: SettingAtOffset;
   effort?: SettingAtOffset;
-  /** The model that its process started with. */
+  /** The model that the process started with. */
   model?: string;
   transcript?: string;
-  /** It has had a reply, so a missing transcript is a loss. */
+  /** The conversation has had a reply, so a missing transcript is a loss. */
   prompted?: boolean;
-  /** The hook has reported on it, so the record follows `/clear` and `/exit`. */
+  /** The hook has reported on the conversation, so the record follows `/clear` and `/exit`. */
   tracked?: boolean;
-  /** It was last seen at a start-up dialog, which the user may refuse. */
+  /** Claude was last seen at a start-up dialog, which the user may refuse. */
   atDialog?: boolean;
   process?: ProcessId;
   place?: Place;
   activeAt: number;
-  /** When it was last known to be running, at `place`. */
+  /** When the conversation was last known to be running, at `place`. */
   seenAt: number;
   ended?: Ending;
 }
@@ -108,26 +108,26 @@ export type ClaudeStatus = "idle" | "busy" | "waiting";
 
 /** A Claude that is running now. */
 export interface Claude {
-  /** Absent if it cannot be known. */
+  /** The conversation's id; absent if it cannot be known. */
   id?: string;
   /** Moving to the background gives a conversation a new id. Its pane, and our record, keep this one. */
   formerId?: string;
-  /** It runs in Claude Code's daemon, with no pane showing it. */
+  /** The conversation runs in Claude Code's daemon, with no pane showing it. */
   background?: boolean;
-  /** What `claude attach` takes, once it has moved to the background. */
+  /** What `claude attach` takes, once the conversation has moved to the background. */
   jobId?: string;
   /** What the id and status come from, most trusted first. */
   source: "registry" | "record" | "arguments" | "transcript" | "unknown";
   process: ProcessId;
   args: string[];
   dir: string;
-  /** Where the registry says that it is, which follows a move into a worktree. */
+  /** The directory that the registry gives, which follows a move into a worktree. */
   currentDir?: string;
   account?: string;
   envPath?: string;
-  /** Absent if it runs outside the observed tmux server. */
+  /** Absent if Claude runs outside the observed tmux server. */
   pane?: Pane;
-  /** Given by the user, or made up by Claude. */
+  /** The conversation's name, given by the user or made up by Claude. */
   name?: string;
   /** The name, unless it is only the directory's with a number. */
   title?: string;
@@ -136,7 +136,7 @@ export interface Claude {
   status?: ClaudeStatus;
   waitingFor?: string;
   inbox?: string;
-  /** Remote Control has given it a session. */
+  /** Remote Control has given this Claude a session. */
   bridged?: boolean;
   /** When its status last changed. */
   activeAt?: number;

@@ -9,9 +9,9 @@ export interface Revival {
   conversation: Conversation;
   /** Claude options for this start only. */
   once?: string[];
-  /** The tmux session that it must be in; otherwise it goes back to its recorded place. */
+  /** The tmux session that the conversation must be in. The default is its recorded place. */
   session?: string;
-  /** The user chose this one, so neither its age nor its having been closed holds it back. */
+  /** The user chose this conversation, so it starts even if it is old or was closed. */
   chosen?: boolean;
   /** The Claude Code executable, in place of the one on its `PATH`. */
   program?: string;
@@ -20,10 +20,10 @@ export interface Revival {
 
 /** What the disk says about a conversation. */
 export interface DiskState {
-  /** Its directory can be read. */
+  /** The conversation's directory can be read. */
   reachable: boolean;
   hasTranscript: boolean;
-  /** It has been seen in a container, whose limits it would not have here. */
+  /** The conversation has been seen in a container, whose limits it would not have here. */
   inContainer?: boolean;
   /** The id to run: its own, or the one under which it went on in the background. */
   id: string;
@@ -62,7 +62,10 @@ export function planRevival(revival: Revival, world: World, disk: DiskState, wit
   return startStep(revival, { id: disk.id, fresh: !disk.hasTranscript, name: disk.name });
 }
 
-/** The step that starts a conversation under that id. Claude restores a `name` by itself, which --name would undo. */
+/**
+ * The step that starts a conversation under that id. An empty id leaves the choice of conversation to `revival.once`.
+ * Claude restores a `name` by itself, so the step then drops --name, which would undo a rename.
+ */
 export function startStep(
   revival: Revival,
   { id, fresh, name }: { id: string; fresh: boolean; name?: string },
@@ -89,7 +92,10 @@ export function lostConversations(world: World): Conversation[] {
   );
 }
 
-/** How many Claudes may be starting at once. One takes about 400 MB. */
+const MAX_PARALLEL_STARTS = 8;
+const BYTES_PER_CLAUDE = 400e6;
+
+/** How many Claudes may be starting at once, with that much free memory. */
 export function parallelStarts(freeBytes: number): number {
-  return Math.max(1, Math.min(8, Math.floor(freeBytes / 400e6)));
+  return Math.max(1, Math.min(MAX_PARALLEL_STARTS, Math.floor(freeBytes / BYTES_PER_CLAUDE)));
 }

@@ -8,14 +8,14 @@ export type RecordUpdate =
   /** That Claude is running the conversation. */
   | { kind: "running"; claude: Claude }
   | { kind: "unchanged" }
-  /** Its pane closed, and whether its server lived on is still to be decided. */
+  /** The conversation's pane closed, and whether the tmux server lived on is still to be decided. */
   | { kind: "confirm-ending"; ending: Ending }
-  /** Its process ended without a word. */
+  /** The conversation's process ended, and no hook reported that. */
   | { kind: "vanished" }
-  /** Its process has gone on with another conversation. */
+  /** The recorded process now runs another conversation. */
   | { kind: "replaced"; by: string | undefined };
 
-/** The update for one record. `running` are the Claudes that have its conversation, of all in `world.claudes`. */
+/** The update for one record. `running` holds those of the world's Claudes that have the record's conversation. */
 export function planUpdate(
   record: Conversation,
   running: Claude[],

@@ -6,14 +6,17 @@
 /** A check for one type. */
 export type Shape<T> = (value: unknown) => value is T;
 
+/** Whether the value is a string. */
 export function isText(value: unknown): value is string {
   return typeof value === "string";
 }
 
+/** Whether the value is a finite number. */
 export function isNumber(value: unknown): value is number {
   return Number.isFinite(value);
 }
 
+/** Whether the value is true or false. */
 export function isBoolean(value: unknown): value is boolean {
   return typeof value === "boolean";
 }
@@ -23,18 +26,22 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** One of these exact values. */
 export function oneOf<const T>(...allowed: T[]): Shape<T> {
   return (value): value is T => allowed.includes(value as T);
 }
 
+/** A value of either shape. */
 export function either<A, B>(isFirst: Shape<A>, isSecond: Shape<B>): Shape<A | B> {
   return (value): value is A | B => isFirst(value) || isSecond(value);
 }
 
+/** A value of that shape, or a missing field. */
 export function optional<T>(isPresent: Shape<T>): Shape<T | undefined> {
   return (value): value is T | undefined => value === undefined || isPresent(value);
 }
 
+/** A list whose items all have one shape. */
 export function arrayOf<T>(isItem: Shape<T>): Shape<T[]> {
   return (value): value is T[] => Array.isArray(value) && value.every(isItem);
 }

@@ -11,7 +11,7 @@ export interface Named {
   place?: Place;
 }
 
-const SHORT_ID = 8;
+const SHORT_ID_CHARS = 8;
 
 /** Whether a conversation runs in that directory, or was launched for it. */
 export function isInProject(item: { dir: string; projectDir?: string }, dir: string | undefined): boolean {
@@ -30,12 +30,12 @@ export function matchTargets<T extends Named>(word: string, dir: string | undefi
 
 /** Whether a word is enough of the start of an id to name it. */
 export function isStartOfId(word: string, id: string | undefined): boolean {
-  return word.length >= SHORT_ID && !!id?.startsWith(word);
+  return word.length >= SHORT_ID_CHARS && !!id?.startsWith(word);
 }
 
 /** Enough of an id to name a conversation. */
 export function shortId(id: string | undefined): string {
-  return id?.slice(0, SHORT_ID) || "unknown";
+  return id?.slice(0, SHORT_ID_CHARS) || "unknown";
 }
 
 /** The cells that tell a person which conversation is meant. */

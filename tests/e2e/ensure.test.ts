@@ -112,3 +112,13 @@ test("a prompt that begins another conversation counts as delivered", async () =
   assert.equal(await box.ok(["ensure-session", "app", "--prompt", "/clear"]), "app: prompt delivered\n");
   assert.ok(!box.liveIds().includes(id));
 });
+
+test("--timeout takes a duration such as 5m, and anything else starts nothing", async () => {
+  await using box = await sandbox();
+  box.mkdir("app");
+  const ensure = (prompt, timeout) => ["ensure-session", "app", "--prompt", prompt, "--timeout", timeout];
+  assert.match(await box.fails(ensure("never", "5 parsecs"), { code: 2 }), /such as 5m, not "5 parsecs"/);
+  assert.deepEqual(await box.panes(), []);
+  assert.match(await box.ok(ensure("my errand", "5m")), /prompt delivered/);
+  await until("the model has it once", () => box.api.count("my errand") === 1);
+});

@@ -151,3 +151,14 @@ test("a bypass session holds a message unless acceptMessages is set, and a refus
   ]);
   assert.match(await box.ok(["notify-session", "open", "still open"]), /^delivered/);
 });
+
+test("--timeout takes a duration, even one too long for a timer, and anything else sends nothing", async () => {
+  await using box = await sandbox();
+  await box.launch("app");
+  const ask = (message, timeout) => ["notify-session", "app", message, "--wait", "--timeout", timeout];
+  assert.match(await box.fails(ask("unsent", "soon"), { code: 2 }), /such as 5m, not "soon"/);
+  for (const timeout of ["5m", "52w"]) assert.equal(await box.ok(ask(`within ${timeout}`, timeout)), "Noted.\n");
+  assert.match(await box.fails(ask("MOCK_HOLD", "0.01m"), { code: 3 }), /none came in 0\.6 s/);
+  box.api.release();
+  assert.equal(box.api.count("unsent"), 0);
+});

@@ -139,3 +139,14 @@ test("a 600 MB transcript with a huge line and a cut-off end still gives its las
   assert.equal((await box.row({ id: "huge" })).title, "The last title");
   rmSync(transcript_path);
 });
+
+test("300 MB on the hook's stdin is refused before it has been read, and a 15 MB event is recorded", async () => {
+  await using box = await sandbox();
+  const flood = "{ head -c 300000000 /dev/zero 2>/dev/null && touch all-read; } | ~/.claude/hooks/session-track";
+  assert.deepEqual(await box.run(["sh", "-c", flood]), { code: 0, stdout: "", stderr: "" });
+  assert.ok(!existsSync(box.path("all-read")));
+  assert.match(box.read(".claude-tmux/hook.log"), /^.* session-track: .*over the limit of 16 MB\n$/);
+
+  await fire(box, "SessionStart.startup", { session_id: "large", padding: "x".repeat(15e6) });
+  assert.equal(box.record("large").id, "large");
+});

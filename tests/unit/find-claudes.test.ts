@@ -128,6 +128,11 @@ const CASES = [
   ["finds a recorded Claude outside tmux", { panes: [], records: [recordOf(10)] }, [
     "10 in no pane: recorded (record)",
   ]],
+  ["counts a registered and recorded Claude outside tmux once", {
+    panes: [],
+    records: [recordOf(10)],
+    registry: { 10: {} },
+  }, ["10 in no pane: registered (registry)"]],
   ["drops an ended record outside tmux", { panes: [], records: [recordOf(10, { ended: ENDED })] }, []],
 
   [

@@ -33,6 +33,11 @@ const CASES = [
   ["leaves a running conversation alone, even if chosen", { claudes: [aClaude()], revival: chosen }, "running: first"],
   ["finds a conversation by its former id", { claudes: [aClaude({ id: "job", formerId: "first" })] }, "running: job"],
   ["finds a conversation by its later id", { claudes: [aClaude({ id: "job" })], disk: { id: "job" } }, "running: job"],
+  [
+    "finds a conversation by its own id, if it has a later one",
+    { claudes: [aClaude()], disk: { id: "job" } },
+    "running: first",
+  ],
   ["says running rather than closed", { claudes: [aClaude()], record: { ended: CLOSED } }, "running: first"],
 
   ["skips a closed conversation", { record: { ended: CLOSED } }, "skip: it was closed"],

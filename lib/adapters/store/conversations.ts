@@ -4,7 +4,7 @@ import { isAbsolute } from "node:path";
 import { listDir, readText, removeFile, sweepTemporaryFiles, writeAtomic } from "../../basics/files.ts";
 import { withLock } from "../../basics/lock.ts";
 import { statePath } from "../../basics/paths.ts";
-import { readStored, setAside, type Stored } from "../../basics/stored.ts";
+import { readStored, setAsideAndWarn, type Stored } from "../../basics/stored.ts";
 import { type Conversation, isConversationId } from "../../rules/model.ts";
 import { arrayOf, isNumber, isText, objectWith, oneOf, optional } from "../../rules/shapes.ts";
 
@@ -86,7 +86,7 @@ export function updateRecord(
     const after = change(stored.kind === "valid" ? fromFile(stored.value) : undefined);
     if (after === null && stored.kind === "valid") removeFile(fileOf(id));
     if (!after) return undefined;
-    if (stored.kind === "damaged") setAside(fileOf(id));
+    if (stored.kind === "damaged") setAsideAndWarn(fileOf(id));
     writeAtomic(fileOf(id), `${JSON.stringify(toFile(after), null, 2)}\n`);
     if (stored.kind !== "valid") sweepTemporaryFiles(statePath("conversations"));
     return after;

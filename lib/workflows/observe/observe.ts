@@ -84,7 +84,10 @@ function runningRecord(id: string, before: Conversation | undefined, claude: Cla
   return record.tracked ? record : { ...record, activeAt: claude.activeAt ?? record.activeAt };
 }
 
-/** If this process has added to the transcript, the last settings there are newer than its command line, so 0. */
+/**
+ * The offset past which a transcript's settings are newer than this Claude's command line.
+ * The offset is 0 once this Claude has added to the transcript, because the last settings there are then its own.
+ */
 function bytesFromEarlierProcesses(id: string, { dir, account, process }: Claude): number {
   const transcript = findTranscript({ id, dir, account });
   if (!transcript) return 0;
@@ -137,7 +140,7 @@ export async function observeAndRecord(options: { dryRun?: boolean; world?: Worl
   return world;
 }
 
-/** The same, to base a start on. Just after `kill-server` or `/exit` a Claude still runs, so this waits for it to go. */
+/** `observeAndRecord` for a start. It first waits for any Claude that is still exiting after `kill-server` or `/exit`. */
 export async function observeForStart({ dryRun }: { dryRun?: boolean } = {}): Promise<World> {
   const withNoneLeaving = (): World | undefined => {
     const world = observe();

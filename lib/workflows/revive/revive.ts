@@ -3,6 +3,7 @@ import { saysNoSuchConversation } from "../../adapters/claude/claude.ts";
 import { findTranscript, summarise } from "../../adapters/claude/transcript.ts";
 import { isSeenInContainer, updateRecord } from "../../adapters/store/conversations.ts";
 import { currentSocket } from "../../adapters/tmux/tmux.ts";
+import { messageOf, warn } from "../../basics/cli/errors.ts";
 import { withLock } from "../../basics/lock.ts";
 import { isReachable } from "../../basics/programs.ts";
 import { claudeInPane, claudeOf, type Conversation, type World } from "../../rules/model.ts";
@@ -48,14 +49,15 @@ export async function carryOut(
   { dryRun = false, timeoutMs = START_TIMEOUT_MS }: { dryRun?: boolean; timeoutMs?: number } = {},
 ): Promise<RevivalResult> {
   if (step.kind === "running") return { kind: "running", claude: step.claude };
-  if (step.kind !== "start") return { kind: step.kind === "offer" ? "offered" : "skipped", reason: step.reason };
+  if (step.kind === "offer") return { kind: "offered", reason: step.reason };
+  if (step.kind !== "start") return { kind: "skipped", reason: step.reason };
   if (dryRun) return { kind: "would-start", args: step.args };
   // The claim is held until Claude is up, so that nothing else starts the conversation too.
   const claim = `claim-${step.revival.conversation.id}`;
   return await withLock(claim, () => startUnlessRunning(step, timeoutMs), 2 * START_TIMEOUT_MS);
 }
 
-/** Looks again, because the world may have changed since the plan was made. */
+/** Observes again before it starts Claude, because the world may have changed since the plan was made. */
 async function startUnlessRunning(step: StartStep, timeoutMs: number): Promise<RevivalResult> {
   const { conversation, session, chosen, program, newShells } = step.revival;
   const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
@@ -77,7 +79,9 @@ async function startUnlessRunning(step: StartStep, timeoutMs: number): Promise<R
     if (!needsNewId(step, error)) throw error;
     return start(startStep(step.revival, { id: crypto.randomUUID(), fresh: true }).args);
   });
-  await recordStart(conversation, started, observe(socket));
+  // Claude is running by now, so a record that cannot be written does not make the start a failure.
+  await recordStart(conversation, started, observe(socket))
+    .catch((error) => warn(`Cannot record the start of ${conversation.id}: ${messageOf(error)}`));
   return started;
 }
 

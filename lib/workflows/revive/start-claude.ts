@@ -21,6 +21,8 @@ const LOOK_EVERY_MS = 300;
 /** There are two signs of being up: a status in the registry, and an input box. One alone must hold this long. */
 const ONE_SIGN_MS = 1500;
 const MAX_ERROR_LINES = 12;
+const LAST_OUTPUT_WAIT_MS = 500;
+const KEY_TIMEOUT_MS = 3000;
 
 export interface StartRequest {
   conversation: Pick<Conversation, "dir" | "account" | "envPath">;
@@ -108,7 +110,7 @@ async function lastWordsIn(place: Place): Promise<string> {
   // In a shell, the output from before Claude ends with the line that ran our script.
   const sinceOurCommand = (): string => readLastLines(place).join("\n").replace(/^.*\/start\/\w{8}\.sh'?$\n?/ms, "");
   // tmux may not have read Claude's last output yet.
-  const printed = await waitFor(sinceOurCommand, 500) ?? "";
+  const printed = await waitFor(sinceOurCommand, LAST_OUTPUT_WAIT_MS) ?? "";
   return printed.split("\n").slice(-MAX_ERROR_LINES).join("\n");
 }
 
@@ -120,7 +122,7 @@ export async function chooseFullResume(place: Place): Promise<boolean> {
   };
   for (let steps = stepsLeft(); steps !== undefined; steps = stepsLeft()) {
     writeToPane(place, keyToGo(steps), "keys");
-    if (!await waitFor(() => stepsLeft() !== steps, 3000, 50)) return false;
+    if (!await waitFor(() => stepsLeft() !== steps, KEY_TIMEOUT_MS, 50)) return false;
     if (steps === 0) return true;
   }
   return false;
