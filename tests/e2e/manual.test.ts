@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { checkout } from "../support/checkout.ts";
@@ -9,14 +9,15 @@ import { sandbox, until } from "../support/sandbox.ts";
 const read = (name) => readFileSync(join(ROOT, name), "utf8");
 
 test("the README's commands take a newcomer from a clone to a restored conversation, and out again", async () => {
-  const [[start], [tests, demo], story] = [...read("README.md").matchAll(/```sh\n(.*?)\n```/gs)].map((match) =>
-    match[1].split("\n")
-  );
+  const [[start], [unitTests, tests, demo], story] = [...read("README.md").matchAll(/```sh\n(.*?)\n```/gs)].map((
+    match,
+  ) => match[1].split("\n"));
   const { tasks } = JSON.parse(read("deno.json"));
   assert.deepEqual([tests, demo].map((line) => tasks[line.split(" ")[2]].split(" ").at(-1)), [
     "tests/run.ts",
     "tests/demo.ts",
   ]);
+  assert.match(tasks[unitTests.split(" ")[2]], /tests\/run\.ts --unit$/);
   await using box = await sandbox({ install: false });
   const clone = await checkout(box, "claude-tmux-kit");
   box.mkdir("myapp");
@@ -66,4 +67,14 @@ test("the README's commands take a newcomer from a clone to a restored conversat
     await type(line);
     await outcomes[index]();
   }
+});
+
+test("the contributors' example script runs from source, as the page says", async () => {
+  const [, example] = read("docs/development.md").match(/^ {3}```ts\n( {3}#!.*?)^ {3}```/ms);
+  await using box = await sandbox();
+  const script = box.write("clone/scripts/claude-count.ts", example.replace(/^ {3}/gm, ""), 0o755);
+  for (const name of ["lib", "node_modules", "package.json"]) symlinkSync(join(ROOT, name), box.path(`clone/${name}`));
+  await box.launch("app");
+  assert.deepEqual([await box.ok([script]), await box.ok([script, "--busy"])], ["1\n", "0\n"]);
+  assert.match(await box.ok([script, "--help"]), /^Usage: claude-count .*Examples:/s);
 });

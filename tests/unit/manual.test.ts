@@ -20,3 +20,9 @@ test("every link in the manual leads to a file and a heading, and the README lis
     }
   }
 });
+
+test("each function that the guide names is in the file that it links to", () => {
+  const links = [...read("docs/how-it-works.md").matchAll(/\[`(\w+)`\]\(\.\.\/([^)]+\.ts)\)/g)];
+  assert.ok(links.length > 20);
+  for (const [link, name, file] of links) assert.match(read(file), new RegExp(`function ${name}\\b`), link);
+});
