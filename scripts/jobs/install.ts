@@ -1,137 +1,169 @@
-/** Installs and removes jobs, with whichever manager this machine has, and remembers them. */
+/** Installs and removes jobs, with whichever service manager this machine has. */
 import { existsSync, renameSync } from "node:fs";
 import process from "node:process";
 import { messageOf, UsageError, warn } from "../../lib/basics/cli/errors.ts";
-import { listDir, readText, removeFile, tryJson, writeAtomic } from "../../lib/basics/files.ts";
-import { statePath, tilde } from "../../lib/basics/paths.ts";
+import { readText, removeFile, writeAtomic } from "../../lib/basics/files.ts";
+import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram, rememberPath } from "../../lib/basics/programs.ts";
 import { cronLines, isInCrontab } from "./cron.ts";
-import type { Job, Manager } from "./job.ts";
+import type { Job, JobFile, JobState, Manager } from "./job.ts";
 import { launchd } from "./launchd.ts";
-import { linger, systemd } from "./systemd.ts";
+import {
+  type InstalledJob,
+  readJobRecords,
+  readJobRecordToReplace,
+  removeJobRecord,
+  writeJobRecord,
+} from "./records.ts";
+import { enableLingering, systemd } from "./systemd.ts";
 
-/** cron has no manager: we only print its lines. */
-const MANAGERS = new Map<string, Manager | undefined>([["launchd", launchd], ["systemd", systemd], [
-  "cron",
-  undefined,
-]]);
-const MARK = "From claude-tmux-kit";
+const MANAGERS = [launchd, systemd];
+/** cron has no `Manager`, since the kit only prints its lines. */
+const CRON = "cron";
+/** Every template has these words in a comment. */
+const OUR_MARK = "From claude-tmux-kit";
+const SECRET_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
 
+/** The flags of every command that installs a job. */
 export interface InstallOptions {
   manager?: string;
   dryRun?: boolean;
   noLinger?: boolean;
 }
 
-/** A job as it was installed. */
-export interface Installed extends Job {
-  version: 1;
-  manager: string;
-  paths: string[];
+interface PlannedJob {
+  job: Job;
+  files: JobFile[];
 }
 
-function fileOf(name: string): string {
-  return statePath("jobs", `${name}.json`);
+const reportedProblems = new Set<string>();
+
+/** Every job that the kit has installed. A record that cannot be read is reported, once in a run. */
+export function installedJobs(): InstalledJob[] {
+  const { values, problems } = readJobRecords();
+  for (const problem of problems) {
+    if (!reportedProblems.has(problem)) warn(problem);
+    reportedProblems.add(problem);
+  }
+  return values;
 }
 
-/** Every job that we have installed. */
-export function installedJobs(): Installed[] {
-  return listDir(statePath("jobs")).sort().filter((name) => /^[^.].*\.json$/.test(name))
-    .flatMap((name) => tryJson<Installed>(readText(statePath("jobs", name))) ?? []);
+/** Installs the jobs, in place of any of the same names. It returns the exit status. */
+export async function installJobs(jobs: Job[], options: InstallOptions): Promise<number> {
+  const manager = chooseManager(options.manager);
+  const plans = jobs.map((job) => ({ job, files: manager?.files(job) ?? [] }));
+  if (!manager) printCronLines(jobs);
+  if (options.dryRun) {
+    printFiles(plans);
+    return 0;
+  }
+  await writeJobs(plans, manager?.name ?? CRON);
+  warnOfSecrets();
+  if (!manager) return 0;
+  if (manager === systemd && !options.noLinger) enableLingering();
+  return await enableJobs(plans, manager);
 }
 
-function chooseManager(name?: string): Manager | undefined {
-  if (name !== undefined && !MANAGERS.has(name)) throw new UsageError("--manager takes launchd, systemd or cron");
-  if (name) return MANAGERS.get(name);
-  return findProgram("launchctl") ? launchd : findProgram("systemctl") ? systemd : undefined;
+/** The manager that was asked for, or else this machine's. `undefined` stands for cron. */
+function chooseManager(name: string | undefined): Manager | undefined {
+  if (name === undefined) return MANAGERS.find(({ program }) => findProgram(program));
+  const manager = managerNamed(name);
+  if (!manager && name !== CRON) throw new UsageError("--manager takes launchd, systemd or cron");
+  return manager;
 }
 
-function printCron(jobs: Job[]): void {
+function managerNamed(name: string): Manager | undefined {
+  return MANAGERS.find((manager) => manager.name === name);
+}
+
+function printCronLines(jobs: Job[]): void {
   const lines = jobs.flatMap(cronLines);
   warn('For cron, add the following with "crontab -e"; nothing runs until you have:');
   console.log("%s", lines.join("\n"));
 }
 
-/** Installs the jobs, in place of any of the same names. It returns the exit code. */
-export async function installJobs(jobs: Job[], options: InstallOptions): Promise<number> {
-  const manager = chooseManager(options.manager);
-  const planned = jobs.map((job) => ({ job, files: Object.entries(manager?.files(job) ?? {}) }));
-  if (!manager) printCron(jobs);
-  if (options.dryRun) {
-    for (const [path, text] of planned.flatMap(({ files }) => files)) console.log("%s", `==> ${tilde(path)}\n${text}`);
-    return 0;
-  }
+function printFiles(plans: PlannedJob[]): void {
+  for (const { path, text } of plans.flatMap(({ files }) => files)) console.log("%s", `==> ${tilde(path)}\n${text}`);
+}
+
+async function writeJobs(plans: PlannedJob[], managerName: string): Promise<void> {
+  // Every old record is read first, so that one from a newer release stops the install before a job is changed.
+  const oldRecords = plans.map(({ job }) => readJobRecordToReplace(job.name));
   rememberPath();
-  for (const { job, files } of planned) {
-    const old = installedJobs().find(({ name }) => name === job.name);
-    const installed: Installed = {
-      ...job,
-      version: 1,
-      manager: manager?.name ?? "cron",
-      paths: files.map(([path]) => path),
-    };
-    if (old && old.manager !== installed.manager) await uninstallJob(old);
-    writeAtomic(fileOf(job.name), `${JSON.stringify(installed)}\n`);
-    for (const [path, text] of files) {
-      keepForeignUnit(path);
+  for (const [index, { job, files }] of plans.entries()) {
+    const old = oldRecords[index];
+    if (old && old.manager !== managerName) await uninstallJob(old);
+    writeJobRecord({ ...job, version: 1, manager: managerName, paths: files.map(({ path }) => path) });
+    for (const { path, text } of files) {
+      backUpIfForeign(path);
       writeAtomic(path, text, 0o644);
     }
   }
-  const secret = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"].find((name) =>
-    process.env[name]
-  );
+}
+
+function warnOfSecrets(): void {
+  const secret = SECRET_VARIABLES.find((name) => process.env[name]);
   if (secret) warn(`Jobs do not get ${secret}: log in to Claude Code, or put it under "env" in its settings.json`);
-  if (manager === systemd && !options.noLinger) linger();
+}
+
+/** Returns the exit status. If the manager does not answer, the user gets lines for cron. */
+async function enableJobs(plans: PlannedJob[], manager: Manager): Promise<number> {
   try {
-    for (const { job, files } of manager ? planned : []) {
-      await manager!.enable(job);
-      console.log("%s", `Installed ${tilde(files.at(-1)![0])}`);
+    for (const { job, files } of plans) {
+      await manager.enable(job);
+      console.log("%s", `Installed ${tilde(files[files.length - 1].path)}`);
     }
     return 0;
   } catch (error) {
-    warn(`The files are written, but ${manager!.name} did not take them: ${messageOf(error)}`);
-    printCron(jobs);
+    warn(`The files are written, but ${manager.name} did not take them: ${messageOf(error)}`);
+    printCronLines(plans.map(({ job }) => job));
     return 1;
   }
 }
 
 /** Whether another program wrote the file. claude-session-keeper's units have the same names as ours. */
-export function isForeign(path: string): boolean {
-  return readText(path)?.includes(MARK) === false;
+export function isForeignUnit(path: string): boolean {
+  const text = readText(path);
+  return text !== undefined && !text.includes(OUR_MARK);
 }
 
-function keepForeignUnit(path: string): void {
-  if (!isForeign(path)) return;
-  const backup = `${path}.backup-${new Date().toISOString().replace(/[-:]|\..*/g, "")}`;
+function backUpIfForeign(path: string): void {
+  if (!isForeignUnit(path)) return;
+  const stamp = new Date().toISOString().replace(/[-:]|\..*/g, "");
+  const backup = `${path}.backup-${stamp}`;
   renameSync(path, backup);
   console.log("%s", `The file that was there is now ${tilde(backup)}`);
 }
 
-/** Removes a job. The conversations that it started run on. */
-export async function uninstallJob(job: Installed, say: (line: string) => void = console.log): Promise<void> {
-  const manager = MANAGERS.get(job.manager);
+/** Removes a job. The conversations that it started keep running. */
+export async function uninstallJob(job: InstalledJob, report: (line: string) => void = console.log): Promise<void> {
   try {
-    if (job.paths.some((path) => existsSync(path))) await manager?.disable(job);
+    if (job.paths.some((path) => existsSync(path))) await managerNamed(job.manager)?.disable(job);
   } catch (error) {
     warn(messageOf(error));
   }
   for (const path of job.paths) {
-    keepForeignUnit(path);
+    backUpIfForeign(path);
     removeFile(path);
   }
-  removeFile(fileOf(job.name));
+  removeJobRecord(job.name);
   if (isInCrontab(job)) warn(`Take the line that ends in "# ${job.name}" out with "crontab -e"`);
-  say(`Removed ${job.name}`);
+  report(`Removed ${job.name}`);
 }
 
-/** Whether a job will run, and anything else worth knowing. */
-export function stateOf(job: Installed): { active: boolean; detail: string } {
-  const manager = MANAGERS.get(job.manager);
+/** Whether a job will run. A job that its manager does not run may still run from the lines for cron. */
+export function stateOf(job: InstalledJob): JobState {
+  const manager = managerNamed(job.manager);
+  if (!manager) return stateInCron(job, "its line is not in your crontab");
+  if (!job.paths.every((path) => existsSync(path))) return stateInCron(job, "its file is gone");
   try {
-    if (manager && job.paths.every((path) => existsSync(path))) return manager.state(job);
-    const active = isInCrontab(job);
-    return { active, detail: active ? "" : manager ? "its file is gone" : "its line is not in your crontab" };
+    return manager.state(job);
   } catch (error) {
     return { active: isInCrontab(job), detail: messageOf(error) };
   }
+}
+
+function stateInCron(job: Job, reasonIfInactive: string): JobState {
+  const active = isInCrontab(job);
+  return { active, detail: active ? "" : reasonIfInactive };
 }

@@ -1,76 +1,109 @@
 /** Jobs as LaunchAgents. */
 import { dirname, join } from "node:path";
-import process from "node:process";
 import { makeDir } from "../../lib/basics/files.ts";
 import { home, tilde } from "../../lib/basics/paths.ts";
 import { runChecked } from "../../lib/basics/programs.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
 import { quoteXml } from "../../lib/rules/quote.ts";
-import { argvOf, type Job, jobEnvironment, type Manager } from "./job.ts";
+import { currentUid, type Job, jobCommandLine, jobEnvironment, type Manager } from "./job.ts";
 import { TEMPLATES } from "./templates.ts";
-import type { Timetable } from "./timetable.ts";
+import { DAYS_IN_WEEK, HOURS_IN_DAY, type Timetable } from "./timetable.ts";
 
-const labelOf = ({ name }: Job): string => `local.${name}`;
-const fileOf = (job: Job): string => join(home(), "Library/LaunchAgents", `${labelOf(job)}.plist`);
-const logOf = ({ name }: Job): string => join(home(), "Library/Logs", `${name}.log`);
-const domain = (): string => `gui/${process.getuid!()}`;
+const UNLOAD_TIMEOUT_MS = 3000;
+const UNLOAD_POLL_MS = 100;
+/** The value under a top-level key of a template. The first group is the key. */
+const TOP_LEVEL_VALUE = /(?<=^ {2}<key>(\w+)<\/key>\n {2})<(\w+)>.*?<\/\2>/gms;
 
-const string = (text: string): string => `<string>${quoteXml(text)}</string>`;
-const list = (tag: string, items: string[]): string =>
-  `<${tag}>\n${items.map((item) => `    ${item}\n`).join("")}  </${tag}>`;
+/** The service manager of macOS. */
+export const launchd: Manager = {
+  name: "launchd",
+  program: "launchctl",
+  files: (job) => [{ path: plistPath(job), text: plistText(job) }],
+  enable: load,
+  disable: unload,
+  state: (job) => ({ active: isLoaded(job), detail: `its log is ${tilde(logPath(job))}` }),
+};
 
-/** A key that is left out matches every value. */
-function calendar({ times, days }: Timetable): string[] {
-  const keys = (name: string, values: number[], all: number): string[] =>
-    values.length === all ? [""] : values.map((value) => `<key>${name}</key><integer>${value}</integer>`);
-  return times.flatMap(({ hours, minutes }) =>
-    keys("Weekday", days, 7).flatMap((day) =>
-      keys("Hour", hours, 24).flatMap((hour) =>
-        keys("Minute", minutes, Infinity).map((minute) => `<dict>${day}${hour}${minute}</dict>`)
-      )
-    )
-  );
+async function load(job: Job): Promise<void> {
+  makeDir(dirname(logPath(job)));
+  await unload(job);
+  runChecked("launchctl", "enable", serviceTarget(job));
+  runChecked("launchctl", "bootstrap", userDomain(), plistPath(job));
+}
+
+async function unload(job: Job): Promise<void> {
+  if (!isLoaded(job)) return;
+  runChecked("launchctl", "bootout", serviceTarget(job));
+  // launchd refuses to load a job that it is still unloading.
+  await waitFor(() => !isLoaded(job), UNLOAD_TIMEOUT_MS, UNLOAD_POLL_MS);
 }
 
 function isLoaded(job: Job): boolean {
   try {
-    runChecked("launchctl", "print", `${domain()}/${labelOf(job)}`);
+    runChecked("launchctl", "print", serviceTarget(job));
     return true;
   } catch {
     return false;
   }
 }
 
-export const launchd: Manager = {
-  name: "launchd",
-  files(job) {
-    const variables = Object.entries(jobEnvironment("en_US.UTF-8"));
-    const values: Record<string, string> = {
-      Label: string(labelOf(job)),
-      ProgramArguments: list("array", argvOf(job).map(string)),
-      EnvironmentVariables: list("dict", variables.map(([name, value]) => `<key>${name}</key>${string(value)}`)),
-      StartInterval: `<integer>${(job.everyMinutes ?? 0) * 60}</integer>`,
-      StartCalendarInterval: list("array", job.timetable ? calendar(job.timetable) : []),
-      StandardOutPath: string(logOf(job)),
-      StandardErrorPath: string(logOf(job)),
-    };
-    const text = TEMPLATES[job.template].plist.replace(" By hand, replace USER.", "").replace(
-      /(?<=^ {2}<key>(\w+)<\/key>\n {2})<(\w+)>.*?<\/\2>/gms,
-      (usual, key) => values[key] ?? usual,
-    );
-    return { [fileOf(job)]: text };
-  },
-  async enable(job) {
-    makeDir(dirname(logOf(job)));
-    await launchd.disable(job);
-    runChecked("launchctl", "enable", `${domain()}/${labelOf(job)}`);
-    runChecked("launchctl", "bootstrap", domain(), fileOf(job));
-  },
-  async disable(job) {
-    if (!isLoaded(job)) return;
-    runChecked("launchctl", "bootout", `${domain()}/${labelOf(job)}`);
-    // A job that is still going cannot be loaded again.
-    await waitFor(() => !isLoaded(job), 3000, 100);
-  },
-  state: (job) => ({ active: isLoaded(job), detail: `its log is ${tilde(logOf(job))}` }),
-};
+function labelOf({ name }: Job): string {
+  return `local.${name}`;
+}
+
+function userDomain(): string {
+  return `gui/${currentUid()}`;
+}
+
+function serviceTarget(job: Job): string {
+  return `${userDomain()}/${labelOf(job)}`;
+}
+
+function plistPath(job: Job): string {
+  return join(home(), "Library/LaunchAgents", `${labelOf(job)}.plist`);
+}
+
+function logPath({ name }: Job): string {
+  return join(home(), "Library/Logs", `${name}.log`);
+}
+
+/** The template, with the job's value under each key that the template has. */
+function plistText(job: Job): string {
+  const variables = Object.entries(jobEnvironment("en_US.UTF-8"));
+  const values: Record<string, string> = {
+    Label: xmlString(labelOf(job)),
+    ProgramArguments: xmlBlock("array", jobCommandLine(job).map(xmlString)),
+    EnvironmentVariables: xmlBlock("dict", variables.map(([name, value]) => `<key>${name}</key>${xmlString(value)}`)),
+    StartInterval: `<integer>${(job.everyMinutes ?? 0) * 60}</integer>`,
+    StartCalendarInterval: xmlBlock("array", job.timetable ? calendarEntries(job.timetable) : []),
+    StandardOutPath: xmlString(logPath(job)),
+    StandardErrorPath: xmlString(logPath(job)),
+  };
+  const template = TEMPLATES[job.template].plist.replace(" By hand, replace USER.", "");
+  return template.replace(TOP_LEVEL_VALUE, (original, key) => values[key] ?? original);
+}
+
+/** launchd takes no lists, so each time gets an entry. A key that is left out matches every value. */
+function calendarEntries({ times, days }: Timetable): string[] {
+  const dayKeys = days.length === DAYS_IN_WEEK ? [""] : integerKeys("Weekday", days);
+  const entries: string[] = [];
+  for (const { hours, minutes } of times) {
+    const hourKeys = hours.length === HOURS_IN_DAY ? [""] : integerKeys("Hour", hours);
+    const timeKeys = hourKeys.flatMap((hour) => integerKeys("Minute", minutes).map((minute) => hour + minute));
+    for (const day of dayKeys) entries.push(...timeKeys.map((time) => `<dict>${day}${time}</dict>`));
+  }
+  return entries;
+}
+
+function integerKeys(key: string, values: number[]): string[] {
+  return values.map((value) => `<key>${key}</key><integer>${value}</integer>`);
+}
+
+function xmlString(text: string): string {
+  return `<string>${quoteXml(text)}</string>`;
+}
+
+function xmlBlock(tag: string, children: string[]): string {
+  const lines = children.map((child) => `    ${child}\n`);
+  return `<${tag}>\n${lines.join("")}  </${tag}>`;
+}

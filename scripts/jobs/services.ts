@@ -2,111 +2,140 @@
 import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
 import { printTable } from "../../lib/basics/cli/table.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
-import {
-  type Installed,
-  installedJobs,
-  installJobs,
-  type InstallOptions,
-  isForeign,
-  stateOf,
-  uninstallJob,
-} from "./install.ts";
+import { installJobs, type InstallOptions, isForeignUnit, stateOf, uninstallJob } from "./install.ts";
 import type { Job } from "./job.ts";
+import { type InstalledJob, readJobRecord } from "./records.ts";
 import { isLingering, unitPath } from "./systemd.ts";
+import { parseIntervalMinutes } from "./timetable.ts";
 
-const service = (name: string, command: string[], everyMinutes?: number): Job => ({
-  name,
-  template: name,
-  command,
-  everyMinutes,
-});
-
+/** Each standing job, by the key that the user types. */
 export const SERVICES: Record<string, Job> = {
-  restore: service("claude-restore", ["claude-restore"]),
-  "ensure-session": service("claude-ensure-session", ["ensure-session", "main"]),
-  keep: service("claude-keep-restore", ["claude-keep", "restore"], 5),
-  snapshot: service("claude-snapshot", ["claude-snapshot", "save"], 15),
+  restore: defineService("claude-restore", ["claude-restore"]),
+  "ensure-session": defineService("claude-ensure-session", ["ensure-session", "main"]),
+  keep: defineService("claude-keep-restore", ["claude-keep", "restore"], 5),
+  snapshot: defineService("claude-snapshot", ["claude-snapshot", "save"], 15),
 };
 
-/** The jobs that the words name, each also by its unit or its command; all of them if there are no words. */
-function select(words: string[]): string[] {
-  const all = Object.keys(SERVICES);
-  return !words.length ? all : words.map((word) => {
-    const found = all.find((key) => [key, SERVICES[key].name, SERVICES[key].command[0]].includes(word));
-    if (!found) throw new UsageError(`There is no job "${word}"${didYouMean(word, all)}`);
-    return found;
-  });
+interface ServiceOptions extends InstallOptions {
+  interval?: string;
+  /** The projects for the `ensure-session` job. */
+  projects?: string[];
 }
 
-function installed(key: string): Installed | undefined {
-  return installedJobs().find(({ name }) => name === SERVICES[key].name);
+/** One row of `claude-kit service status`. */
+interface ServiceStatus {
+  job: string;
+  state: "active" | "inactive" | "not installed" | "unknown";
+  when: string;
+  manager: string | null;
+  files: string[];
+  detail: string;
 }
 
-/** A job of the same name that we did not install. */
-function foreign(key: string): Installed | undefined {
-  const paths = ["service", "timer"].map((kind) => unitPath(`${SERVICES[key].name}.${kind}`));
-  return paths.every(isForeign) ? { ...SERVICES[key], version: 1, manager: "systemd", paths } : undefined;
+function defineService(name: string, command: string[], everyMinutes?: number): Job {
+  return { name, template: name, command, everyMinutes };
 }
 
-export function isInstalled(job: string): boolean {
-  return !!installed(job);
-}
-
-/** Whether claude-session-keeper's timer is there. */
-export function hasForeignKeeper(): boolean {
-  return !!foreign("keep");
-}
-
-/** Says so if the keeper has no timer of ours. */
-export function checkKeeperTimer(): void {
-  if (foreign("keep")) {
-    warn(`claude-session-keeper's timer is still installed ("claude-keep install-timer" replaces it)`);
-  } else if (!installed("keep")) warn('Nothing comes back by itself until you run "claude-keep install-timer"');
-}
-
-/** Installs jobs. One that is installed already keeps its interval and projects, unless new ones are given. */
-export function installServices(
-  words: string[],
-  options: InstallOptions & { interval?: string; projects?: string[] },
-): Promise<number> {
+/** Installs jobs, and returns the exit status. An installed job keeps its interval and projects unless they are given. */
+export function installServices(words: string[], options: ServiceOptions): Promise<number> {
   const { interval, projects } = options;
-  const minutes = interval === undefined ? undefined : Number(interval.match(/^(\d+)(m|min)?$/)?.[1]);
-  if (minutes !== undefined && !(minutes >= 1 && minutes <= 1440)) {
-    throw new UsageError(`--interval takes whole minutes from 1 to 1440, not "${interval}"`);
-  }
-  const jobs = select(words).map((key) => {
-    const job = installed(key) ?? SERVICES[key];
+  const minutes = interval === undefined ? undefined : parseIntervalMinutes(interval);
+  const jobs = selectKeys(words).map((key) => {
+    const record = readJobRecord(SERVICES[key].name);
+    const job: Job = record.kind === "valid" ? record.value : SERVICES[key];
     if (key === "ensure-session" && projects) return { ...job, command: ["ensure-session", ...projects] };
-    return { ...job, everyMinutes: job.everyMinutes && (minutes ?? job.everyMinutes) };
+    if (job.everyMinutes && minutes) return { ...job, everyMinutes: minutes };
+    return job;
   });
   return installJobs(jobs, options);
 }
 
+/** Removes jobs. A job whose record cannot be read stays, and is reported as an error once the others are gone. */
 export async function uninstallServices(words: string[], { dryRun }: InstallOptions): Promise<void> {
-  const jobs = select(words).flatMap((key) => foreign(key) ?? installed(key) ?? []);
-  if (!jobs.length) console.log("Nothing to remove");
+  const jobs: InstalledJob[] = [];
+  const problems: string[] = [];
+  for (const key of selectKeys(words)) {
+    const record = readJobRecord(SERVICES[key].name);
+    const foreign = findForeignJob(key);
+    if ("problem" in record) problems.push(record.problem);
+    else if (foreign) jobs.push(foreign);
+    else if (record.kind === "valid") jobs.push(record.value);
+  }
   for (const job of jobs) {
     if (dryRun) console.log(`Would remove ${job.name}`);
     else await uninstallJob(job);
   }
+  if (problems.length) throw new Error(problems.join("; "));
+  if (!jobs.length) console.log("Nothing to remove");
 }
 
-/** Prints each job's state. It returns 1 if one is installed but will not run. */
+/** Prints each job's state. It returns 1 if a job is installed but will not run, or if its state is unknown. */
 export async function showServices(words: string[], json: boolean): Promise<number> {
-  const items = select(words).map((key) => {
-    const job = installed(key);
-    const { active, detail } = job ? stateOf(job) : { active: false, detail: "" };
-    const { everyMinutes } = job ?? SERVICES[key];
-    const state = !job ? "not installed" : active ? "active" : "inactive";
-    const when = everyMinutes ? `every ${everyMinutes} min` : "at login";
-    return { job: key, state, when, manager: job?.manager ?? null, files: job?.paths ?? [], detail };
-  });
-  if (json) console.log("%s", JSON.stringify(items, null, 2));
-  else {await printTable(
-      items.map(({ job, state, when, manager, detail }) => [job, state, when, manager ?? "", detail]),
-    );}
-  if (items.some(({ manager }) => manager === "systemd") && !isLingering()) {
+  const rows = selectKeys(words).map(statusOf);
+  if (json) console.log("%s", JSON.stringify(rows, null, 2));
+  else await printTable(rows.map(({ job, state, when, manager, detail }) => [job, state, when, manager ?? "", detail]));
+  if (rows.some(({ manager }) => manager === "systemd") && !isLingering()) {
     warn('Lingering is off, so jobs run only while you are logged in ("loginctl enable-linger" turns it on)');
   }
-  return Number(items.some(({ state }) => state === "inactive"));
+  const needsAttention = rows.some(({ state }) => state === "inactive" || state === "unknown");
+  return needsAttention ? 1 : 0;
+}
+
+/** Whether the job with that key has a record. One that cannot be read counts, since the job may well be running. */
+export function isInstalled(key: string): boolean {
+  return readJobRecord(SERVICES[key].name).kind !== "absent";
+}
+
+/** Whether claude-session-keeper's timer is installed. */
+export function hasForeignKeeper(): boolean {
+  return findForeignJob("keep") !== undefined;
+}
+
+/** Warns the user unless the keeper has a timer of ours. */
+export function checkKeeperTimer(): void {
+  const record = readJobRecord(SERVICES.keep.name);
+  if (hasForeignKeeper()) {
+    warn(`claude-session-keeper's timer is still installed ("claude-keep install-timer" replaces it)`);
+  } else if ("problem" in record) {
+    warn(record.problem);
+  } else if (record.kind === "absent") {
+    warn('Nothing comes back by itself until you run "claude-keep install-timer"');
+  }
+}
+
+/** The keys of the jobs that the words name; all keys if there are no words. */
+function selectKeys(words: string[]): string[] {
+  return words.length ? words.map(keyNamedBy) : Object.keys(SERVICES);
+}
+
+/** A job goes by its key, its unit's name or its command. */
+function keyNamedBy(word: string): string {
+  for (const [key, { name, command }] of Object.entries(SERVICES)) {
+    if ([key, name, command[0]].includes(word)) return key;
+  }
+  throw new UsageError(`There is no job "${word}"${didYouMean(word, Object.keys(SERVICES))}`);
+}
+
+/** A job of the same name that another program installed. */
+function findForeignJob(key: string): InstalledJob | undefined {
+  const paths = ["service", "timer"].map((kind) => unitPath(`${SERVICES[key].name}.${kind}`));
+  if (!paths.every(isForeignUnit)) return undefined;
+  return { ...SERVICES[key], version: 1, manager: "systemd", paths };
+}
+
+function statusOf(key: string): ServiceStatus {
+  const record = readJobRecord(SERVICES[key].name);
+  if (record.kind === "valid") {
+    const job = record.value;
+    const { active, detail } = stateOf(job);
+    const state = active ? "active" : "inactive";
+    return { job: key, state, when: describeWhen(job), manager: job.manager, files: job.paths, detail };
+  }
+  const when = describeWhen(SERVICES[key]);
+  if (record.kind === "absent") return { job: key, state: "not installed", when, manager: null, files: [], detail: "" };
+  return { job: key, state: "unknown", when, manager: null, files: [], detail: record.problem };
+}
+
+function describeWhen({ everyMinutes }: Job): string {
+  return everyMinutes ? `every ${everyMinutes} min` : "at login";
 }

@@ -1,4 +1,4 @@
-/** The files of `launchd/` and `systemd/`, which the build carries along. */
+/** The files of `launchd/` and `systemd/`, which the build embeds in each script that installs a job. */
 import backlogPlist from "../../launchd/local.claude-backlog.plist" with { type: "text" };
 import ensurePlist from "../../launchd/local.claude-ensure-session.plist" with { type: "text" };
 import keepPlist from "../../launchd/local.claude-keep-restore.plist" with { type: "text" };
@@ -16,14 +16,15 @@ import scheduleTimer from "../../systemd/claude-schedule.timer" with { type: "te
 import snapshotService from "../../systemd/claude-snapshot.service" with { type: "text" };
 import snapshotTimer from "../../systemd/claude-snapshot.timer" with { type: "text" };
 
-export interface Template {
+/** One job's templates. A job that runs at login has no timer. */
+export interface JobTemplate {
   plist: string;
   service: string;
   timer?: string;
 }
 
-/** By the name of the unit. */
-export const TEMPLATES: Record<string, Template> = {
+/** The templates, by the name of their unit. */
+export const TEMPLATES: Record<string, JobTemplate> = {
   "claude-restore": { plist: restorePlist, service: restoreService },
   "claude-ensure-session": { plist: ensurePlist, service: ensureService },
   "claude-keep-restore": { plist: keepPlist, service: keepService, timer: keepTimer },

@@ -8,6 +8,7 @@ import { sandbox, until } from "../support/sandbox.ts";
 
 const UNITS = ".config/systemd/user";
 const AGENTS = "Library/LaunchAgents";
+const RECORDS = ".local/state/claude-tmux/jobs";
 const JOBS = ["claude-restore", "claude-ensure-session", "claude-keep-restore", "claude-snapshot"];
 const AWKWARD = `it's 100% "a" $HOME <b> & é`;
 const [analyze, python] = [findProgram("systemd-analyze"), findProgram("python3")];
@@ -257,4 +258,48 @@ test("schedules are listed and removed by name, and a bad one adds nothing", asy
   await box.ok(["claude-kit", "schedule", "rm", "app", "app-2"]);
   const left = [UNITS, ".local/state/claude-tmux/jobs"].flatMap((dir) => fs.readdirSync(box.path(dir)));
   assert.deepEqual([left, box.read("mine.md")], [[], "second\n"]);
+});
+
+test("--interval and --every take a duration", async () => {
+  await using box = await withManagers();
+  await box.ok(["claude-kit", "service", "install", "keep", "--interval", "1h", "--manager", "systemd"]);
+  assert.match(box.read(`${UNITS}/claude-keep-restore.timer`), /^OnUnitActiveSec=60min$/m);
+  const schedule = ["claude-kit", "schedule", "add", "main", "--prompt", "x", "--manager", "cron"];
+  assert.match(await box.ok([...schedule, "--every", "1d"]), /^0 0 \* \* \* /);
+});
+
+test("a service's damaged record is reported and kept, and a newer one is never replaced", async () => {
+  await using box = await withManagers();
+  const service = (...words) => ["claude-kit", "service", ...words];
+  const install = service("install", "--manager", "systemd");
+  const record = `${RECORDS}/claude-keep-restore.json`;
+  await box.ok(install);
+  box.write(record, '{"name": "claude-keep');
+  const status = await box.run(service("status"));
+  assert.deepEqual([status.code, /keep +unknown .*is damaged/.test(status.stdout)], [1, true]);
+  assert.match(await box.fails(service("uninstall")), /claude-keep-restore.json: it is damaged/);
+  assert.deepEqual(fs.readdirSync(box.path(UNITS)).sort(), [
+    "claude-keep-restore.service",
+    "claude-keep-restore.timer",
+  ]);
+  assert.match((await box.run(install)).stderr, /was damaged, and is kept/);
+  assert.equal(box.read(`${record}.damaged`), '{"name": "claude-keep');
+  await box.ok(service("uninstall"));
+
+  box.write(record, '{"version": 2}');
+  for (const argv of [install, service("uninstall")]) assert.match(await box.fails(argv), /a newer claude-tmux-kit/);
+  assert.deepEqual([box.read(record), fs.readdirSync(box.path(UNITS))], ['{"version": 2}', []]);
+});
+
+test("a schedule whose record is damaged is reported, and keeps its name and its prompt", async () => {
+  await using box = await withManagers();
+  const add = (prompt) => ["claude-kit", "schedule", "add", "main", "--at", "9:00", "--prompt", prompt];
+  await box.ok(add("first"));
+  box.write(`${RECORDS}/claude-schedule-main.json`, "{}");
+  const { stdout, stderr } = await box.run(["claude-kit", "schedule", "ls"]);
+  assert.deepEqual([stdout, /claude-schedule-main.json: it is damaged/.test(stderr)], ["", true]);
+  assert.match(await box.fails(["claude-kit", "schedule", "rm", "main"]), /it is damaged/);
+  assert.match(await box.fails([...add("second"), "--name", "main"]), /it is damaged/);
+  await box.ok(add("second"));
+  assert.deepEqual([box.read(`${RECORDS}/main.txt`), box.read(`${RECORDS}/main-2.txt`)], ["first\n", "second\n"]);
 });
