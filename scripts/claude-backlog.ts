@@ -1,20 +1,34 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Chooses, claims, releases and records the items of a backlog, for the /backlog skill. The model does the coding. */
-import { existsSync } from "node:fs";
 import { completeProjects } from "../lib/adapters/store/projects.ts";
-import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { UsageError } from "../lib/basics/cli/errors.ts";
 import { readInput } from "../lib/basics/cli/input.ts";
+import { printText } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { Subcommand, Subcommands } from "../lib/basics/cli/subcommands.ts";
 import { readConfig } from "../lib/basics/config.ts";
 import { pastable } from "../lib/rules/quote.ts";
-import { next } from "./backlog/next.ts";
-import { backlogName, checkProject, isFile, openBacklog } from "./backlog/open.ts";
+import type { GivenBounds } from "./backlog/model.ts";
+import { nextTick } from "./backlog/next.ts";
+import { backlogName, openBacklog, openBacklogForWork } from "./backlog/open.ts";
+import { failAttempt } from "./backlog/outcome.ts";
+import { printTickAsJson, printTickAsText } from "./backlog/print-tick.ts";
 import { currentRunner } from "./backlog/runner.ts";
-import { printStatus, printTick } from "./backlog/show.ts";
-import { knownBacklogs, withBacklog } from "./backlog/state.ts";
-import { BY_HAND, runItemStep, STEPS } from "./backlog/steps.ts";
-import { dropTimer, start, stop, tickAll } from "./backlog/timer.ts";
+import { withBacklog } from "./backlog/state.ts";
+import { showAllBacklogs, showOneBacklog } from "./backlog/status.ts";
+import {
+  blockStep,
+  doneStep,
+  type ItemStep,
+  releaseStep,
+  RUNNER_STAGES,
+  stageStep,
+  testStep,
+  withHeldItem,
+} from "./backlog/steps.ts";
+import { removeUnneededTimer, startKeptRun, stopBacklogRun, tickKeptRuns } from "./backlog/timer.ts";
 
 const help = `
 Usage: claude-backlog start <source> [--max-items N] [--until WHEN] [--project P] | stop <source>
@@ -27,18 +41,19 @@ Usage: claude-backlog start <source> [--max-items N] [--until WHEN] [--project P
 A source is a Markdown checklist, or owner/repo for its issues with the label "backlog". In Claude, "/backlog
 <source>" works through it. "start" does that too, and keeps it going through crashes and reboots, from a timer.
 
-  next      claim an item and print it; until it has ended, the same one, at the stage that it has reached
+The steps, for the skill and for your own scripts:
+  next      claim an item and print it, or print the item that you hold, at the stage that it has reached
   stage     note that the item has reached that stage
   test      run the test command
   release   test the commits, push them or open a pull request, and deploy
-  done      tick the item, if its tests pass and it is released
+  done      mark the item as done, if its tests pass and it is released
   fail      count a failed attempt; the third blocks the item
   block     park the item, with the reason
 
-  --max-items N   take no more than that in this run
-  --until WHEN    or none after 7:00, 8h or 2026-03-14T07:00
+  --max-items N   take at most N items in this run
+  --until WHEN    take no item after WHEN: a time (7:00), a duration (8h, 1w) or a date (2026-03-14T07:00)
   --project P     where the work is done, if that is not the file's repository or the current one
-  --continue      this is a later tick: if the run has ended, begin no other
+  --continue      if the run has ended, do not begin another
   --runner NAME   who is asking (default: this conversation, or "shell")
   --item ID       act on that item, whoever holds it
   --manager M     for "start": launchd, systemd or cron; also --no-linger
@@ -60,66 +75,105 @@ const flags = {
   "no-linger": "boolean",
 } as const;
 
-const HELD = "runner item";
-const ACTIONS = {
-  next: "json max-items until project continue runner",
-  stage: HELD,
-  test: HELD,
-  release: HELD,
-  done: HELD,
-  fail: HELD,
-  block: HELD,
-  add: "",
-  status: "json",
-  start: "max-items until project manager no-linger",
-  stop: "",
-  tick: "",
-};
-const TEXTS: Record<string, string> = { stage: "a stage", fail: "a reason", block: "a reason", add: "the item's text" };
-const MAX_TEXT_BYTES = 60_000;
+type Flags = typeof flags;
+type Args = CommandArguments<Flags>;
 
-async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number | void> {
-  const [first, source, ...more] = [...words, ...rest];
-  const action = checkAction(first, ACTIONS, flags);
-  const text = await readWords(action, more);
-  const config = await readConfig();
-  if (action === "tick") return Number(!await tickAll(config));
-  if (action === "status") {
-    const backlogs = (source ? [source] : knownBacklogs().filter((name) => !isFile(name) || existsSync(name))).map((
-      word,
-    ) => openBacklog(word, config));
-    return Number(!await printStatus(backlogs, !!flags.json, !!source));
-  }
-  if (!source) throw new UsageError("Give a source: a Markdown file, or owner/repo");
-  if (action === "stop") return await stop(backlogName(source));
-  const backlog = openBacklog(source, config, flags.project);
-  if (action === "add") return console.log("%s", await withBacklog(backlog.name, () => backlog.source.add(text)));
-  checkProject(backlog);
-  const given = { maxItems: flags["max-items"], until: flags.until };
-  if (action === "start") return await start(backlog, given, { manager: flags.manager, noLinger: flags["no-linger"] });
-  const runner = currentRunner(flags.runner);
-  if (action !== "next") {
-    return console.log("%s", await runItemStep(backlog, STEPS[action], text, { runner, id: flags.item }));
-  }
-  const tick = await next(backlog, { runner, given, continues: !!flags.continue });
-  printTick(backlog, tick, !!flags.json);
-  if (tick.state === "finished") await dropTimer();
+const MAX_TEXT_BYTES = 60_000;
+const TAKES_SOURCE = { minWords: 1, needs: "a source: a Markdown file, or owner/repo" };
+
+const subcommands: Subcommands<Flags> = {
+  start: {
+    ...TAKES_SOURCE,
+    flags: ["max-items", "until", "project", "manager", "no-linger"],
+    complete: completeProjectFlag,
+    run: start,
+  },
+  stop: { ...TAKES_SOURCE, run: stop },
+  add: { ...takesSourceAnd("the item's text"), run: add },
+  status: { maxWords: 1, flags: ["json"], run: status },
+  next: {
+    ...TAKES_SOURCE,
+    flags: ["json", "max-items", "until", "project", "continue", "runner"],
+    complete: completeProjectFlag,
+    run: next,
+  },
+  stage: { ...takesSourceAnd("a stage"), ...onHeldItem(stageStep), complete: completeStage },
+  test: { ...TAKES_SOURCE, ...onHeldItem(testStep) },
+  release: { ...TAKES_SOURCE, ...onHeldItem(releaseStep) },
+  done: { ...TAKES_SOURCE, ...onHeldItem(doneStep) },
+  fail: { ...takesSourceAnd("a reason"), ...onHeldItem(failAttempt) },
+  block: { ...takesSourceAnd("a reason"), ...onHeldItem(blockStep) },
+  tick: { hidden: true, run: tick },
+};
+
+async function start({ words: [source], flags }: Args): Promise<number> {
+  const backlog = openBacklogForWork(source, await readConfig(), flags.project);
+  return await startKeptRun(backlog, boundsIn(flags), { manager: flags.manager, noLinger: flags["no-linger"] });
 }
 
-/** The text that follows the source, for an action that takes one. */
-async function readWords(action: string, words: string[]): Promise<string> {
-  if (!TEXTS[action] && words.length) throw new UsageError("Too many arguments");
-  const text = pastable(words.join() === "-" ? await readInput("-", MAX_TEXT_BYTES) : words.join(" ")).trim();
-  if (TEXTS[action] && !text) throw new UsageError(`"${action}" takes a source and ${TEXTS[action]}`);
+async function stop({ words: [source] }: Args): Promise<void> {
+  await stopBacklogRun(backlogName(source));
+}
+
+async function add({ words: [source, ...words] }: Args): Promise<void> {
+  const text = await readTextArgument(words);
+  const backlog = openBacklog(source, await readConfig());
+  printText(await withBacklog(backlog.name, () => backlog.source.add(text)));
+}
+
+async function status({ words: [source], flags }: Args): Promise<number> {
+  const config = await readConfig();
+  if (!source) return await showAllBacklogs(config, flags);
+  return await showOneBacklog(openBacklog(source, config), flags);
+}
+
+async function next({ words: [source], flags }: Args): Promise<void> {
+  const backlog = openBacklogForWork(source, await readConfig(), flags.project);
+  const runner = currentRunner(flags.runner);
+  const result = await nextTick(backlog, { runner, given: boundsIn(flags), continues: flags.continue });
+  if (flags.json) printTickAsJson(backlog, result);
+  else printTickAsText(backlog, result);
+  if (result.state === "finished") await removeUnneededTimer();
+}
+
+async function runStep(step: ItemStep, { words: [source, ...words], flags }: Args): Promise<void> {
+  const text = words.length ? await readTextArgument(words) : "";
+  const backlog = openBacklogForWork(source, await readConfig());
+  const selector = { runner: currentRunner(flags.runner), id: flags.item };
+  printText(await withHeldItem(backlog, selector, (claim) => step(backlog, claim, text)));
+}
+
+async function tick(): Promise<number> {
+  return await tickKeptRuns(await readConfig());
+}
+
+function takesSourceAnd(text: string): Pick<Subcommand<Flags>, "minWords" | "maxWords" | "needs"> {
+  return { minWords: 2, maxWords: Infinity, needs: `a source and ${text}` };
+}
+
+function onHeldItem(step: ItemStep): Pick<Subcommand<Flags>, "flags" | "run"> {
+  return { flags: ["runner", "item"], run: (args) => runStep(step, args) };
+}
+
+function boundsIn(flags: Args["flags"]): GivenBounds {
+  return { maxItems: flags["max-items"], until: flags.until };
+}
+
+/** The words after the source as one text, or standard input if they are just "-". */
+async function readTextArgument(words: string[]): Promise<string> {
+  const typed = words.join(" ");
+  const given = typed === "-" ? await readInput("-", MAX_TEXT_BYTES) : typed;
+  const text = pastable(given).trim();
+  if (!text) throw new UsageError("The text after the source is empty");
   return text;
 }
 
-const command: Command<typeof flags> = {
-  name: "claude-backlog",
-  help,
-  flags,
-  actions: ACTIONS,
-  complete: (words, flag) =>
-    flag === "project" ? completeProjects() : words[0] === "stage" && words.length === 2 && BY_HAND,
-};
-if (import.meta.main) await runScript(command, main);
+function completeProjectFlag(_words: string[], flag?: string): string[] | Promise<string[]> {
+  return flag === "project" ? completeProjects() : [];
+}
+
+function completeStage(words: string[], flag?: string): string[] {
+  return words.length === 1 && !flag ? RUNNER_STAGES : [];
+}
+
+if (import.meta.main) await runScript({ name: "claude-backlog", help, flags, subcommands });

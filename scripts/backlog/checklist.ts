@@ -1,121 +1,155 @@
-/** A Markdown checklist: finds its items, and changes one without touching any other byte. */
-import { oneLine } from "../../lib/rules/quote.ts";
-import { editDistance } from "../../lib/rules/text.ts";
+/** Finds the items of a Markdown checklist, and where in the text each one is. */
 
+/** One item of a checklist. */
 export interface ChecklistEntry {
   state: "open" | "done" | "parked";
-  /** Its first line, without the box. */
+  /** The item's first line, without the box. */
   title: string;
-  /** With its continuation lines and sub-items. */
+  /** The title, with the item's continuation lines and sub-items. */
   text: string;
-  /** The heading above it. */
+  /** The heading above the item. */
   section: string;
-  /** Where its box opens, and where its first line ends. */
+  /** The offset of the "[" of the item's box. */
   box: number;
+  /** The offset at which the text of the item's first line ends. */
   lineEnd: number;
 }
 
-const BOX = /^([-*+]|\d{1,9}[.)])\s*\[\s*([^\d\]\s]?)\s*\](?![(:[])\s*(.*)/su;
-const NOTE = / \(blocked: .*\)$/;
+/** The reason that we write after the title of a blocked item. */
+export const BLOCKED_NOTE = / \(blocked: .*\)$/;
+
+/** "$" also matches between "\r" and "\n", where there is no line. */
+const LINE = /^.*$(?<!\r(?=\n))/gm;
+/** A bullet, a box with its mark, and the title. "[x](…)" is a link, and "[1]" is a citation. */
+const ITEM = /^(?:[-*+]|\d{1,9}[.)])\s*\[\s*([^\d\]\s]?)\s*\](?![(:[])\s*(.*)/su;
 const BULLET = /^([-*+]|\d{1,9}[.)])(\s|$)/;
+const BLOCK_START = /^(#|>|<!--|```|~~~|---|\*\*\*|___)/;
 const FENCE = /^(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?!.*`)|~{3,})/;
 const HEADING = /^#{1,6}(?:\s+(.*)|$)/;
+const COMMENT_END = /-->/;
 
-/** The items. It throws if a fence or a comment that is never closed hides one. */
+/** A line that is not blank. */
+interface TextLine {
+  raw: string;
+  /** The line without the white space around it. */
+  text: string;
+  offset: number;
+  number: number;
+  /** The characters of white space before the text. */
+  margin: number;
+  /** The column at which the text starts. A tab counts as four. */
+  column: number;
+  blanksBefore: number;
+}
+
+/** A code fence or an HTML comment. A box inside one is not an item. */
+interface HiddenBlock {
+  end: RegExp;
+  description: string;
+  hasBox?: boolean;
+}
+
+/** The item that later lines may continue, and the column of its bullet. */
+interface CurrentItem {
+  entry: ChecklistEntry;
+  column: number;
+}
+
+/** The items, in order. It throws if a fence or a comment that is never closed hides an item. */
 export function parseChecklist(source: string): ChecklistEntry[] {
   const entries: ChecklistEntry[] = [];
-  let [section, blanks, number, indent] = ["", 0, 0, 0];
-  let current: ChecklistEntry | undefined;
-  let hidden: { end: RegExp; what: string; hides?: boolean } | undefined;
-  for (const { 0: line, index } of source.matchAll(/^.*$(?<!\r(?=\n))/gm)) {
-    number++;
-    const text = line.trim();
-    if (!text) {
-      blanks++;
+  let section = "";
+  let current: CurrentItem | undefined;
+  let hidden: HiddenBlock | undefined;
+  for (const line of textLines(source)) {
+    if (current && (hidden || continuesItem(line, current))) appendLine(current, line);
+    else current = undefined;
+
+    if (hidden) {
+      hidden.hasBox ||= ITEM.test(line.text);
+      if (hidden.end.test(line.text)) hidden = undefined;
       continue;
     }
-    const start = line.length - line.trimStart().length;
-    const depth = start && line.slice(0, start).replace("\ufeff", "").replaceAll("\t", "    ").length;
-    const box = text.match(BOX);
-    const isLazy = !blanks && !hidden && !box && !BULLET.test(text) && !/^(#|>|<!--|```|~~~|---|\*\*\*|___)/.test(text);
-    if (current && (depth >= indent + 2 || isLazy || hidden)) {
-      current.text += "\n".repeat(blanks + 1) + line.slice(Math.min(start, indent)).trimEnd();
-    } else current = undefined;
-    blanks = 0;
-    if (hidden) {
-      hidden.hides ||= !!box;
-      if (hidden.end.test(text)) hidden = undefined;
-    } else if (box && !current) {
-      const title = box[3].replace(NOTE, "");
-      const state = !box[2] ? "open" : /x/i.test(box[2]) ? "done" : "parked";
-      indent = depth;
-      current = {
-        state,
-        title,
-        text: title,
-        section,
-        box: index + line.indexOf("["),
-        lineEnd: index + start + text.length,
-      };
-      entries.push(current);
-    } else if (text.startsWith("<!--")) {
-      if (!text.includes("-->")) hidden = { end: /-->/, what: `comment on line ${number}` };
-    } else if (!box && /<!--(?!.*-->)/.test(text.replace(/`.*?`/g, "")) && source.includes("-->", index)) {
-      hidden = { end: /-->/, what: "comment" };
-    } else if (FENCE.test(text)) {
-      const [, fence] = text.match(FENCE)!;
-      hidden = { end: new RegExp(`^${fence}+$`), what: `code fence on line ${number}` };
-    } else if (!current && HEADING.test(text)) section = text.match(HEADING)![1] ?? "";
+    const entry = current ? undefined : entryOn(line, section);
+    if (entry) {
+      entries.push(entry);
+      current = { entry, column: line.column };
+      continue;
+    }
+    hidden = commentOpenedBy(line, source) ?? fenceOpenedBy(line);
+    if (!hidden && !current) section = headingOn(line) ?? section;
   }
-  if (hidden?.hides) throw new Error(`the ${hidden.what} is never closed, and hides the items after it`);
+  if (hidden?.hasBox) throw new Error(`the ${hidden.description} is never closed, and hides the items after it`);
   return entries.filter(({ text }) => text);
 }
 
-/** The list with that item ticked or, given a reason, parked with it. */
-export function withMark(source: string, { box, lineEnd }: ChecklistEntry, reason?: string): string {
-  const note = reason === undefined ? "" : ` (blocked: ${oneLine(reason, 300).replaceAll("<", "&lt;")})`;
-  const rest = source.slice(source.indexOf("]", box), lineEnd).replace(NOTE, "");
-  return `${source.slice(0, box)}[${note ? "-" : "x"}${rest}${note}${source.slice(lineEnd)}`;
-}
-
-/** What to append for a new item, in the list's own line ends and bullet. */
-export function appendix(source: string, text: string): string {
-  const eol = source.match(/\r\n?|\n/)?.[0] ?? "\n";
-  const last = parseChecklist(source).at(-1);
-  const before = last ? source.slice(Math.max(0, last.box - 12), last.box) : "";
-  const [, bullet = "-", count, stop] = before.match(/([-*+]|(\d+)([.)]))\s*$/) ?? [];
-  const lead = count ? `${Number(count) + 1}${stop}` : bullet;
-  const lines = text.replace(/^([-*+] )?\[ ?\] /, "").split("\n")
-    .map((line, index) => index ? line && " ".repeat(lead.length + 1) + line : `${lead} [ ] ${line}`);
-  return `${/^\ufeff?$|[\r\n]$/.test(source) ? "" : eol}${lines.join(eol)}${eol}`;
-}
-
-/** What tells an item from the others. */
+/** What tells an item from the other items of its list. */
 export function itemKey({ section, text }: { section?: string; text: string }): string {
   return `${section}\n${text}`;
 }
 
-/** What an item has become after an edit: the one entry that was not there before, and can only be this one. */
-export function editedInto(
-  text: string,
-  before: ChecklistEntry[],
-  after: ChecklistEntry[],
-): ChecklistEntry | undefined {
-  const known = new Set(before.map(itemKey));
-  const remaining = new Set(after.map(itemKey));
-  const othersGone = before.filter((entry) => !remaining.has(itemKey(entry)) && entry.text !== text);
-  const fresh = after.filter((entry) => !known.has(itemKey(entry)));
-  const found = fresh.filter((entry) =>
-    isEditOf(text, entry.text) && !othersGone.some((other) => isEditOf(other.text, entry.text))
-  );
-  return fresh.find((entry) => entry.text === text) ?? (found.length === 1 ? found[0] : undefined);
+function* textLines(source: string): Generator<TextLine> {
+  let number = 0;
+  let blanksBefore = 0;
+  for (const match of source.matchAll(LINE)) {
+    number++;
+    const raw = match[0];
+    const text = raw.trim();
+    if (!text) {
+      blanksBefore++;
+      continue;
+    }
+    const margin = raw.length - raw.trimStart().length;
+    const column = margin && raw.slice(0, margin).replace("\ufeff", "").replaceAll("\t", "    ").length;
+    yield { raw, text, offset: match.index, number, margin, column, blanksBefore };
+    blanksBefore = 0;
+  }
 }
 
-/** Whether the first line has only gained words, lost a few or had typos mended. Another word makes another item. */
-function isEditOf(old: string, now: string): boolean {
-  const [a, b] = [old, now].map((text) => text.split("\n")[0].toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [])
-    .sort((a, b) => a.length - b.length);
-  const isSame = (x: string, y: string): boolean => x === y || (/^\p{L}{5,}$/u.test(x) && editDistance(x, y) <= 1);
-  const matched = b.reduce((count, word) => count + Number(count < a.length && isSame(a[count], word)), 0);
-  return matched === a.length && a.length > 0 && (now.length > old.length || a.length * 2 > b.length);
+/** A line belongs to an item if it is indented under it, or is what Markdown calls a lazy continuation line. */
+function continuesItem({ text, column, blanksBefore }: TextLine, item: CurrentItem): boolean {
+  if (column >= item.column + 2) return true;
+  return !blanksBefore && !BULLET.test(text) && !ITEM.test(text) && !BLOCK_START.test(text);
+}
+
+function appendLine({ entry, column }: CurrentItem, { raw, margin, blanksBefore }: TextLine): void {
+  const unindented = raw.slice(Math.min(margin, column)).trimEnd();
+  entry.text += "\n".repeat(blanksBefore + 1) + unindented;
+}
+
+function entryOn({ raw, text, offset, margin }: TextLine, section: string): ChecklistEntry | undefined {
+  const match = text.match(ITEM);
+  if (!match) return undefined;
+  const title = match[2].replace(BLOCKED_NOTE, "");
+  const box = offset + raw.indexOf("[");
+  const lineEnd = offset + margin + text.length;
+  return { state: stateOfMark(match[1]), title, text: title, section, box, lineEnd };
+}
+
+function stateOfMark(mark: string): ChecklistEntry["state"] {
+  if (!mark) return "open";
+  return /x/i.test(mark) ? "done" : "parked";
+}
+
+function commentOpenedBy({ text, number, offset }: TextLine, source: string): HiddenBlock | undefined {
+  if (text.startsWith("<!--")) {
+    return text.includes("-->") ? undefined : { end: COMMENT_END, description: `comment on line ${number}` };
+  }
+  // In the middle of a line, "<!--" is plain text if it is in an item's title or a code span, or is never closed.
+  if (ITEM.test(text)) return undefined;
+  const withoutCodeSpans = text.replace(/`.*?`/g, "");
+  const opensComment = /<!--(?!.*-->)/.test(withoutCodeSpans) && source.includes("-->", offset);
+  return opensComment ? { end: COMMENT_END, description: "comment" } : undefined;
+}
+
+function fenceOpenedBy({ text, number }: TextLine): HiddenBlock | undefined {
+  const fence = text.match(FENCE)?.[1];
+  if (!fence) return undefined;
+  return { end: new RegExp(`^${fence}+$`), description: `code fence on line ${number}` };
+}
+
+function headingOn({ text }: TextLine): string | undefined {
+  const match = text.match(HEADING);
+  if (!match) return undefined;
+  return match[1] ?? "";
 }

@@ -1,4 +1,4 @@
-/** A backlog in a Markdown file. Nothing is written in it at a claim, so an item is found again by its text. */
+/** A backlog in a Markdown file. A claim writes nothing in the file, so an item is found again by its text. */
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
@@ -6,110 +6,155 @@ import { readUserFile } from "../../lib/basics/cli/input.ts";
 import { readText, writeAtomic } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { appendix, type ChecklistEntry, editedInto, itemKey, parseChecklist, withMark } from "./checklist.ts";
-import type { Claim, Item, ItemSource } from "./model.ts";
-import { pathIn, readBacklogState, saveClaim, writeRun } from "./state.ts";
+import { textToAppend, withMark } from "./checklist-changes.ts";
+import { type ChecklistEntry, itemKey, parseChecklist } from "./checklist.ts";
+import { editedInto } from "./edited-item.ts";
+import type { Claim, Counts, Item, ItemOutcome, ItemSource } from "./model.ts";
+import { claimPath, readBacklogState, saveClaim, writeRun } from "./state.ts";
 
-const MAX_BYTES = 10e6;
+const MAX_LIST_BYTES = 10e6;
+const ANY_BULLET = /^\s*([-*+]|\d+[.)]) /m;
 
-const isSame = (a: Item, b: Item): boolean => a.text === b.text && a.section === b.section;
-const asItem = ({ title, text, section }: ChecklistEntry): Item => ({
-  title: title || text.trim().split("\n")[0],
-  text,
-  section,
-});
+interface ParsedList {
+  text: string;
+  entries: ChecklistEntry[];
+}
 
+/** The source for the checklist at that path. */
 export function fileSource(path: string): ItemSource {
-  let last: { text: string; entries: ChecklistEntry[] } | undefined;
-  const read = (): NonNullable<typeof last> => {
-    const text = readUserFile(path, MAX_BYTES, { keepBom: true });
-    if (text === undefined) throw new Error(`Cannot find ${tilde(path)} ("claude-backlog add" makes it)`);
-    if (text.includes("\0")) throw new Error(`Cannot read ${tilde(path)}: it is not UTF-8 text (save it as UTF-8)`);
-    try {
-      return last = last?.text === text ? last : { text, entries: parseChecklist(text) };
-    } catch (error) {
-      throw new Error(`Cannot read ${tilde(path)}: ${messageOf(error)}`);
-    }
-  };
-  /** The list as it was at the claim tells an edited item from one that was always there. */
-  const copyOf = ({ id }: Claim): string => pathIn(path, "claims", `${id}.md`);
-  const find = (claim: Claim, entries: ChecklistEntry[]): ChecklistEntry | undefined => {
-    const same = entries.filter((entry) => isSame(entry, claim.item));
-    const before = (): ChecklistEntry[] => parseChecklist(readText(copyOf(claim)) ?? "");
-    const found = same.length ? same : [editedInto(claim.item.text, before(), entries)];
-    return found.find((entry) => entry?.state === "open");
-  };
-  const write = (text: string): void => writeAtomic(path, text);
-  const doneLike = (item: Item): number =>
-    last!.entries.filter((one) => one.state === "done" && isSame(one, item)).length;
-  /** Puts back this run's marks where "git stash", or an editor's old copy, has taken them out. */
-  const tickAgain = (): void => {
-    const ticked = readBacklogState(path)?.run?.ticked;
-    const isUndone = (entry: ChecklistEntry): boolean =>
-      entry.state === "open" && itemKey(entry) in ticked! && doneLike(entry) < ticked![itemKey(entry)];
-    for (let entry; ticked && (entry = read().entries.find(isUndone));) {
-      warn(`Ticking "${oneLine(entry.title, 80)}" again, since this run has done it`);
-      write(withMark(last!.text, entry));
-    }
-  };
-
   return {
-    *candidates(claims) {
-      tickAgain();
-      const { entries } = read();
-      if (!entries.length && /^\s*([-*+]|\d+[.)]) /m.test(last!.text)) {
-        throw new Error(`${tilde(path)} has a list but no items: each needs a box, as in "- [ ] Fix the login"`);
-      }
-      const taken = claims.flatMap((claim) => find(claim, entries) ?? []);
-      for (const entry of entries) {
-        if (entry.state === "open" && !taken.some((other) => isSame(other, entry))) yield asItem(entry);
-      }
-    },
-    take(claim) {
-      const { text, entries } = read();
-      writeAtomic(copyOf(claim), text);
-      return !!find(claim, entries);
-    },
-    reread(claim) {
-      const entry = find(claim, read().entries);
-      return entry && asItem(entry);
-    },
-    mark(claim) {
-      const outcome = claim.outcome!;
-      while (outcome.how !== "dropped") {
-        const { text, entries } = read();
-        const entry = find(claim, entries);
-        if (!entry) return;
-        const twins = entries.filter((other) => other.state === "open" && isSame(other, entry)).length;
-        if (twins < (outcome.twins ??= twins)) return;
-        saveClaim(path, claim, { item: asItem(entry) });
-        // That took a moment, in which the user may have saved.
-        if (text !== read().text) continue;
-        const reason = outcome.how === "blocked" ? outcome.detail : undefined;
-        const count = doneLike(entry) + 1;
-        write(withMark(text, entry, reason));
-        const stored = readBacklogState(path);
-        if (stored?.run && !reason) {
-          writeRun(stored, { ...stored.run, ticked: { ...stored.run.ticked, [itemKey(entry)]: count } });
-        }
-        return;
-      }
-    },
-    add(text) {
-      const before = readText(path) === undefined ? "" : read().text;
-      const added = appendix(before, text);
-      if (parseChecklist(before + added).length !== parseChecklist(before).length + 1) {
-        throw new Error(`Cannot add to ${tilde(path)}: it ends inside a code fence or a comment`);
-      }
-      // A fence left open in the new item would hide those after it.
-      parseChecklist(`${added}- [ ] next`);
-      mkdirSync(dirname(path), { recursive: true });
-      appendFileSync(path, added);
-      return `Added to ${tilde(path)}: ${oneLine(text, 80)}`;
-    },
-    count() {
-      const { open = [], done = [], parked = [] } = Object.groupBy(read().entries, ({ state }) => state);
-      return { open: open.length, done: done.length, parked: parked.length };
-    },
+    candidates: (claims) => unclaimedItems(path, claims),
+    take: (claim) => takeItem(path, claim),
+    reread: (claim) => rereadItem(path, claim),
+    mark: (claim, outcome) => markItem(path, claim, outcome),
+    add: (text) => addItem(path, text),
+    count: () => countItems(path),
   };
+}
+
+/** The error for a checklist that is not there. */
+export function noSuchChecklist(path: string): Error {
+  return new Error(`Cannot find ${tilde(path)} ("claude-backlog add" makes it)`);
+}
+
+function* unclaimedItems(path: string, claims: Claim[]): Generator<Item> {
+  restoreUndoneTicks(path);
+  const { text, entries } = readList(path);
+  if (!entries.length && ANY_BULLET.test(text)) {
+    throw new Error(`${tilde(path)} has a list but no items: each needs a box, as in "- [ ] Fix the login"`);
+  }
+  const claimed = claims.flatMap((claim) => findClaimed(path, claim, entries) ?? []);
+  for (const entry of entries) {
+    if (entry.state === "open" && !claimed.some((other) => isSameItem(other, entry))) yield asItem(entry);
+  }
+}
+
+function takeItem(path: string, claim: Claim): boolean {
+  const { text, entries } = readList(path);
+  writeAtomic(claimPath(path, claim.id, "md"), text);
+  return findClaimed(path, claim, entries) !== undefined;
+}
+
+function rereadItem(path: string, claim: Claim): Item | undefined {
+  const entry = findClaimed(path, claim, readList(path).entries);
+  return entry && asItem(entry);
+}
+
+function markItem(path: string, claim: Claim, outcome: ItemOutcome): void {
+  if (outcome.how === "dropped") return;
+  let twinsBefore = outcome.twins;
+  while (true) {
+    const list = readList(path);
+    const entry = findClaimed(path, claim, list.entries);
+    if (!entry) return;
+    const twins = countTwins(list, entry, "open");
+    twinsBefore ??= twins;
+    // An earlier call marked the item and was killed, so `entry` is another item with the same text.
+    if (twins < twinsBefore) return;
+    saveClaim(path, claim, { item: asItem(entry), outcome: { ...outcome, twins: twinsBefore } });
+    // Saving the claim took a moment, in which the user may have saved the list.
+    if (readList(path).text === list.text) return writeMark(path, list, entry, outcome);
+  }
+}
+
+function writeMark(path: string, list: ParsedList, entry: ChecklistEntry, { how, detail }: ItemOutcome): void {
+  if (how === "blocked") return writeAtomic(path, withMark(list.text, entry, detail));
+  writeAtomic(path, withMark(list.text, entry));
+  const stored = readBacklogState(path);
+  if (!stored?.run) return;
+  const ticked = { ...stored.run.ticked, [itemKey(entry)]: countTwins(list, entry, "done") + 1 };
+  writeRun(stored, { ...stored.run, ticked });
+}
+
+/** Puts back this run's ticks where "git stash", or an editor's old copy, has taken them out. */
+function restoreUndoneTicks(path: string): void {
+  const ticked = readBacklogState(path)?.run?.ticked;
+  if (!ticked) return;
+  while (true) {
+    const list = readList(path);
+    const undone = list.entries.find((entry) => {
+      const expected = entry.state === "open" && ticked[itemKey(entry)];
+      return expected && countTwins(list, entry, "done") < expected;
+    });
+    if (!undone) return;
+    warn(`Ticking "${oneLine(undone.title, 80)}" again, since this run has done it`);
+    writeAtomic(path, withMark(list.text, undone));
+  }
+}
+
+function addItem(path: string, text: string): string {
+  const before = readText(path) === undefined ? "" : readList(path).text;
+  const added = textToAppend(before, text);
+  if (parseChecklist(before + added).length !== parseChecklist(before).length + 1) {
+    throw new Error(`Cannot add to ${tilde(path)}: it ends inside a code fence or a comment`);
+  }
+  // This throws if the new item leaves a fence open, which would hide the items that are added after it.
+  parseChecklist(`${added}- [ ] next`);
+  mkdirSync(dirname(path), { recursive: true });
+  appendFileSync(path, added);
+  return `Added to ${tilde(path)}: ${oneLine(text, 80)}`;
+}
+
+function countItems(path: string): Counts {
+  const { open = [], done = [], parked = [] } = Object.groupBy(readList(path).entries, ({ state }) => state);
+  return { open: open.length, done: done.length, parked: parked.length };
+}
+
+/** One step reads the list several times, and parses it again only if it has changed. */
+let lastParsed: ParsedList | undefined;
+
+function readList(path: string): ParsedList {
+  const text = readUserFile(path, MAX_LIST_BYTES, { keepBom: true });
+  if (text === undefined) throw noSuchChecklist(path);
+  if (text.includes("\0")) throw new Error(`Cannot read ${tilde(path)}: it is not UTF-8 text (save it as UTF-8)`);
+  if (lastParsed?.text === text) return lastParsed;
+  try {
+    lastParsed = { text, entries: parseChecklist(text) };
+    return lastParsed;
+  } catch (error) {
+    throw new Error(`Cannot read ${tilde(path)}: ${messageOf(error)}`);
+  }
+}
+
+/** The claimed item among the entries, if it is still open. */
+function findClaimed(path: string, claim: Claim, entries: ChecklistEntry[]): ChecklistEntry | undefined {
+  const unchanged = entries.filter((entry) => isSameItem(entry, claim.item));
+  if (unchanged.length) return unchanged.find(({ state }) => state === "open");
+  // The list as it was at the claim tells an edited item from one that was always there.
+  const atClaim = parseChecklist(readText(claimPath(path, claim.id, "md")) ?? "");
+  const edited = editedInto(claim.item.text, atClaim, entries);
+  return edited?.state === "open" ? edited : undefined;
+}
+
+/** How many entries in that state have the item's text and section. */
+function countTwins({ entries }: ParsedList, item: Item, state: ChecklistEntry["state"]): number {
+  return entries.filter((entry) => entry.state === state && isSameItem(entry, item)).length;
+}
+
+function isSameItem(a: Item, b: Item): boolean {
+  return a.text === b.text && a.section === b.section;
+}
+
+function asItem({ title, text, section }: ChecklistEntry): Item {
+  return { title: title || text.trim().split("\n")[0], text, section };
 }

@@ -1,25 +1,30 @@
-/** The plain data of a backlog. */
+/** The plain data of a backlog. `formats.ts` checks the parts that are stored. */
 import type { BacklogSettings, Config } from "../../lib/basics/config.ts";
 import type { ProcessId } from "../../lib/rules/model.ts";
+import { oneLine } from "../../lib/rules/quote.ts";
 
+/** One piece of work: an item of a checklist, or an issue. */
 export interface Item {
   title: string;
   text: string;
-  /** In a file, the heading above it. */
+  /** In a file, the heading above the item. */
   section?: string;
-  /** On GitHub, its number. */
+  /** On GitHub, the issue's number. */
   number?: number;
 }
 
-/** Who works on an item: a conversation, or whoever gives that name. */
+/** Who works on an item: a conversation, or whoever passes that name to `--runner`. */
 export interface Runner {
   name: string;
-  /** Present for a conversation. */
+  /** Present if the runner is a conversation. */
   claude?: { account?: string; process?: ProcessId };
 }
 
-/** "review" waits for a pull request; from "deploy" on, the work has landed. */
-export type Stage = "claim" | "implement" | "test" | "release" | "review" | "deploy" | "record";
+/** An item's stages, in order. "review" waits for a pull request. From "deploy" on, the work has landed. */
+export const ITEM_STAGES = ["claim", "implement", "test", "release", "review", "deploy", "record"] as const;
+
+/** How far an item has come. */
+export type Stage = typeof ITEM_STAGES[number];
 
 /** Where an item is worked on, and where its commits go. */
 export interface Workspace {
@@ -28,13 +33,30 @@ export interface Workspace {
   branch?: string;
   /** The commit that the work began at. */
   start?: string;
-  /** Why it has a worktree of its own. */
+  /** Why the item has a worktree of its own. */
   worktree?: string;
   /** Absent if nothing is released. */
-  target?: { remote: string; branch: string; byPullRequest: boolean };
+  target?: ReleaseTarget;
 }
 
-/** An item that is taken. Each step is written down before or after it is done, and can be done again. */
+/** The remote branch on which an item's commits land. */
+export interface ReleaseTarget {
+  remote: string;
+  branch: string;
+  byPullRequest: boolean;
+}
+
+/** What we store of an item's pull request. */
+export interface PullRequestRecord {
+  number: number;
+  url: string;
+  /** The time of the last request for changes that sent the item back. */
+  reviewedAt?: string;
+  /** The commit that the merge made. */
+  mergedAs?: string;
+}
+
+/** An item that a runner has taken. Each step is stored before or after it is done, and is safe to repeat. */
 export interface Claim {
   version: 1;
   id: string;
@@ -42,74 +64,146 @@ export interface Claim {
   runner: Runner;
   stage: Stage;
   attempt: number;
-  /** When it reached that stage, and how often it has been asked for since. */
+  /** When the item reached its stage. */
   since: number;
+  /** How often `next` has been asked for the item at this stage. */
   ticks: number;
+  /** When the runner last asked for the item or acted on it. */
   seenAt: number;
   /** Why the last attempt failed. */
   note?: string;
   workspace?: Workspace;
   /** The commit that was pushed. */
   pushed?: string;
-  /** Its last commit when it was tested and had landed. */
+  /** The commit that was tested, for an item that had nothing to push. */
   landed?: string;
-  pullRequest?: { number: number; url: string; reviewedAt?: string; mergedAs?: string };
+  pullRequest?: PullRequestRecord;
   outcome?: ItemOutcome;
 }
 
+/** How an item ended. */
 export interface ItemOutcome {
-  /** "dropped": the user took it off the list meanwhile. */
+  /** "dropped" means that the user took the item off the list while it was claimed. */
   how: "done" | "blocked" | "dropped";
   detail: string;
-  /** How many open items read the same before it was marked, so that it is never marked twice. */
+  /** How many open items had this text before the mark, so that a repeated step never marks a second one. */
   twins?: number;
+  /** Whether the source has the outcome. */
   marked?: boolean;
+}
+
+/** A line of a backlog's log of outcomes. */
+export interface LoggedOutcome {
+  at: string;
+  id: string;
+  title: string;
+  outcome: string;
+  detail: string;
+}
+
+/** `--max-items` and `--until`, as the user typed them. */
+export interface GivenBounds {
+  maxItems?: string;
+  until?: string;
 }
 
 /** One stretch of work on a backlog. */
 export interface Run {
-  /** The bounds as they were given. */
-  given: { maxItems?: string; until?: string };
+  given: GivenBounds;
+  /** The time that `given.until` meant when the run began. */
   until?: number;
-  /** The claims that count towards `maxItems`. */
+  /** The ids of the claims that count towards `maxItems`. */
   taken: string[];
-  /** How many done items of each text a file should have, so that a mark that gets undone is noticed. */
+  /** How many done items of each text a file should have, so that a tick mark that gets undone is noticed. */
   ticked?: Record<string, number>;
-  /** When its next tick is expected at the latest. */
+  /** When the next tick is expected at the latest. */
   dueAt: number;
-  /** Why it is over. */
+  /** Why the run is over. */
   ended?: string;
-  /** The project whose Claude the timer keeps at it, and the process that last had a tick. */
-  kept?: { project: string; process?: ProcessId; error?: string };
+  /** Present while the timer keeps the run going. */
+  kept?: KeptRun;
 }
 
+/** What the timer knows of a run that it keeps going. */
+export interface KeptRun {
+  /** The directory of the project whose Claude gets the ticks. */
+  project: string;
+  /** The Claude that last had a tick. */
+  process?: ProcessId;
+  /** Why the timer's last tick failed. */
+  error?: string;
+}
+
+/** What `backlog.json` holds. */
+export interface BacklogState {
+  version: 1;
+  name: string;
+  dir: string;
+  run?: Run;
+}
+
+/** What `next` tells a runner to do, and in how many seconds to ask again. */
+export type Tick =
+  | { state: "work"; claim: Claim; wakeSeconds: number; reason?: undefined }
+  | { state: "wait"; claim?: Claim; wakeSeconds: number; reason: string }
+  | { state: "finished"; claim?: undefined; wakeSeconds: null; reason: string };
+
+/** How many items a source has. `done` is null for issues, since closed ones are not listed. */
 export interface Counts {
   open: number;
   done: number | null;
   parked: number;
 }
 
-/** A file, or a repository's issues. */
+/** Where the items come from: a file, or a repository's issues. */
 export interface ItemSource {
-  /** The open items in order, but for those that are claimed. */
+  /** The open items in order, except those that are claimed. */
   candidates(claims: Claim[]): Iterable<Item>;
   /** Makes the claim known. False means that the item is no longer free. */
   take(claim: Claim): boolean;
   /** The item as it reads now; `undefined` if it is no longer open. */
   reread(claim: Claim): Item | undefined;
-  /** Records the outcome. Doing so again changes nothing. */
-  mark(claim: Claim): void;
-  /** It returns a line for the user. */
+  /** Records the outcome. A second call changes nothing. */
+  mark(claim: Claim, outcome: ItemOutcome): void;
+  /** Adds an item, and returns a line for the user. */
   add(text: string): string;
   count(): Counts;
 }
 
+/** A source, with the project that it is for and that project's settings. */
 export interface Backlog {
   /** An absolute path, or owner/repo. */
   name: string;
-  /** The project's directory. */
+  /** The project's directory; empty if no clone of owner/repo was found. */
   dir: string;
   source: ItemSource;
   settings: BacklogSettings;
   config: Config;
+}
+
+/** Whether a backlog's name is the path of a file, and not owner/repo. */
+export function isFileBacklog(name: string): boolean {
+  return name.startsWith("/");
+}
+
+/** Whether the item's commits are where they belong, so that only deploying and recording are left. */
+export function hasLanded({ stage }: Claim): boolean {
+  return stage === "deploy" || stage === "record";
+}
+
+/** The item's title on one short line, with its number if it is an issue. */
+export function itemTitle({ number, title }: Item): string {
+  return oneLine(number ? `#${number} ${title}` : title, 100);
+}
+
+/** The workspace of a claim that `prepareWorkspace` has seen. */
+export function workspaceOf({ id, workspace }: Claim): Workspace {
+  if (!workspace) throw new Error(`The item ${id} has no workspace yet ("claude-backlog next" makes it)`);
+  return workspace;
+}
+
+/** The pull request of a claim that has reached "review". */
+export function pullRequestOf({ id, pullRequest }: Claim): PullRequestRecord {
+  if (!pullRequest) throw new Error(`The item ${id} has no pull request ("claude-backlog release" opens it)`);
+  return pullRequest;
 }

@@ -1,173 +1,148 @@
-/** One tick: the item that a runner holds, one that has lost its runner, or the next on the list. */
-import * as state from "./state.ts";
+/** One tick of a run: finds the runner an item, does the steps that need no model, and says what is left to do. */
 import { messageOf } from "../../lib/basics/cli/errors.ts";
-import { LockBusy } from "../../lib/basics/lock.ts";
+import { HOUR_MS, SECOND_MS } from "../../lib/rules/duration.ts";
 import { counted } from "../../lib/rules/text.ts";
-import type { Backlog, Claim, Run, Runner } from "./model.ts";
-import { conclude, fail, itemTitle, recordOutcome, report } from "./outcome.ts";
-import { judge, mergePullRequest, pollSeconds, viewPullRequest } from "./pull-request.ts";
-import { boundReached, isOverdue, runFor } from "./run.ts";
-import { holds, isAbandoned } from "./runner.ts";
-import { followBranch, prepareWorkspace } from "./workspace.ts";
+import { chooseItem, completeClaim } from "./choose.ts";
+import { type Backlog, type Claim, hasLanded, pullRequestOf, type Run, type Runner, type Tick } from "./model.ts";
+import { concludeItem, failAttempt, recordOutcome } from "./outcome.ts";
+import { reportBacklogNews } from "./report.ts";
+import { followPullRequest, reviewWakeSeconds } from "./review.ts";
+import { isPastUntil, runFor, type RunRequest, WORK_WAKE_SECONDS } from "./run.ts";
+import {
+  changeRun,
+  markRunEnded,
+  readBacklogState,
+  readClaim,
+  saveClaim,
+  withBacklog,
+  withClaim,
+  writeRun,
+} from "./state.ts";
+import { prepareWorkspace } from "./workspace.ts";
 
-/** The wake-up that catches a tick that has stalled. */
-export const WORK_SECONDS = 1200;
-const WAIT_SECONDS = 600;
-/** An attempt that gets no further in this many ticks and this long has failed, as when it keeps crashing Claude. */
-const STUCK = { ticks: 10, ms: 4 * 3_600_000 };
+/** How long a runner waits when other runners hold all the items. */
+const IDLE_WAKE_SECONDS = 600;
+/** How long a runner waits when a step of its own item is still running. */
+const BUSY_WAKE_SECONDS = 60;
+/** An attempt that passes both limits at one stage has failed, as when its item keeps crashing Claude. */
+const MAX_TICKS_AT_STAGE = 10;
+const MAX_STAGE_MS = 4 * HOUR_MS;
 
-export type Tick =
-  | { state: "work"; claim: Claim; wakeSeconds: number; reason?: undefined }
-  | { state: "wait"; claim?: Claim; wakeSeconds: number; reason: string }
-  | { state: "finished"; claim?: undefined; wakeSeconds: null; reason: string };
-
-export interface NextRequest {
+/** Who asks for a tick, and of which run. */
+export interface TickRequest extends RunRequest {
   runner: Runner;
-  given: Run["given"];
-  /** It is a later tick of a run, so it begins none. */
-  continues: boolean;
 }
 
-const finished = (reason: string): Tick => ({ state: "finished", wakeSeconds: null, reason });
-const waiting = (reason: string, claim?: Claim, wakeSeconds = WAIT_SECONDS): Tick => ({
-  state: "wait",
-  claim,
-  wakeSeconds,
-  reason,
-});
-
-export async function next(backlog: Backlog, request: NextRequest): Promise<Tick> {
-  const { name } = backlog;
-  const run = await state.withBacklog(name, () => {
-    const run = runFor(state.readBacklogState(name)?.run, request.given, request.continues, Date.now());
-    if (run.kept && request.runner.claude?.process) run.kept.process = request.runner.claude.process;
-    state.writeRun(backlog, { ...run, dueAt: Date.now() + WORK_SECONDS * 1000 });
-    return run;
-  });
-  let tick: Tick | undefined;
-  try {
-    while (!tick) tick = await attempt(backlog, request.runner);
-  } catch (error) {
-    if (!isOverdue(run)) throw error;
-    tick = waiting(messageOf(error));
-  }
-  if (tick.state === "wait" && isOverdue(run)) tick = finished(`its time is up, and ${tick.reason}`);
-  if (tick.state !== "work") await note(backlog, tick, request.runner);
+/** What `claude-backlog next` does. */
+export async function nextTick(backlog: Backlog, request: TickRequest): Promise<Tick> {
+  const run = await joinRun(backlog, request);
+  const tick = await tickWithinTime(backlog, run, request.runner);
+  if (tick.state === "wait") await changeRun(backlog.name, () => ({ dueAt: secondsFromNow(tick.wakeSeconds) }));
+  if (tick.state === "finished") await endRun(backlog, tick.reason, request.runner);
   return tick;
 }
 
-/** `undefined` means that an item has ended, and the next is due. */
-async function attempt(backlog: Backlog, runner: Runner): Promise<Tick | undefined> {
-  const found = await state.withBacklog<Claim | Tick>(backlog.name, () => {
-    const run = state.readBacklogState(backlog.name)!.run!;
-    return run.ended ? finished(run.ended) : choose(backlog, run, runner);
+/** Begins a run or joins the stored one, and tells the timer that this Claude has had a tick. */
+function joinRun(backlog: Backlog, request: TickRequest): Promise<Run> {
+  return withBacklog(backlog.name, () => {
+    const run = runFor(readBacklogState(backlog.name)?.run, request, Date.now());
+    const kept = run.kept && { ...run.kept, process: request.runner.claude?.process ?? run.kept.process };
+    writeRun(backlog, { ...run, kept, dueAt: secondsFromNow(WORK_WAKE_SECONDS) });
+    return run;
   });
-  if ("state" in found) return found;
-  return await state.withClaim(found, 0, () => advance(backlog, found.id, runner))
-    .catch((error) =>
-      error instanceof LockBusy ? waiting("a step of it is still running", found, 60) : Promise.reject(error)
-    );
 }
 
-async function choose(backlog: Backlog, run: Run, runner: Runner): Promise<Claim | Tick> {
-  const { name, source } = backlog;
-  const claims = state.readClaims(name);
-  const own = claims.find((claim) => holds(runner, claim));
-  if (own) return own;
-  for (const orphan of claims.filter(isAbandoned)) {
-    const adopt = (): Claim | undefined => {
-      const claim = state.readClaim(name, orphan.id);
-      if (claim) state.saveClaim(name, claim, { runner, seenAt: Date.now() });
-      return claim;
-    };
-    const claim = await state.withClaim(orphan, 0, adopt)
-      .catch((error) => error instanceof LockBusy ? undefined : Promise.reject(error));
-    if (claim) return claim;
+/** Once a run's time is up, a wait or an error ends it. Otherwise a remote that has gone would keep it alive for ever. */
+async function tickWithinTime(backlog: Backlog, run: Run, runner: Runner): Promise<Tick> {
+  try {
+    const tick = await findTick(backlog, runner);
+    const isTooLate = tick.state === "wait" && isPastUntil(run, Date.now());
+    return isTooLate ? finished(`its time is up, and ${tick.reason}`) : tick;
+  } catch (error) {
+    if (!isPastUntil(run, Date.now())) throw error;
+    return finished(`its time is up, and ${messageOf(error)}`);
   }
-  const bound = boundReached(run);
-  for (const item of bound ? [] : source.candidates(claims)) {
-    const [id, now] = [crypto.randomUUID().slice(0, 8), Date.now()];
-    const claim: Claim = {
-      version: 1,
-      id,
-      item,
-      runner,
-      stage: "claim",
-      attempt: 1,
-      since: now,
-      ticks: 0,
-      seenAt: now,
-    };
-    state.saveClaim(name, claim);
-    if (take(backlog, claim, run)) return claim;
-  }
-  if (claims.length) return waiting(`${counted(claims.length, "item")} with another runner: ${claims[0].runner.name}`);
-  return finished(bound ?? "no item is open");
 }
 
-/** Completes a claim, or withdraws it. The caller holds the backlog. */
-function take(backlog: Backlog, claim: Claim, run: Run): boolean {
-  if (!backlog.source.take(claim)) return state.removeClaim(backlog.name, claim), false;
-  if (run.given.maxItems && !run.taken.includes(claim.id)) {
-    run.taken.push(claim.id);
-    state.writeRun(backlog, run);
+/** Goes from item to item until one needs the runner, or none is left. */
+async function findTick(backlog: Backlog, runner: Runner): Promise<Tick> {
+  while (true) {
+    const choice = await withBacklog(backlog.name, () => chooseItem(backlog, runner));
+    if (choice.kind === "none") return finished(choice.reason);
+    if (choice.kind === "held-by-others") return waitForOthers(choice.claims);
+    const { claim } = choice;
+    const tick = await withClaim(claim, () => advance(backlog, claim.id, runner), {
+      whenBusy: () => waitForStep(claim),
+    });
+    if (tick) return tick;
   }
-  const earlier = state.readLog(backlog.name).findLast(({ title }) => title === itemTitle(claim.item));
-  const note = earlier?.outcome === "blocked" ? `It was blocked before: ${earlier.detail}` : undefined;
-  state.moveTo(backlog.name, claim, "implement", { note });
-  return true;
 }
 
-/** Does the script's own part. */
+/** Does the steps of a claim that need no model. `undefined` means that the item has ended. */
 async function advance(backlog: Backlog, id: string, runner: Runner): Promise<Tick | undefined> {
-  const { name, source } = backlog;
-  const claim = state.readClaim(name, id);
+  const claim = await refreshClaim(backlog, id, runner);
   if (!claim) return undefined;
-  if (claim.outcome) return void await recordOutcome(backlog, claim);
-  const retake = (): boolean => take(backlog, claim, state.readBacklogState(name)!.run!);
-  if (claim.stage === "claim" && !await state.withBacklog(name, retake)) return undefined;
-  const item = claim.pushed || ["deploy", "record"].includes(claim.stage) ? claim.item : source.reread(claim);
-  if (!item) return void await conclude(backlog, claim, "dropped", "it was taken off the list");
-  state.saveClaim(name, claim, { item, runner, seenAt: Date.now(), ticks: claim.ticks + 1 });
   await prepareWorkspace(backlog, claim);
   if (claim.stage === "review") {
-    if (await poll(backlog, claim)) {
-      return waiting(`its pull request is open: ${claim.pullRequest!.url}`, claim, pollSeconds(claim.ticks));
-    }
-  } else if (claim.ticks > STUCK.ticks && Date.now() - claim.since > STUCK.ms) {
-    await fail(backlog, claim, `it has been at "${claim.stage}" for ${counted(claim.ticks, "tick")}`);
+    const review = await followPullRequest(backlog, claim);
+    if (review === "pending") return waitForReview(claim);
+  } else if (isStuck(claim)) {
+    await failAttempt(backlog, claim, `it has been at "${claim.stage}" for ${counted(claim.ticks, "tick")}`);
   }
-  return claim.outcome ? undefined : { state: "work", claim, wakeSeconds: WORK_SECONDS };
+  return claim.outcome ? undefined : { state: "work", claim, wakeSeconds: WORK_WAKE_SECONDS };
 }
 
-/** Looks at the pull request, and acts on it. True means that it is still to be waited for. */
-export async function poll(backlog: Backlog, claim: Claim): Promise<boolean> {
-  let pull = viewPullRequest(backlog, claim);
-  if (pull.state === "OPEN" && pull.headRefOid !== claim.pushed) followBranch(backlog, claim);
-  if (backlog.settings.merge && judge(pull, claim).kind === "ready") {
-    mergePullRequest(backlog, claim);
-    pull = viewPullRequest(backlog, claim);
+/** Finishes what a killed call left half done, rereads the item and counts the tick. `undefined` if the item has ended. */
+async function refreshClaim(backlog: Backlog, id: string, runner: Runner): Promise<Claim | undefined> {
+  const { name, source } = backlog;
+  const claim = readClaim(name, id);
+  if (!claim) return undefined;
+  if (claim.outcome) {
+    await recordOutcome(backlog, claim, claim.outcome);
+    return undefined;
   }
-  const verdict = judge(pull, claim);
-  const record = claim.pullRequest!;
-  if (verdict.kind === "merged") {
-    state.moveTo(backlog.name, claim, "deploy", { pullRequest: { ...record, mergedAs: pull.mergeCommit?.oid } });
-  } else if (verdict.kind === "closed") {
-    await conclude(backlog, claim, "blocked", `${record.url} was closed without a merge`);
-  } else if (verdict.kind === "failed") {
-    record.reviewedAt = verdict.reviewedAt ?? record.reviewedAt;
-    await fail(backlog, claim, verdict.reason);
-  } else return true;
-  return false;
+  if (claim.stage === "claim") {
+    const isTaken = await withBacklog(name, () => completeClaim(backlog, claim));
+    if (!isTaken) return undefined;
+  }
+  // Work that has been pushed is seen through, even if its item has left the list.
+  const item = claim.pushed || hasLanded(claim) ? claim.item : source.reread(claim);
+  if (!item) {
+    await concludeItem(backlog, claim, { how: "dropped", detail: "it was taken off the list" });
+    return undefined;
+  }
+  saveClaim(name, claim, { item, runner, seenAt: Date.now(), ticks: claim.ticks + 1 });
+  return claim;
 }
 
-/** Notes when the next tick is due, or that the run is over. */
-async function note(backlog: Backlog, { wakeSeconds, reason }: Tick, runner: Runner): Promise<void> {
-  const hasEnded = await state.withBacklog(backlog.name, () => {
-    const run = state.readBacklogState(backlog.name)!.run!;
-    if (wakeSeconds) state.writeRun(backlog, { ...run, dueAt: Date.now() + wakeSeconds * 1000 });
-    else state.writeRun(backlog, { ...run, ended: reason, kept: undefined });
-    return !wakeSeconds && !run.ended;
-  });
-  if (hasEnded && runner.claude) await report(backlog, "finished", `finished: ${reason}`);
+function isStuck({ ticks, since }: Claim): boolean {
+  return ticks > MAX_TICKS_AT_STAGE && Date.now() - since > MAX_STAGE_MS;
+}
+
+/** Stores that the run is over. If a Claude was the first to find that out, the user is told. */
+async function endRun(backlog: Backlog, reason: string, runner: Runner): Promise<void> {
+  const hasJustEnded = await markRunEnded(backlog.name, reason);
+  if (hasJustEnded && runner.claude) await reportBacklogNews(backlog, "finished", `finished: ${reason}`);
+}
+
+function finished(reason: string): Tick {
+  return { state: "finished", wakeSeconds: null, reason };
+}
+
+function waitForOthers(claims: Claim[]): Tick {
+  const reason = `${counted(claims.length, "item")} with another runner: ${claims[0].runner.name}`;
+  return { state: "wait", wakeSeconds: IDLE_WAKE_SECONDS, reason };
+}
+
+function waitForStep(claim: Claim): Tick {
+  return { state: "wait", claim, wakeSeconds: BUSY_WAKE_SECONDS, reason: "a step of it is still running" };
+}
+
+function waitForReview(claim: Claim): Tick {
+  const reason = `its pull request is open: ${pullRequestOf(claim).url}`;
+  return { state: "wait", claim, wakeSeconds: reviewWakeSeconds(claim), reason };
+}
+
+function secondsFromNow(seconds: number): number {
+  return Date.now() + seconds * SECOND_MS;
 }

@@ -1,73 +1,109 @@
-/** From what the user typed to a backlog: its source, its project and its settings. */
+/** Turns what the user typed into a backlog: its source, its project and its settings. */
 import { existsSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import process from "node:process";
 import { commitOf, openRepo, tryGit } from "../../lib/adapters/git/git.ts";
 import { findProject, noSuchProject } from "../../lib/adapters/store/projects.ts";
 import { UsageError } from "../../lib/basics/cli/errors.ts";
-import type { Config } from "../../lib/basics/config.ts";
+import type { BacklogSettings, Config } from "../../lib/basics/config.ts";
 import { ifPresent, realPath } from "../../lib/basics/files.ts";
 import { expandHome, tilde } from "../../lib/basics/paths.ts";
-import { fileSource } from "./file-source.ts";
+import { fileSource, noSuchChecklist } from "./file-source.ts";
 import { issueSource } from "./issue-source.ts";
-import type { Backlog } from "./model.ts";
+import { type Backlog, isFileBacklog } from "./model.ts";
 import { readBacklogState } from "./state.ts";
 
-/** A file's real path, or owner/repo. */
-export function backlogName(word: string): string {
-  const path = resolve(expandHome(word.replace(/^@/, "")));
-  const stat = ifPresent(() => statSync(path));
-  const [, repo] = word.match(/^(?:https:\/\/github\.com\/)?(\w[\w-]*\/[\w.-]+?)(?:\.git|\/)?$/) ?? [];
-  if (repo && !stat?.isFile() && !/\.(md|markdown|txt)$/i.test(word)) return repo.toLowerCase();
-  if (!word || (stat && !stat.isFile())) throw new UsageError(`"${word}" is neither a Markdown file nor owner/repo`);
-  return stat ? realPath(path) : resolve(realPath(dirname(path)), path.slice(path.lastIndexOf("/") + 1));
+const GITHUB_REPO = /^(?:https:\/\/github\.com\/)?(\w[\w-]*\/[\w.-]+?)(?:\.git|\/)?$/;
+const LIST_EXTENSION = /\.(md|markdown|txt)$/i;
+/** A line of `git config`, with the remote's name and the owner/repo at the end of its URL. */
+const REMOTE_URL = /^remote\.(.*)\.url .*[:/]([^/\n]+\/[^/\n]+?)(?:\.git)?\/?$/gm;
+
+/** The backlog that `word` names. `project` says where the work is done, in place of what is found or remembered. */
+export function openBacklog(word: string, config: Config, project?: string): Backlog {
+  const name = backlogName(word);
+  const givenDir = project === undefined ? undefined : existingProjectDir(project, config);
+  const storedDir = rememberedDir(name);
+  const dir = givenDir ?? storedDir ?? findDir(name, word, config);
+  const settings = settingsFor(dir, config);
+  const source = isFileBacklog(name) ? fileSource(name) : issueSource(name, settings);
+  return { name, dir, settings, config, source };
 }
 
-export function isFile(name: string): boolean {
-  return name.startsWith("/");
+/** The same as `openBacklog`, but it throws unless there is a list, and somewhere to work on it. */
+export function openBacklogForWork(word: string, config: Config, project?: string): Backlog {
+  const backlog = openBacklog(word, config, project);
+  const { name, dir } = backlog;
+  if (isFileBacklog(name) && !existsSync(name)) throw noSuchChecklist(name);
+  if (!dir) throw new Error(`Cannot find a clone of ${name} (run this inside one, or give --project)`);
+  if (!commitOf(dir, "HEAD") && checkoutAt(dir)) throw new Error(`${tilde(dir)} has no commit yet (make a first one)`);
+  return backlog;
+}
+
+/** The name under which a backlog is stored: a file's real path, or owner/repo in lower case. */
+export function backlogName(word: string): string {
+  // Claude Code's prompt completes a path after "@".
+  const path = resolve(expandHome(word.replace(/^@/, "")));
+  const stat = ifPresent(() => statSync(path));
+  if (stat?.isFile()) return realPath(path);
+  const repo = word.match(GITHUB_REPO)?.[1];
+  if (repo && !LIST_EXTENSION.test(word)) return repo.toLowerCase();
+  if (stat) throw new UsageError(`"${word}" is neither a Markdown file nor owner/repo`);
+  return resolve(realPath(dirname(path)), basename(path));
+}
+
+/** The name of the checkout's remote that is owner/repo. */
+export function remoteFor(dir: string, repo: string): string | undefined {
+  const urls = tryGit(dir, ["config", "--get-regexp", "^remote\\..*\\.url$"]).stdout;
+  for (const [, remote, remoteRepo] of urls.matchAll(REMOTE_URL)) {
+    if (remoteRepo.toLowerCase() === repo) return remote;
+  }
+  return undefined;
+}
+
+function existingProjectDir(word: string, config: Config): string {
+  const project = findProject(word, config);
+  if (!project.exists) throw noSuchProject(word, project, config);
+  return project.dir;
+}
+
+/** The directory of the backlog's last run, if it is still there. */
+function rememberedDir(name: string): string | undefined {
+  const dir = readBacklogState(name)?.dir;
+  if (!dir || !existsSync(dir)) return undefined;
+  // A list's own folder was only the last resort, unless it is a repository.
+  const wasLastResort = dir === dirname(name) && !checkoutAt(dir);
+  return wasLastResort ? undefined : dir;
+}
+
+function findDir(name: string, word: string, config: Config): string {
+  return isFileBacklog(name) ? findDirForFile(name, word) : findClone(name, word, config);
+}
+
+function findDirForFile(path: string, word: string): string {
+  // The typed path comes first, since it may be a link. A list that is kept outside any repository is for the
+  // project that the command is run in.
+  const typedDir = dirname(resolve(expandHome(word)));
+  return checkoutAt(typedDir) ?? checkoutAt(dirname(path)) ?? checkoutAt(process.cwd()) ?? dirname(path);
+}
+
+/** The current checkout, or the project with the repository's name, if it is a clone of owner/repo; otherwise "". */
+function findClone(repo: string, word: string, config: Config): string {
+  // The project's directory may be named as the user typed it, or in lower case.
+  const projectDirs = [word, repo].map((text) => findProject(basename(text.replace(/\.git$/, "")), config).dir);
+  for (const dir of [process.cwd(), ...projectDirs]) {
+    const checkout = checkoutAt(dir);
+    if (checkout && remoteFor(checkout, repo)) return openRepo(checkout).dir;
+  }
+  return "";
+}
+
+function settingsFor(dir: string, config: Config): BacklogSettings {
+  for (const [key, { backlog }] of config.projects) {
+    if (backlog && findProject(key, config).dir === dir) return { ...config.backlog, ...backlog };
+  }
+  return config.backlog;
 }
 
 function checkoutAt(dir: string): string | undefined {
   return tryGit(dir, ["rev-parse", "--show-toplevel"]).stdout.replace(/\n$/, "") || undefined;
-}
-
-/** The remote of that checkout that is owner/repo. */
-export function remoteFor(dir: string, repo: string): string | undefined {
-  const urls = tryGit(dir, ["config", "--get-regexp", "^remote\\..*\\.url$"]).stdout;
-  return [...urls.matchAll(/^remote\.(.*)\.url .*[:/]([^/\n]+\/[^/\n]+?)(?:\.git)?\/?$/gm)]
-    .find((match) => match[2].toLowerCase() === repo)?.[1];
-}
-
-function findDir(name: string, word: string, config: Config): string {
-  if (isFile(name)) {
-    // A list that is kept apart from the code is for the project that it is run in.
-    return checkoutAt(dirname(resolve(expandHome(word)))) ?? checkoutAt(dirname(name)) ?? checkoutAt(process.cwd()) ??
-      dirname(name);
-  }
-  const named = [word, name].map((text) => findProject(text.replace(/\.git$|\/$/, "").split("/").at(-1)!, config).dir);
-  const dir = [process.cwd(), ...named].map(checkoutAt).find((dir) => dir && remoteFor(dir, name));
-  return dir ? openRepo(dir).dir : "";
-}
-
-/** `project` says where the work is done, in place of the directory that was found or remembered. */
-export function openBacklog(word: string, config: Config, project?: string): Backlog {
-  const name = backlogName(word);
-  const given = project === undefined ? undefined : findProject(project, config);
-  if (given && !given.exists) throw noSuchProject(project!, given, config);
-  const stored = readBacklogState(name)?.dir;
-  // The list's own folder is only the last resort, unless it is a repository.
-  const known = stored === dirname(name) && !checkoutAt(stored) ? undefined : stored;
-  const dir = given?.dir ?? (known && existsSync(known) ? known : findDir(name, word, config));
-  const own = [...config.projects].find(([key, { backlog }]) => backlog && findProject(key, config).dir === dir);
-  const settings = { ...config.backlog, ...own?.[1].backlog };
-  return { name, dir, settings, config, source: isFile(name) ? fileSource(name) : issueSource(name, settings) };
-}
-
-/** Throws unless there is somewhere to work. */
-export function checkProject({ name, dir }: Backlog): void {
-  if (isFile(name) && !existsSync(name)) throw new Error(`Cannot find ${tilde(name)} ("claude-backlog add" makes it)`);
-  if (dir && !commitOf(dir, "HEAD") && checkoutAt(dir)) {
-    throw new Error(`${tilde(dir)} has no commit yet (make a first one)`);
-  }
-  if (!dir) throw new Error(`Cannot find a clone of ${name} (run this inside one, or give --project)`);
 }

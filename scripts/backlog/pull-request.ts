@@ -1,98 +1,114 @@
-/** An item's pull request: finding it, opening it, and judging what has become of it. */
+/** The requests that find, open, view and merge an item's pull request, and the shapes of their answers. */
 import { git } from "../../lib/adapters/git/git.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { gh, ghJson, isInsider } from "./gh.ts";
-import type { Backlog, Claim } from "./model.ts";
-import { isFile } from "./open.ts";
+import { arrayOf, isBoolean, isNumber, isText, objectWith, oneOf, optional } from "../../lib/rules/shapes.ts";
+import { gh, ghList, ghNullable, ghObject } from "./gh.ts";
+import {
+  type Backlog,
+  type Claim,
+  isFileBacklog,
+  pullRequestOf,
+  type PullRequestRecord,
+  type ReleaseTarget,
+  workspaceOf,
+} from "./model.ts";
 
-type Record = NonNullable<Claim["pullRequest"]>;
+const MAX_TITLE_CHARS = 200;
+const MAX_BODY_CHARS = 60_000;
 
+type PullRequestState = "OPEN" | "CLOSED" | "MERGED";
+
+/** A pull request as gh shows it. */
 export interface PullRequest {
-  number: number;
-  url: string;
-  state: "OPEN" | "CLOSED" | "MERGED";
-  isCrossRepository: boolean;
+  state: PullRequestState;
   headRefOid: string;
   mergeCommit: { oid: string } | null;
   mergeStateStatus: string;
-  reviewDecision: string;
-  latestReviews: { state: string; body: string; submittedAt: string; authorAssociation: string }[];
-  /** A check run has a name and a conclusion; a commit status has a context and a state. */
-  statusCheckRollup: { name?: string; conclusion?: string; context?: string; state?: string }[] | null;
+  reviewDecision: string | null;
+  latestReviews: Review[];
+  statusCheckRollup: Check[] | null;
 }
 
-export type Verdict =
-  | { kind: "merged" | "closed" | "ready" | "waiting" }
-  | { kind: "failed"; reason: string; reviewedAt?: string };
-
-const PASSED = ["SUCCESS", "NEUTRAL", "SKIPPED"];
-const FAILED = ["FAILURE", "ERROR", "TIMED_OUT", "CANCELLED", "STARTUP_FAILURE"];
-
-/** The wait before the next look: a minute, doubling up to half an hour. */
-export function pollSeconds(polls: number): number {
-  return Math.min(60 * 2 ** polls, 1800);
+interface Review {
+  state: string;
+  body: string;
+  /** Null for a review that is still a draft. */
+  submittedAt: string | null;
+  authorAssociation: string;
 }
 
-/** gh takes a remote's URL for a repository too. */
-function repoFlag({ name }: Backlog, { workspace }: Claim): string {
-  const { dir, target } = workspace!;
-  const url = (): string => git(dir, ["config", `remote.${target!.remote}.url`]).replace(/^(https?:\/\/)[^/]*@/, "$1");
-  return `--repo=${isFile(name) ? url() : name}`;
+/** A check run has a name and a conclusion. A commit status has a context and a state. */
+interface Check {
+  name?: string | null;
+  conclusion?: string | null;
+  context?: string | null;
+  state?: string | null;
 }
 
-export function findPullRequest(backlog: Backlog, claim: Claim): { state: string; record: Record } | undefined {
-  const args = ["pr", "list", repoFlag(backlog, claim), `--head=${claim.workspace!.branch}`, "--state=all"];
+const isState = oneOf("OPEN", "CLOSED", "MERGED");
+const maybeText = optional(ghNullable(isText));
+const isCheck = objectWith<Check>({ name: maybeText, conclusion: maybeText, context: maybeText, state: maybeText });
+const isReview = objectWith<Review>({
+  state: isText,
+  body: isText,
+  submittedAt: ghNullable(isText),
+  authorAssociation: isText,
+});
+
+/** The pull request for the item's branch, if there is one. An open one comes before the others. */
+export function findPullRequest(
+  backlog: Backlog,
+  claim: Claim,
+): { state: PullRequestState; record: PullRequestRecord } | undefined {
+  const args = ["pr", "list", repoFlag(backlog, claim), `--head=${workspaceOf(claim).branch}`, "--state=all"];
+  const listed = ghList(args, { number: isNumber, url: isText, state: isState, isCrossRepository: isBoolean });
   // Anyone's fork can have a branch of that name.
-  const ours = ghJson<PullRequest[]>(args, "number,url,state,isCrossRepository").filter((one) =>
-    !one.isCrossRepository
-  );
-  const found = ours.find(({ state }) => state === "OPEN") ?? ours[0];
+  const ours = listed.filter(({ isCrossRepository }) => !isCrossRepository);
+  const found = ours.find(({ state }) => state === "OPEN") ?? ours.at(0);
   return found && { state: found.state, record: { ...claim.pullRequest, number: found.number, url: found.url } };
 }
 
-export function openPullRequest(backlog: Backlog, claim: Claim): Record {
-  const { item, workspace } = claim;
-  const url = gh([
-    ...["pr", "create", repoFlag(backlog, claim), `--base=${workspace!.target!.branch}`, `--head=${workspace!.branch}`],
-    `--title=${oneLine(item.title, 200)}`,
-    "--body-file=-",
-  ], item.number ? `Closes #${item.number}\n` : `${item.text.slice(0, 60_000)}\n`).trim();
+/** Opens a pull request for the item's branch, which has been pushed. */
+export function openPullRequest(backlog: Backlog, claim: Claim): PullRequestRecord {
+  const { item } = claim;
+  const branches = [`--base=${targetOf(claim).branch}`, `--head=${workspaceOf(claim).branch}`];
+  const title = oneLine(item.title, MAX_TITLE_CHARS);
+  const body = item.number ? `Closes #${item.number}` : item.text.slice(0, MAX_BODY_CHARS);
+  const args = ["pr", "create", repoFlag(backlog, claim), ...branches, `--title=${title}`, "--body-file=-"];
+  const url = gh(args, `${body}\n`).trim();
   const number = Number(url.match(/\/pull\/(\d+)$/)?.[1]);
   if (!number) throw new Error(`"gh pr create" gave no address: ${oneLine(url, 200)}`);
   return { number, url };
 }
 
+/** The item's pull request as it is now. */
 export function viewPullRequest(backlog: Backlog, claim: Claim): PullRequest {
-  return ghJson(
-    ["pr", "view", `${claim.pullRequest!.number}`, repoFlag(backlog, claim)],
-    "state,headRefOid,mergeCommit,mergeStateStatus,reviewDecision,latestReviews,statusCheckRollup",
-  );
+  return ghObject<PullRequest>(["pr", "view", `${pullRequestOf(claim).number}`, repoFlag(backlog, claim)], {
+    state: isState,
+    headRefOid: isText,
+    mergeCommit: ghNullable(objectWith({ oid: isText })),
+    mergeStateStatus: isText,
+    reviewDecision: ghNullable(isText),
+    latestReviews: arrayOf(isReview),
+    statusCheckRollup: ghNullable(arrayOf(isCheck)),
+  });
 }
 
+/** Squash-merges the item's pull request. GitHub refuses if its branch has moved from the commit that we know. */
 export function mergePullRequest(backlog: Backlog, claim: Claim): void {
-  const number = `${claim.pullRequest!.number}`;
-  gh(["pr", "merge", number, repoFlag(backlog, claim), "--squash", `--match-head-commit=${claim.pushed}`]);
+  const { number } = pullRequestOf(claim);
+  gh(["pr", "merge", `${number}`, repoFlag(backlog, claim), "--squash", `--match-head-commit=${claim.pushed}`]);
 }
 
-export function judge(pull: PullRequest, { pushed, pullRequest }: Pick<Claim, "pushed" | "pullRequest">): Verdict {
-  if (pull.state !== "OPEN") return { kind: pull.state === "MERGED" ? "merged" : "closed" };
-  // A request stands until its reviewer looks again, so each is acted on once.
-  const requests = pull.latestReviews.filter((review) => review.state === "CHANGES_REQUESTED" && isInsider(review));
-  const fresh = requests.filter(({ submittedAt }) => submittedAt > (pullRequest!.reviewedAt ?? ""));
-  if (fresh.length) {
-    const reason = `Changes were requested on ${pullRequest!.url}: ${fresh.map(({ body }) => body).join("\n")}`;
-    return { kind: "failed", reason, reviewedAt: fresh.map(({ submittedAt }) => submittedAt).sort().at(-1) };
-  }
-  // What GitHub says is of another commit than ours.
-  if (pull.headRefOid !== pushed) return { kind: "waiting" };
-  const checks = (pull.statusCheckRollup ?? [])
-    .map((check) => ({ name: check.name ?? check.context, result: check.conclusion ?? check.state ?? "" }));
-  const failed = checks.filter(({ result }) => FAILED.includes(result)).map(({ name }) => name);
-  if (failed.length) return { kind: "failed", reason: `Checks failed on ${pullRequest!.url}: ${failed.join(", ")}` };
-  if (pull.mergeStateStatus === "DIRTY") {
-    return { kind: "failed", reason: `${pullRequest!.url} conflicts with its base; fetch that, and merge it in` };
-  }
-  const isReady = checks.every(({ result }) => PASSED.includes(result)) && !requests.length &&
-    pull.reviewDecision !== "REVIEW_REQUIRED" && ["CLEAN", "HAS_HOOKS"].includes(pull.mergeStateStatus);
-  return { kind: isReady ? "ready" : "waiting" };
+/** A checklist has no owner/repo, but gh also takes a remote's URL. The URL's credentials stay off the command line. */
+function repoFlag({ name }: Backlog, claim: Claim): string {
+  if (!isFileBacklog(name)) return `--repo=${name}`;
+  const url = git(workspaceOf(claim).dir, ["config", `remote.${targetOf(claim).remote}.url`]);
+  return `--repo=${url.replace(/^(https?:\/\/)[^/]*@/, "$1")}`;
+}
+
+function targetOf(claim: Claim): ReleaseTarget {
+  const { target } = workspaceOf(claim);
+  if (!target) throw new Error(`The item ${claim.id} has no remote for a pull request`);
+  return target;
 }

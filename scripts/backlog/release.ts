@@ -5,15 +5,15 @@ import { isWithin, tilde } from "../../lib/basics/paths.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import type { Backlog, Claim } from "./model.ts";
 import { findPullRequest, openPullRequest } from "./pull-request.ts";
-import { moveTo, saveClaim } from "./state.ts";
-import { runCommand } from "./test-and-deploy.ts";
+import { moveToStage, saveClaim } from "./state.ts";
+import { runItemCommand } from "./test-and-deploy.ts";
 import { branchAt, contains, fetchTip, uncommitted } from "./workspace.ts";
 
 /** How often others may push first before we give up. */
 const MAX_ROUNDS = 5;
 
 /** Takes the item as far as "review" or "record". Without `mayPush`, commits that are not yet pushed are an error. */
-export async function release(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<void> {
+export async function releaseItem(backlog: Backlog, claim: Claim, { mayPush }: { mayPush: boolean }): Promise<void> {
   if (!["review", "deploy", "record"].includes(claim.stage) || hasChangedSince(backlog, claim)) {
     // Runners on one machine take turns, or each would have to test again after every other's push.
     await withLock(`land-${shortHash(backlog.dir)}`, () => land(backlog, claim, mayPush), 3_600_000);
@@ -25,8 +25,8 @@ export async function release(backlog: Backlog, claim: Claim, mayPush: boolean):
     fetchTip(dir, target!.remote, target!.branch);
     git(dir, ["switch", "--quiet", "--detach", merged]);
   }
-  if (!start || commitOf(dir, "HEAD") !== start) await runCommand(backlog, claim, "deploy");
-  moveTo(backlog.name, claim, "record");
+  if (!start || commitOf(dir, "HEAD") !== start) await runItemCommand(backlog, claim, "deploy");
+  moveToStage(backlog.name, claim, "record");
 }
 
 /** Whether there is work that came after the landing, such as a fix for a deploy that failed. */
@@ -57,16 +57,18 @@ async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<v
   }
   const head = (): string => commitOf(dir, "HEAD")!;
   if (!target || head() === start) {
-    await runCommand(backlog, claim, "test");
-    return moveTo(name, claim, "deploy", { landed: start && head() });
+    await runItemCommand(backlog, claim, "test");
+    return moveToStage(name, claim, "deploy", { landed: start && head() });
   }
   const to = target.byPullRequest ? branch! : target.branch;
   const existing = target.byPullRequest ? findPullRequest(backlog, claim) : undefined;
-  if (existing && existing.state !== "OPEN") return moveTo(name, claim, "review", { pullRequest: existing.record });
+  if (existing && existing.state !== "OPEN") {
+    return moveToStage(name, claim, "review", { pullRequest: existing.record });
+  }
   for (let round = 1;; round++) {
     const tip = fetchTip(dir, target.remote, to);
     if (tip && contains(dir, tip, head())) {
-      if (claim.pushed !== head()) await runCommand(backlog, claim, "test");
+      if (claim.pushed !== head()) await runItemCommand(backlog, claim, "test");
       break;
     }
     if (!mayPush) throw new Error('Its commits are not released yet ("claude-backlog release" does that)');
@@ -75,7 +77,7 @@ async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<v
     }
     if (tip && !contains(dir, head(), tip)) merge(backlog, dir, `${target.remote}/${to}`);
     const tested = head();
-    await runCommand(backlog, claim, "test");
+    await runItemCommand(backlog, claim, "test");
     saveClaim(name, claim, { pushed: tested });
     const { ok, stderr } = tryGit(dir, ["push", "--quiet", "--", target.remote, `${tested}:refs/heads/${to}`]);
     if (ok) break;
@@ -83,8 +85,11 @@ async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<v
       throw new Error(`Cannot push: ${stderr.trim()}`);
     }
   }
-  if (!target.byPullRequest) return moveTo(name, claim, "deploy", { pushed: head() });
-  moveTo(name, claim, "review", { pushed: head(), pullRequest: existing?.record ?? openPullRequest(backlog, claim) });
+  if (!target.byPullRequest) return moveToStage(name, claim, "deploy", { pushed: head() });
+  moveToStage(name, claim, "review", {
+    pushed: head(),
+    pullRequest: existing?.record ?? openPullRequest(backlog, claim),
+  });
 }
 
 /** A rebase would need a forced push later, and a clean list file now. */

@@ -1,78 +1,110 @@
 /** What a runner does with the item that it holds. Each step returns a line that says where the item stands. */
 import { UsageError } from "../../lib/basics/cli/errors.ts";
-import { LockBusy } from "../../lib/basics/lock.ts";
 import { tilde } from "../../lib/basics/paths.ts";
-import type { Backlog, Claim, Runner, Stage } from "./model.ts";
-import { poll } from "./next.ts";
-import { conclude, fail, recordOutcome } from "./outcome.ts";
-import { release } from "./release.ts";
-import { holds } from "./runner.ts";
-import { moveTo, readClaim, readClaims, saveClaim, withClaim } from "./state.ts";
-import { runCommand } from "./test-and-deploy.ts";
+import { SECOND_MS } from "../../lib/rules/duration.ts";
+import { type Backlog, type Claim, hasLanded, pullRequestOf, type Runner, type Stage, workspaceOf } from "./model.ts";
+import { concludeItem, recordOutcome } from "./outcome.ts";
+import { releaseItem } from "./release.ts";
+import { followPullRequest } from "./review.ts";
+import { holdsClaim } from "./runner.ts";
+import { moveToStage, readClaim, readClaims, saveClaim, withClaim } from "./state.ts";
+import { runItemCommand } from "./test-and-deploy.ts";
 import { prepareWorkspace, progressOf } from "./workspace.ts";
 
-type Step = (backlog: Backlog, claim: Claim, text: string) => string | Promise<string>;
+const STEP_LOCK_WAIT_MS = 10 * SECOND_MS;
 
-export const BY_HAND: Stage[] = ["implement", "test", "release"];
+/** The stages that a runner may set. The script sets the others. */
+export const RUNNER_STAGES: Stage[] = ["implement", "test", "release"];
 
-export const STEPS = {
-  stage(backlog, claim, word) {
-    const stage = BY_HAND.find((known) => known === word.toLowerCase());
-    if (!stage) throw new UsageError(`The stage is one of ${BY_HAND.join(", ")}`);
-    if (["deploy", "record"].includes(claim.stage)) throw new Error('It has landed already ("done" ends it)');
-    if (claim.stage !== stage) moveTo(backlog.name, claim, stage);
-    return `stage: ${stage}`;
-  },
-  async test(backlog, claim) {
-    await runCommand(backlog, claim, "test");
-    return backlog.settings.test ? "the tests pass" : 'no "test" command is set for backlogs in the config';
-  },
-  async release(backlog, claim) {
-    await release(backlog, claim, true);
-    if (claim.stage !== "review") return `${landing(backlog, claim)}; "done" ends it`;
-    return `its pull request is open: ${claim.pullRequest!.url}; "next" follows it`;
-  },
-  async done(backlog, claim) {
-    await release(backlog, claim, false);
-    if (claim.stage === "review") {
-      if (await poll(backlog, claim)) throw new Error(`${claim.pullRequest!.url} is not merged yet`);
-      if (claim.outcome || BY_HAND.includes(claim.stage)) throw new Error(claim.outcome?.detail ?? claim.note);
-      await release(backlog, claim, false);
-    }
-    return await conclude(backlog, claim, "done", landing(backlog, claim));
-  },
-  fail,
-  block: (backlog, claim, reason) => conclude(backlog, claim, "blocked", reason),
-} satisfies Record<string, Step>;
+/** One step. `text` is what the user typed after the source. */
+export type ItemStep = (backlog: Backlog, claim: Claim, text: string) => Promise<string>;
 
-function landing(backlog: Backlog, { workspace, pushed, pullRequest }: Claim): string {
-  if (pullRequest) return `merged as ${pullRequest.url}`;
-  if (pushed) return `pushed ${pushed.slice(0, 7)} to ${workspace!.target!.branch}`;
-  if (!workspace!.start) return "there is no repository";
-  return progressOf(backlog, workspace!).commits.length ? `committed on ${workspace!.branch}` : "it needed no commit";
+/** Which item a step is for: the one with that id or, by default, the one that the runner holds. */
+export interface ItemSelector {
+  runner: Runner;
+  id?: string;
 }
 
-/** Does a step for the runner's item, or for the one with that id. */
-export async function runItemStep(
+/** Runs `work` on the selected item, under its claim's lock, and returns the line that `work` returns. */
+export async function withHeldItem(
   backlog: Backlog,
-  step: Step,
-  text: string,
-  who: { runner: Runner; id?: string },
+  selector: ItemSelector,
+  work: (claim: Claim) => Promise<string>,
 ): Promise<string> {
   const { name } = backlog;
   const claims = readClaims(name);
-  const held = claims.find((claim) => who.id ? claim.id === who.id : holds(who.runner, claim));
-  const hint = claims.length ? '"status" shows the ids for --item' : '"next" takes one';
-  const none = new Error(`You hold no ${who.id ? "such " : ""}item of ${tilde(name)} (${hint})`);
-  if (!held) throw none;
-  return await withClaim(held, 10_000, async () => {
+  const held = claims.find((claim) => selector.id ? claim.id === selector.id : holdsClaim(selector.runner, claim));
+  if (!held) throw noItemHeld(name, selector, claims);
+  const workOnCurrentClaim = async (): Promise<string> => {
+    // The step that had the lock before us may have changed the claim.
     const claim = readClaim(name, held.id);
-    if (!claim || claim.stage === "claim") throw none;
-    if (claim.outcome) return await recordOutcome(backlog, claim);
+    if (!claim || claim.stage === "claim") throw noItemHeld(name, selector, claims);
+    if (claim.outcome) return await recordOutcome(backlog, claim, claim.outcome);
     saveClaim(name, claim, { seenAt: Date.now() });
-    if (step !== STEPS.block && step !== STEPS.fail) await prepareWorkspace(backlog, claim);
-    return await step(backlog, claim, text);
-  }).catch((error) => {
-    throw error instanceof LockBusy ? new Error("Another step of this item is still running (wait for it)") : error;
-  });
+    return await work(claim);
+  };
+  return await withClaim(held, workOnCurrentClaim, { waitMs: STEP_LOCK_WAIT_MS, whenBusy: refuseSecondStep });
+}
+
+function noItemHeld(name: string, { id }: ItemSelector, claims: Claim[]): Error {
+  const hint = claims.length ? '"status" shows the ids for --item' : '"next" takes one';
+  return new Error(`You hold no ${id ? "such item" : "item"} of ${tilde(name)} (${hint})`);
+}
+
+function refuseSecondStep(): never {
+  throw new Error("Another step of this item is still running (wait for it)");
+}
+
+/** `stage`: stores that the item has reached the stage that `word` names. */
+export async function stageStep(backlog: Backlog, claim: Claim, word: string): Promise<string> {
+  await prepareWorkspace(backlog, claim);
+  const stage = RUNNER_STAGES.find((known) => known === word.toLowerCase());
+  if (!stage) throw new UsageError(`The stage is one of ${RUNNER_STAGES.join(", ")}`);
+  if (hasLanded(claim)) throw new Error('It has landed already ("done" ends it)');
+  if (claim.stage !== stage) moveToStage(backlog.name, claim, stage);
+  return `stage: ${stage}`;
+}
+
+/** `test`: runs the test command. */
+export async function testStep(backlog: Backlog, claim: Claim): Promise<string> {
+  await prepareWorkspace(backlog, claim);
+  await runItemCommand(backlog, claim, "test");
+  return backlog.settings.test ? "the tests pass" : 'no "test" command is set for backlogs in the config';
+}
+
+/** `release`: tests the item's commits, then pushes and deploys them or opens a pull request. */
+export async function releaseStep(backlog: Backlog, claim: Claim): Promise<string> {
+  await prepareWorkspace(backlog, claim);
+  await releaseItem(backlog, claim, { mayPush: true });
+  if (claim.stage === "review") return `its pull request is open: ${pullRequestOf(claim).url}; "next" follows it`;
+  return `${describeLanding(backlog, claim)}; "done" ends it`;
+}
+
+/** `done`: ends the item, if its commits are tested, released and deployed. It pushes nothing. */
+export async function doneStep(backlog: Backlog, claim: Claim): Promise<string> {
+  await prepareWorkspace(backlog, claim);
+  await releaseItem(backlog, claim, { mayPush: false });
+  if (claim.stage === "review") {
+    const review = await followPullRequest(backlog, claim);
+    if (review === "pending") throw new Error(`${pullRequestOf(claim).url} is not merged yet`);
+    if (review === "rejected") throw new Error(claim.outcome?.detail ?? claim.note);
+    // The pull request has just been merged, so the deploy is still to do.
+    await releaseItem(backlog, claim, { mayPush: false });
+  }
+  return await concludeItem(backlog, claim, { how: "done", detail: describeLanding(backlog, claim) });
+}
+
+/** `block`: parks the item. Like `fail`, it needs no workspace, so it works when none can be made. */
+export function blockStep(backlog: Backlog, claim: Claim, reason: string): Promise<string> {
+  return concludeItem(backlog, claim, { how: "blocked", detail: reason });
+}
+
+function describeLanding(backlog: Backlog, claim: Claim): string {
+  const { pushed, pullRequest } = claim;
+  const workspace = workspaceOf(claim);
+  if (pullRequest) return `merged as ${pullRequest.url}`;
+  if (pushed && workspace.target) return `pushed ${pushed.slice(0, 7)} to ${workspace.target.branch}`;
+  if (!workspace.start) return "there is no repository";
+  const { commits } = progressOf(backlog, workspace);
+  return commits.length ? `committed on ${workspace.branch}` : "it needed no commit";
 }

@@ -7,9 +7,9 @@ import { withLock } from "../../lib/basics/lock.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import { createWorktree } from "../worktree/create.ts";
 import { findTarget, removeWorktree } from "../worktree/remove.ts";
-import type { Backlog, Claim, Workspace } from "./model.ts";
-import { isFile, remoteFor } from "./open.ts";
-import { knownBacklogs, readClaims, saveClaim } from "./state.ts";
+import { type Backlog, type Claim, isFileBacklog, type Workspace } from "./model.ts";
+import { remoteFor } from "./open.ts";
+import { readAllClaims, saveClaim } from "./state.ts";
 
 const NETWORK = { timeoutMs: 300_000 };
 
@@ -48,7 +48,7 @@ export function uncommitted({ name }: Backlog, dir: string): string[] {
 }
 
 function targetOf({ name, dir, settings }: Backlog): Workspace["target"] {
-  const remote = (isFile(name) ? undefined : remoteFor(dir, name)) ?? openRepo(dir).remotes[0];
+  const remote = (isFileBacklog(name) ? undefined : remoteFor(dir, name)) ?? openRepo(dir).remotes[0];
   if (settings.release === "pull-request" && !remote) throw new Error("Cannot open pull requests: there is no remote");
   if (!remote || settings.release === "none") return undefined;
   const branch = settings.branch ||
@@ -61,9 +61,10 @@ function targetOf({ name, dir, settings }: Backlog): Workspace["target"] {
 function whyWorktree(backlog: Backlog, target: Workspace["target"], tip: string): string | undefined {
   const { dir, settings } = backlog;
   if (settings.worktree || target?.byPullRequest) return "the settings ask for one";
-  if (knownBacklogs().flatMap(readClaims).some(({ workspace }) => workspace?.dir === dir)) {
-    return "another item has the checkout";
-  }
+  const { values: claims, problems } = readAllClaims();
+  for (const problem of problems) warn(problem);
+  if (claims.some(({ workspace }) => workspace?.dir === dir)) return "another item has the checkout";
+  if (problems.length) return "a claim that cannot be read may have the checkout";
   if (uncommitted(backlog, dir).length) return "the checkout has uncommitted changes";
   if (!target) return undefined;
   if (branchAt(dir) !== target.branch) return `the checkout is not on ${target.branch}`;

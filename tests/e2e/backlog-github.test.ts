@@ -160,3 +160,12 @@ test("a pull request is opened once, polled with back-off, mended after checks a
   );
   await checkWithRealGh(box);
 });
+
+test("an answer from gh of an unexpected shape is an error, and an issue of a deleted account is passed over", async () => {
+  await using box = await sandbox();
+  const hub = github(box, [{ title: "orphan", author: null }, { title: "odd", comments: "none" }]);
+  const { next, refuses } = await project(box);
+  assert.match(await refuses("next"), /"gh issue view" gave JSON of an unexpected shape/);
+  hub((hub) => hub.issues[1].comments = []);
+  assert.equal((await next()).title, "odd");
+});

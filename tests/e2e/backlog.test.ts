@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { existsSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
+import { shortHash } from "../../lib/rules/text.ts";
 import { project } from "../support/backlog.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
 
@@ -222,4 +223,74 @@ test("a linked list is for the repository that has the link, and two lists never
     "another item has the checkout",
     true,
   ]);
+});
+
+test("a list keeps its mode through a mark, a restored mark and a new item, whatever the umask", async () => {
+  await using box = await sandbox();
+  const { source, sh } = await project(box, "- [ ] one\n- [ ] two\n");
+  const modeAfter = async (...actions) => {
+    for (const action of actions) await sh(`umask 077; claude-backlog ${action}`);
+    return statSync(source).mode & 0o777;
+  };
+  chmodSync(source, 0o664);
+  assert.equal(await modeAfter("next backlog.md", "done backlog.md"), 0o664);
+  writeFileSync(source, "- [ ] one\n- [ ] two\n");
+  assert.equal(await modeAfter("next backlog.md", "block backlog.md why", "add backlog.md three"), 0o664);
+  assert.equal(box.read("app/backlog.md"), "- [x] one\n- [-] two (blocked: why)\n- [ ] three\n");
+});
+
+test("a damaged or newer run or claim is reported and kept, and does not hide the other backlogs", async () => {
+  await using box = await sandbox();
+  const { next, refuses, source } = await project(box, "- [ ] one\n");
+  const { id } = await next();
+  await box.ok(["claude-backlog", "next", box.write("other/list.md", "- [ ] other\n")]);
+  const folder = `.local/state/claude-tmux/backlogs/backlog_md-${shortHash(source)}`;
+  const faults = [['{"vers', /it is damaged/], ['{"version":1}', /it is damaged/], ['{"version":2}', /a newer/]];
+  for (const file of [`${folder}/backlog.json`, `${folder}/claims/${id}.json`]) {
+    const good = box.read(file);
+    for (const [text, problem] of faults) {
+      box.write(file, text);
+      for (const action of ["next", "done"]) assert.match(await refuses(action), problem);
+      const status = await box.run(["claude-backlog", "status"]);
+      assert.equal(status.code, 1);
+      assert.match(status.stderr, problem);
+      assert.match(status.stdout, /other\/list.md: 1 open/);
+      assert.equal(box.read(file), text);
+    }
+    box.write(file, good);
+  }
+  assert.equal((await next()).id, id);
+});
+
+test("a run that cannot be read keeps the timer and fails its tick; such a claim keeps the checkout", async () => {
+  await using box = await sandbox();
+  const { cb, next } = await project(box, "- [ ] one\n");
+  box.fake("systemctl");
+  // The first tick fails at once, because the project's Claude exits.
+  box.fake("claude");
+  await box.run(["claude-backlog", "start", box.path("app/backlog.md"), "--no-linger"]);
+  const timer = box.path(".config/systemd/user/claude-backlog.timer");
+  const folder = ".local/state/claude-tmux/backlogs/other";
+  box.write(`${folder}/backlog.json`, "{");
+  box.write(`${folder}/claims/abc.json`, "{");
+  assert.equal((await next()).worktree, "a claim that cannot be read may have the checkout");
+  await cb("stop");
+  assert.ok(existsSync(timer));
+  assert.match(await box.fails(["claude-backlog", "tick"]), /other\/backlog.json: it is damaged/);
+  rmSync(box.path(folder), { recursive: true });
+  await cb("stop");
+  assert.ok(!existsSync(timer));
+});
+
+test("help and completion leave out the timer's subcommand, and words after -- are never flags", async () => {
+  await using box = await sandbox();
+  const complete = async (...words) => (await box.ok(["claude-backlog", "--complete", ...words])).trim().split("\n");
+  assert.doesNotMatch(await box.ok(["claude-backlog", "--help"]), /\btick\b/);
+  assert.equal((await complete("")).join(" "), "start stop add status next stage test release done fail block");
+  assert.deepEqual(await complete("stage", "list.md", ""), ["implement", "test", "release"]);
+  await box.ok(["claude-backlog", "add", "--", "list.md", "--json", "is", "broken"]);
+  assert.equal(box.read("list.md"), "- [ ] --json is broken\n");
+  for (const words of [["add", "list.md"], ["add", "list.md", " "], ["next"], ["done", "list.md", "more"]]) {
+    assert.equal((await box.run(["claude-backlog", ...words])).code, 2, words.join(" "));
+  }
 });

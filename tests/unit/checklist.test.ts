@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { appendix, editedInto, parseChecklist, withMark } from "../../scripts/backlog/checklist.ts";
-import { rankOf } from "../../scripts/backlog/issue-source.ts";
+import { textToAppend, withMark } from "../../scripts/backlog/checklist-changes.ts";
+import { parseChecklist } from "../../scripts/backlog/checklist.ts";
+import { editedInto } from "../../scripts/backlog/edited-item.ts";
+import { priorityRank } from "../../scripts/backlog/issue-source.ts";
 import { parseUntil } from "../../scripts/backlog/run.ts";
 import { seeded } from "../support/random.ts";
 
@@ -83,7 +85,7 @@ test("a mark or a new item changes nothing else, in any list", () => {
         states("parked"),
       ]);
     }
-    const after = parseChecklist(text + appendix(text, "new\n- [ ] part"));
+    const after = parseChecklist(text + textToAppend(text, "new\n- [ ] part"));
     assert.deepEqual(after.slice(0, -1), before);
     assert.match(after.at(-1).text, /^new\n +- \[ \] part$/);
   }
@@ -106,7 +108,7 @@ test("an edited item is followed, and another is never taken for it", () => {
 
 test("priority labels and --until are read as people write them", () => {
   const labels = ["P0", "priority: high", "Priority/Medium", "low priority", "prio-4", "high-priority", "bug", "3"];
-  assert.deepEqual(labels.map((label) => rankOf([label])), [0, 1, 2, 3, 4, 1, 10, 10]);
+  assert.deepEqual(labels.map((label) => priorityRank([label])), [0, 1, 2, 3, 4, 1, 10, 10]);
   const now = new Date(2026, 2, 14, 22, 0).getTime();
   const hours = (text) => (parseUntil(text, now) - now) / 3_600_000;
   assert.deepEqual(["7:00", "23:30", "90m", "2026-03-15", "2026-03-15T01:00"].map(hours), [9, 1.5, 1.5, 2, 3]);

@@ -8,7 +8,7 @@ import { statePath, tilde, xdg } from "../../../lib/basics/paths.ts";
 import { findProgram } from "../../../lib/basics/programs.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
 import { counted } from "../../../lib/rules/text.ts";
-import { knownBacklogs, readClaims } from "../../backlog/state.ts";
+import { backlogProblems } from "../../backlog/state.ts";
 import { documentsIn, MAX_DOCUMENT_BYTES } from "../../history/documents.ts";
 import { historyPath } from "../../history/export-files.ts";
 import { cachePath } from "../../history/search/database.ts";
@@ -29,7 +29,7 @@ export function stores(): Findings {
   redirectWarnings((problem) => found.push(warning(problem, "delete that snapshot")));
   const saved = [...snapshots()].length;
   redirectWarnings(() => {});
-  for (const name of knownBacklogs()) readClaims(name);
+  found.push(...backlogProblems().map((problem) => fault(problem, "follow that advice; the other backlogs still run")));
   if (existsSync(statePath())) {
     const dir = quoteShell(statePath());
     const { bavail, bsize } = statfsSync(statePath());
