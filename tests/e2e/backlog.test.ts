@@ -267,7 +267,7 @@ test("a run that cannot be read keeps the timer and fails its tick; such a claim
   const { cb, next } = await project(box, "- [ ] one\n");
   box.fake("systemctl");
   // The first tick fails at once, because the project's Claude exits.
-  box.fake("claude");
+  box.replaceClaude("exit 1");
   await box.run(["claude-backlog", "start", box.path("app/backlog.md"), "--no-linger"]);
   const timer = box.path(".config/systemd/user/claude-backlog.timer");
   const folder = ".local/state/claude-tmux/backlogs/other";
