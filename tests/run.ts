@@ -1,6 +1,7 @@
 /**
  * `deno task test [deno | bun] [word…]` runs every test file, or each whose path has one of the words, on both runtimes.
  * `deno task test:unit [word…]` runs only `tests/unit`, on this runtime, with no tmux, download or build.
+ * `TEST_CLAUDE=/path/to/claude` runs the tests on another version of Claude Code, older or newer.
  */
 import { spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -14,21 +15,40 @@ import { rateSkip, readReport } from "./support/report.ts";
 
 const RUNTIMES = ["deno", "bun"];
 const MAX_PARALLEL_JOBS = 4;
+/** These are fetched only for a run with a test file that names them. */
+const LARGE_PROGRAMS = ["oldClaude", "qmd"];
 
 async function main(args) {
   const unitOnly = args.includes("--unit");
-  if (!unitOnly) {
-    findTmux();
-    await prepare("claude", "oldClaude", "bun", "qmd");
-    leaveRoot();
-  }
   const named = args.filter((arg) => RUNTIMES.includes(arg));
   const words = args.filter((arg) => !named.includes(arg) && arg !== "--unit");
   const jobs = unitOnly ? unitJobs([RUNTIME], words) : allJobs(named.length ? named : RUNTIMES, words);
+  if (!unitOnly) await prepareMachine(jobs);
   const total = await runAll(jobs);
   if (total.skipped) console.log(`${total.skipped} skipped`);
   console.log(`${total.passed} passed, ${total.failed} failed`);
   process.exit(total.failed || !total.passed ? 1 : 0);
+}
+
+/** Fetches and builds what the jobs need, and then gives up root. */
+async function prepareMachine(jobs) {
+  findTmux();
+  const sources = jobs.flatMap(({ files }) => files).map((file) => readText(join(ROOT, "tests", file))).join("\n");
+  const wanted = LARGE_PROGRAMS.filter((name) => sources.includes(`program("${name}")`));
+  await prepare("claude", "bun", ...wanted);
+  leaveRoot();
+  if (process.env.TEST_CLAUDE) await announceClaudeVersion(process.env.TEST_CLAUDE);
+}
+
+/** Prints the version of another Claude Code, and passes it on to the tests, which expect less of an older one. */
+async function announceClaudeVersion(claude) {
+  const home = mkdtempSync(join(tmpdir(), "ctk-run-"));
+  const { output } = await runIsolated(["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", claude, "--version"], home);
+  rmSync(home, { recursive: true });
+  const version = output.match(/^\d+(\.\d+)+/m)?.[0];
+  if (!version) throw new Error(`Cannot get the version of TEST_CLAUDE (${claude}): ${output}`);
+  console.log(`Testing with Claude Code ${version}`);
+  process.env.TEST_CLAUDE_VERSION = version;
 }
 
 function filesOf(tier, words) {
@@ -101,6 +121,7 @@ async function runIsolated(command, home) {
     `TMUX_TMPDIR=${home}`,
     `PATH=${process.env.PATH}`,
     `TEST_CLAUDE=${process.env.TEST_CLAUDE ?? ""}`,
+    `TEST_CLAUDE_VERSION=${process.env.TEST_CLAUDE_VERSION ?? ""}`,
     "NO_COLOR=1",
     "DENO_NO_UPDATE_CHECK=1",
   ];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import process from "node:process";
 import { test } from "node:test";
 import { findProgram } from "../../lib/basics/programs.ts";
+import { IS_OLDER_CLAUDE } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 for (const name of ["bash", "zsh", "fish"]) {
@@ -13,7 +13,7 @@ for (const name of ["bash", "zsh", "fish"]) {
     box.mkdir(".local/share/fish/generated_completions", ".cache/fish/generated_completions");
     box.write(".tmux.conf", `set -g default-shell ${shell}\nset -g base-index 1\nset -g pane-base-index 1\n`);
     // Older versions of Claude Code cannot start in a directory with a backslash.
-    const dir = `it's $5 "a" #{day} ${process.env.TEST_CLAUDE ? "x" : "\\"}`;
+    const dir = `it's $5 "a" #{day} ${IS_OLDER_CLAUDE ? "x" : "\\"}`;
     const pane = await box.shell("", "new-session", "-s", "a $b");
     box.mkdir(dir);
     box.write("run", `cd "$HOME"/it*; exec claude --append-system-prompt 'a "b" $c \\ (d);'`);

@@ -1,0 +1,93 @@
+/** Does what a user does with Claude in a sandbox: launch it, talk to it, and end it. */
+import process from "node:process";
+import type { ListRow } from "../../../scripts/watch/row.ts";
+import { SandboxTmux } from "./tmux.ts";
+import { isAlive, until } from "./wait.ts";
+
+/** A row of the list whose Claude is running in a pane. */
+type LiveRow = ListRow & { id: string; pane: string; pid: number };
+
+/** The conversations of a sandbox. Each method returns once its effect can be seen. */
+export class SandboxConversations extends SandboxTmux {
+  /** The rows of `claude-tmux list`. */
+  async list(): Promise<ListRow[]> {
+    return JSON.parse(await this.ok(["claude-tmux", "list", "--json"]));
+  }
+
+  /** The first row that matches, once there is one. */
+  row(wanted: Partial<ListRow>) {
+    const matches = (row: ListRow) =>
+      Object.entries(wanted).every(([key, value]) => row[key as keyof ListRow] === value);
+    const find = async () => (await this.list()).find(matches) as LiveRow;
+    return until(`the list has ${JSON.stringify(wanted)}`, find, 100);
+  }
+
+  /** Creates a project if need be, and launches it. */
+  async launch(name: string, ...args: string[]) {
+    const dir = this.mkdir(name);
+    await this.ok(["claude-launch", name, "--detach", ...args]);
+    return await this.row({ dir, state: "finished" });
+  }
+
+  /** Launches a project and has one exchange in it, so that there is something to resume. */
+  async converse(name: string, ...args: string[]) {
+    const row = await this.launch(name, ...args);
+    await this.say(row, "hello there");
+    return row;
+  }
+
+  /** Ends Claude with /exit. */
+  async exit({ pane, pid }: { pane: string; pid: number }) {
+    await this.type(pane, "/exit");
+    await until("Claude has exited", () => !isAlive(pid));
+  }
+
+  /** Types a command that gives the pane another conversation, such as /clear. */
+  async replace({ pane, id }: { pane: string; id: string }, command: string) {
+    await this.type(pane, command);
+    await until("the id changes", () => !this.liveIds().includes(id));
+    return await this.row({ pane, state: "finished" });
+  }
+
+  /** Starts Claude by typing in a shell. */
+  async byHand(pane: string, command = "claude") {
+    await this.type(pane, command);
+    await until("Claude registers", async () => {
+      const { pid } = await this.row({ pane });
+      return this.registered().some((entry) => entry.pid === pid && entry.status);
+    });
+    await this.sees(pane, /^❯/m);
+    return await this.row({ pane, state: "finished" });
+  }
+
+  /** Has one exchange, and waits until it is on disk. */
+  async say({ pane, id }: { pane: string; id: string }, text: string) {
+    const isFirstPrompt = !this.transcript(id);
+    await this.type(pane, text);
+    await until(`"${text}" is answered`, () => {
+      const transcript = this.transcript(id);
+      const promptAt = transcript.indexOf(JSON.stringify(text));
+      if (promptAt === -1) return false;
+      // Older versions can write a first prompt after its reply.
+      return transcript.includes('"turn_duration"', isFirstPrompt ? 0 : promptAt);
+    });
+  }
+
+  /** Changes the effort, and waits until that is on disk. Older versions ask first. */
+  async setEffort({ pane, id }: { pane: string; id: string }, level: string) {
+    const isSet = () => this.transcript(id).includes(`Set effort level to ${level}`);
+    await this.type(pane, `/effort ${level}`);
+    await until("it is set, or asks", async () => isSet() || /Yes, switch to/.test(await this.screen(pane)));
+    await until("it is on disk", async () => {
+      if (isSet()) return true;
+      await this.tmux("send-keys", "-t", pane, "Enter");
+      return false;
+    }, 300);
+  }
+
+  /** Signals a process of this sandbox, and waits until it has ended. */
+  async kill(pid: number, signal = "SIGKILL") {
+    process.kill(pid, signal);
+    await until(`${pid} has ended`, () => !isAlive(pid));
+  }
+}
