@@ -4,8 +4,13 @@
 export const ALLOWED_SKIPS = [
   { title: /^the real Starship /, reason: "Debian 12 has no Starship, and conda-forge's needs micromamba" },
   {
-    title: /^without tmux, |^on a disk with no |^Claudes in a container |^with ~\/\.claude-tmux mounted/,
+    title: /^on a disk with no |^Claudes in a container |^with ~\/\.claude-tmux mounted/,
     reason: "it needs Linux's user namespaces, which macOS lacks and some containers forbid",
+  },
+  { title: /^without tmux, /, reason: "tmux is in a folder that the kit always searches, such as Homebrew's" },
+  {
+    title: /^an upgrade from the first release /,
+    reason: 'it needs commit 57b05f2, which a shallow clone or a package lacks; "git fetch --unshallow" gets it',
   },
   { title: /^systemd (accepts|reads back) /, reason: "macOS has no systemd", only: "darwin" },
 ];

@@ -17,6 +17,7 @@ test("a skipped test is named, and fails CI unless the list gives its reason", (
     ["the real Starship draws the line", true, "linux", false],
     ["systemd accepts the templates", true, "linux", true],
     ["systemd accepts the templates", true, "darwin", false],
+    ["an upgrade from the first release keeps all", true, "linux", false],
   ];
   for (const [title, isCi, platform, expected] of cases) {
     const { fails, line } = rateSkip(title, { isCi, platform });
