@@ -2,29 +2,27 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Searches past conversations and notes, and shows, resumes or forgets what it finds. */
 import { fstatSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
 import { completeProjects, findProject } from "../lib/adapters/store/projects.ts";
+import { type CommandArguments, formatFlags } from "../lib/basics/cli/arguments.ts";
 import { hasTerminal } from "../lib/basics/cli/ask.ts";
-import { type Arguments, type Command, runScript } from "../lib/basics/cli/cli.ts";
 import { UsageError, warn } from "../lib/basics/cli/errors.ts";
+import { printJson, printText } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { type Config, readConfig } from "../lib/basics/config.ts";
-import { readText, removeFile } from "../lib/basics/files.ts";
-import { logHook } from "../lib/basics/hook-log.ts";
-import { expandHome } from "../lib/basics/paths.ts";
-import { DAY_MS } from "../lib/rules/duration.ts";
-import { counted } from "../lib/rules/text.ts";
-import { listExports, markForgotten } from "./history/export-files.ts";
-import { withExport } from "./history/export.ts";
-import { askQmd, requestUpdate, serveRequests } from "./history/qmd.ts";
-import { cachePath, deleteIndex, withIndex, withIndexLock } from "./history/search/database.ts";
-import { pickerLine, pickHit } from "./history/search/pick.ts";
-import { filesOf, type Filter, search } from "./history/search/query.ts";
+import { readText } from "../lib/basics/files.ts";
+import { forgetExports } from "./history/forget.ts";
+import { askQmd } from "./history/qmd.ts";
+import { cachePath, withIndex, withUpdatedIndex } from "./history/search/database.ts";
+import { pickHit } from "./history/search/pick.ts";
+import { bestConversationFor, requireIndexedFiles, type SearchFilter, searchIndex } from "./history/search/query.ts";
 import { resumeHit } from "./history/search/resume.ts";
-import { formatAround, formatHit, hitAsJson } from "./history/search/show.ts";
+import { formatHit, formatHitForFzf, formatPassages, hitAsJson } from "./history/search/show.ts";
+import { parseSince } from "./history/search/since.ts";
 import type { Database } from "./history/search/sqlite.ts";
 import { toMatch } from "./history/search/words.ts";
 
-const help = `
+const HELP = `
 Usage: claude-recall <query> [--project P] [--since WHEN] [--limit N] [--json]
        claude-recall --show ID [query] | --resume <ID | query> | --pick [query] | --forget ID
 
@@ -32,7 +30,7 @@ Searches past conversations, ~/.claude/Clippings and your note folders. Every wo
 phrase" as it is. Nothing else is syntax. A query that begins with a dash goes after "--".
 
   --project P    only that project, with its worktrees
-  --since WHEN   only from a date such as 2026-03-14, or from 12h, 7d or 4w ago
+  --since WHEN   only from a date such as 2026-03-14, or from 30m, 12h, 7d or 4w ago
   --limit N      how many hits (default 10)
   --semantic     ask "qmd query" instead
   --show ID      print the turns around its hit for the query, or for your last search; --around N of them
@@ -44,7 +42,7 @@ Examples:
   claude-recall TICKET-4821
   claude-recall '"connection pool" timeout' --project api --since 30d`;
 
-const flags = {
+const FLAGS = {
   project: "string",
   since: "string",
   limit: "string",
@@ -56,122 +54,132 @@ const flags = {
   "dry-run": "boolean",
   pick: "boolean",
   forget: "string",
+  // Under --pick, fzf calls this script with --typing at each key. The index is up to date by then.
   typing: "boolean",
-  qmd: "boolean",
 } as const;
 
-type Given = Arguments<typeof flags>["flags"];
+/** Flags that each choose what the script does. They are not subcommands, because any word may begin a query. */
+const MODES = ["semantic", "show", "resume", "pick", "forget"];
+const MAX_QUERY_CHARS = 1000;
+const DEFAULT_LIMIT = 10;
+const DEFAULT_PICKER_LIMIT = 30;
+const DEFAULT_AROUND = 2;
+/** The file beside the index from which --show takes the last search. */
+const LAST_QUERY_FILE = "query";
 
-const MAX_QUERY = 1000;
+type Args = CommandArguments<typeof FLAGS>;
 
-async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<number | void> {
-  if (flags.qmd) return await serveRequests().catch((error) => logHook("claude-recall", error));
-  const modes = ["semantic", "show", "resume", "pick", "forget"].filter((mode) => mode in flags);
-  if (modes.length > 1) throw new UsageError(`--${modes[0]} does not go with --${modes[1]}`);
-  if (flags["dry-run"] && !flags.resume) throw new UsageError("--dry-run goes with --resume");
-  const query = [...words, ...rest].join(" ");
-  if (query.length > MAX_QUERY) throw new UsageError(`A query is at most ${MAX_QUERY} characters`);
+interface Request {
+  query: string;
+  filter: SearchFilter;
+  flags: Args["flags"];
+  config: Config;
+}
+
+async function main({ flags, words }: Args): Promise<ExitStatus> {
+  checkFlags(flags);
+  const query = joinQuery(words);
   const config = await readConfig();
-  const filter = parseFilter(flags, config);
-  // Under --pick, each key runs this again, and the index has caught up already.
-  const read = <T>(work: (db: Database) => T): Promise<T> => withIndex(flags.typing ? undefined : config, work);
-  if (flags.forget !== undefined) return await forget(await read((db) => named(db, flags.forget!)), config);
-  if (flags.show !== undefined) return console.log("%s", await read((db) => show(db, flags.show!, query, flags)));
-  if (flags.pick) return await pickOne(query, filter, flags, config);
-  if (flags.typing) {
-    const hits = await read((db) => search(db, query, { ...filter, partial: true }));
-    return hits.length ? console.log("%s", hits.map(pickerLine).join("\n")) : undefined;
-  }
-  if (!toMatch(query)) {
-    throw new UsageError(query ? "A query needs a letter or a digit" : "Give something to search for");
-  }
-  if (flags.semantic && (flags.project || flags.since)) throw new UsageError("qmd takes no --project or --since");
-  if (flags.semantic) return askQmd(query, filter.limit, !!flags.json);
-  if (flags.resume) {
-    const id = await read((db) => filesOf(db, query, "")[0]?.id ?? search(db, query, filter).find(({ id }) => id)?.id);
-    if (!id) throw new Error(`Cannot find a conversation for "${query}"`);
-    return await resumeHit(id, config, !!flags["dry-run"]);
-  }
-  const hits = await read((db) => search(db, query, filter));
-  writeFileSync(cachePath("query"), query);
-  if (flags.json) console.log("%s", JSON.stringify(hits.map(hitAsJson), null, 2));
-  else if (hits.length) {
-    console.log(
-      "%s",
-      hits.map((hit) => formatHit(hit, fstatSync(1).isCharacterDevice())).join("\n"),
-    );
-  } else warn("Nothing found");
+  const request = { query, filter: parseFilter(flags, config), flags, config };
+
+  if (flags.forget !== undefined) return await forgetExports(flags.forget, config);
+  if (flags.show !== undefined) return await showTurns(flags.show, request);
+  if (flags.pick) return await pickAndResume(request);
+  if (flags.typing) return await printHitsForFzf(request);
+
+  checkSearchable(query);
+  if (flags.semantic) return searchByMeaning(request);
+  if (flags.resume) return await resumeBestHit(request);
+  await printHits(request);
 }
 
-function count(flag: string, text: string | undefined, usual: number): number {
-  if (text !== undefined && !/^\d{1,6}$/.test(text)) {
-    throw new UsageError(`--${flag} takes a whole number, not "${text}"`);
-  }
-  return Number(text ?? usual);
+function checkFlags(flags: Args["flags"]): void {
+  const [mode, otherMode] = MODES.filter((name) => name in flags);
+  if (otherMode) throw new UsageError(`--${mode} does not go with --${otherMode}`);
+  if (flags["dry-run"] && !flags.resume) throw new UsageError("--dry-run goes with --resume");
 }
 
-function parseFilter({ project, since, limit, pick, typing }: Given, config: Config): Filter {
-  const [, amount, unit] = since?.toLowerCase().match(/^(\d+) ?([hdw])$/) ?? [];
-  const at = unit
-    ? Date.now() - Number(amount) * { h: 1 / 24, d: 1, w: 7 }[unit as "d"] * DAY_MS
-    : Date.parse(since?.match(/^\d{4}-\d\d-\d\d(?:T.*)?$/)?.[0].replace(/^.{10}$/, "$&T00:00") ?? "");
-  if (since !== undefined && Number.isNaN(at)) {
-    throw new UsageError(`--since takes a date such as 2026-03-14, or 12h, 7d or 4w, not "${since}"`);
+function joinQuery(words: string[]): string {
+  const query = words.join(" ");
+  if (query.length > MAX_QUERY_CHARS) throw new UsageError(`A query is at most ${MAX_QUERY_CHARS} characters`);
+  return query;
+}
+
+function checkSearchable(query: string): void {
+  if (!query) throw new UsageError("Give something to search for");
+  if (!toMatch(query)) throw new UsageError("A query needs a letter or a digit");
+}
+
+function parseFilter({ project, since, limit, pick, typing }: Args["flags"], config: Config): SearchFilter {
+  const earliest = since === undefined ? 0 : parseSince(since, Date.now());
+  if (earliest === undefined) {
+    throw new UsageError(`--since takes a date such as 2026-03-14, or 30m, 12h, 7d or 4w, not "${since}"`);
   }
   return {
     project: project ? { name: project, dir: findProject(project, config).dir } : undefined,
-    since: at || 0,
-    limit: count("limit", limit, pick || typing ? 30 : 10),
+    since: earliest,
+    limit: parseCount("limit", limit) ?? (pick || typing ? DEFAULT_PICKER_LIMIT : DEFAULT_LIMIT),
   };
 }
 
-function named(db: Database, word: string): ReturnType<typeof filesOf> {
-  const files = filesOf(db, word, resolve(expandHome(word)));
-  if (!files.length) throw new Error(`Cannot find "${word}" (give the id, or a note's path, from a search)`);
-  return files;
+function parseCount(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (!/^\d{1,6}$/.test(text)) throw new UsageError(`--${flag} takes a whole number, not "${text}"`);
+  return Number(text);
 }
 
-function show(db: Database, word: string, query: string, { around, typing }: Given): string {
-  const [{ id, path }] = named(db, word);
-  const [hit] = search(db, query || (readText(cachePath("query")) ?? ""), {
-    only: id ?? path,
-    limit: 1,
-    partial: typing,
-  });
-  if (query && !hit && !typing) warn("It has no hit for that, so this is its beginning");
-  return formatAround(hit?.path ?? path, hit?.passage ?? 0, count("around", around, 2));
+async function printHits({ query, filter, flags, config }: Request): Promise<void> {
+  const hits = await withUpdatedIndex(config, (db) => searchIndex(db, query, filter));
+  writeFileSync(cachePath(LAST_QUERY_FILE), query);
+  if (flags.json) return printJson(hits.map(hitAsJson));
+  if (!hits.length) return warn("Nothing found");
+  const colour = fstatSync(1).isCharacterDevice();
+  printText(hits.map((hit) => formatHit(hit, { colour })).join("\n"));
 }
 
-async function pickOne(query: string, filter: Filter, flags: Given, config: Config): Promise<number | void> {
+async function printHitsForFzf({ query, filter }: Request): Promise<void> {
+  const hits = await withIndex((db) => searchIndex(db, query, { ...filter, isTyping: true }));
+  if (hits.length) printText(hits.map(formatHitForFzf).join("\n"));
+}
+
+async function showTurns(idOrPath: string, { query, flags, config }: Request): Promise<void> {
+  const around = parseCount("around", flags.around) ?? DEFAULT_AROUND;
+  const formatTurns = (db: Database): string => {
+    const [{ id, path }] = requireIndexedFiles(db, idOrPath);
+    const wanted = query || (readText(cachePath(LAST_QUERY_FILE)) ?? "");
+    const [hit] = searchIndex(db, wanted, { only: id ?? path, limit: 1, isTyping: flags.typing });
+    if (query && !hit && !flags.typing) warn("It has no hit for that, so this is its beginning");
+    return formatPassages(hit ?? { path, passage: 0 }, around);
+  };
+  printText(flags.typing ? await withIndex(formatTurns) : await withUpdatedIndex(config, formatTurns));
+}
+
+async function pickAndResume({ query, filter, flags, config }: Request): Promise<ExitStatus> {
   if (!hasTerminal()) throw new UsageError("--pick needs a terminal");
-  await withIndex(config, () => {});
-  const options = (["project", "since", "limit"] as const).flatMap((flag) =>
-    flags[flag] ? `--${flag}=${flags[flag]}` : []
-  );
-  const choice = await pickHit(query, filter, options);
-  if (choice) return choice.startsWith("/") ? console.log("%s", choice) : await resumeHit(choice, config, false);
+  await withUpdatedIndex(config, () => {});
+  const { project, since, limit } = flags;
+  const picked = await pickHit(query, filter, formatFlags({ project, since, limit }));
+  if (picked.kind === "conversation") return await resumeHit(picked.id, config);
+  if (picked.kind === "note") printText(picked.path);
 }
 
-async function forget(files: ReturnType<typeof filesOf>, config: Config): Promise<void> {
-  const [{ id }] = files;
-  if (!id) throw new Error("That is a note of yours, not a conversation (delete the file to forget it)");
-  const removed = await withExport(id, () => {
-    markForgotten(id);
-    const ours = [...listExports(id)].flatMap(([key, parts]) => key.split(".")[0] === id ? parts : []);
-    const paths = new Set([...files.map(({ path }) => path), ...ours]);
-    for (const path of paths) removeFile(path);
-    return paths.size;
+async function resumeBestHit({ query, filter, flags, config }: Request): Promise<ExitStatus> {
+  const id = await withUpdatedIndex(config, (db) => bestConversationFor(db, query, filter));
+  if (!id) throw new Error(`Cannot find a conversation for "${query}"`);
+  return await resumeHit(id, config, { dryRun: flags["dry-run"] });
+}
+
+function searchByMeaning({ query, filter, flags }: Request): ExitStatus {
+  if (flags.project || flags.since) throw new UsageError("qmd takes no --project or --since");
+  return askQmd(query, { limit: filter.limit, json: flags.json });
+}
+
+if (import.meta.main) {
+  await runScript({
+    name: "claude-recall",
+    help: HELP,
+    flags: FLAGS,
+    complete: (_, flag) => flag === "project" ? completeProjects() : [],
+    main,
   });
-  // SQLite would keep its words in free pages.
-  await withIndexLock(deleteIndex);
-  requestUpdate(config, true);
-  console.log(`Forgot ${id}: ${counted(removed, "file")} deleted. Claude Code's own transcript is not touched.`);
 }
-
-const command: Command<typeof flags> = {
-  name: "claude-recall",
-  help,
-  flags,
-  complete: (_, flag) => flag === "project" && completeProjects(),
-};
-if (import.meta.main) await runScript(command, main);

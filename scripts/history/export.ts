@@ -1,111 +1,104 @@
 /** Brings one transcript's export up to date. */
-import { Buffer } from "node:buffer";
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { summarise, type TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
-import { branchIn } from "../../lib/adapters/claude/turn.ts";
+import { basename, dirname } from "node:path";
+import { linesForwards, type TranscriptSource } from "../../lib/adapters/claude/transcript-files.ts";
+import { detailsOf } from "../../lib/adapters/claude/utterance.ts";
 import { projectName } from "../../lib/adapters/store/projects.ts";
-import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
-import { readBytes, readText, removeFile, sweepTemporaryFiles, writeAtomic } from "../../lib/basics/files.ts";
+import { removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
-import { expandHome, isWithin } from "../../lib/basics/paths.ts";
-import { isConversationId } from "../../lib/rules/model.ts";
-import { shortHash } from "../../lib/rules/text.ts";
+import { expandHome, isWithin, tilde } from "../../lib/basics/paths.ts";
+import { setAside } from "../../lib/basics/stored.ts";
+import { MINUTE_MS } from "../../lib/rules/duration.ts";
+import { appendNewLines, type ExportRun, transcriptCheck } from "./append.ts";
 import {
-  exportKey,
-  exportTitle,
-  fileName,
-  folderFor,
-  formatPart,
-  type Head,
+  hasPartFile,
+  isFirstPart,
   isForgotten,
-  isShelved,
-  listExports,
-  MAX_PART_BYTES,
-  parsePart,
-  type Part,
+  partFileName,
+  partPathsOf,
+  readPart,
+  sizeInStamp,
   stampOf,
 } from "./export-files.ts";
-import { asTitle, render, withHeading } from "./render.ts";
-import { recordsFrom, type TranscriptSource } from "./sources.ts";
-import { throughSpecStory } from "./specstory.ts";
+import { type ExportHead, type ExportPart, exportTitle, formatPart, MAX_HEADING_BYTES } from "./part.ts";
+import { exportWithSpecStory } from "./specstory.ts";
 
-/** The rest is for the heading, whose title may grow. */
-const MAX_BODY_BYTES = MAX_PART_BYTES - 16_000;
-/** An export is not written again only to pass over less bookkeeping than this. */
-const MAX_REREAD_BYTES = 500_000;
+const LOCK_TIMEOUT_MS = 5 * MINUTE_MS;
 
-export function withExport<T>(id: string, work: () => T | Promise<T>): Promise<T> {
-  return withLock(`export-${id}`, work, 300_000);
+/** What there is of an export before a run. */
+interface ExportSoFar {
+  paths: string[];
+  /** The last part, if it can be used. */
+  last?: ExportPart;
+  /** The last part's head, or else a head made from the transcript. A transcript with no message yet gives none. */
+  head?: ExportHead;
 }
 
-/** Whether a source's export, as `listExports` gave it, was made from the transcript as it is now. */
-export function isCurrent(source: TranscriptSource, parts: string[] = []): boolean {
-  const start = parts.length ? new TextDecoder().decode(readBytes(parts.at(-1)!, 0, 16_000)) : undefined;
-  return parsePart(start)?.head.stamp === stampOf(source.path);
+interface ExportOptions {
+  /** A recent listing of History had no export of this transcript. */
+  wasUnlisted?: boolean;
 }
 
-/** True means that something was written. `wasNew` says that a recent listing had no export of it. */
-export function exportSource(source: TranscriptSource, config: Config, wasNew = false): Promise<boolean> {
-  return withExport(source.id, async () => {
+/** Runs `work` while no other process can write the exports of that conversation. */
+export function withExportLock<T>(id: string, work: () => T | Promise<T>): Promise<T> {
+  return withLock(`export-${id}`, work, LOCK_TIMEOUT_MS);
+}
+
+/** Whether the export with these parts was made from the transcript as it is now. It takes no lock. */
+export function isExportCurrent(source: TranscriptSource, paths: string[]): boolean {
+  const lastPath = paths.at(-1);
+  const last = lastPath ? readPart(lastPath, MAX_HEADING_BYTES) : undefined;
+  return last?.kind === "valid" && coversTranscript(last.value.head, paths, stampOf(source.path));
+}
+
+/** Whether the last part was written from the transcript with that stamp, and no earlier part is missing. */
+function coversTranscript(last: ExportHead, paths: string[], stamp: string | undefined): boolean {
+  return last.stamp === stamp && paths.length >= last.part;
+}
+
+/** Exports what is new in a transcript, and says whether anything was written. */
+export function exportSource(source: TranscriptSource, config: Config, options: ExportOptions = {}): Promise<boolean> {
+  return withExportLock(source.id, async () => {
     const stamp = stampOf(source.path);
     if (!stamp || isForgotten(source.id)) return false;
-    // Listing every export again for each new one would make a first run quadratic.
-    const first = wasNew ? firstHead(source, config) : undefined;
-    const isNew = wasNew && !(first && isShelved(first));
-    const parts = !isNew && listExports(source.id).get(exportKey(source.id, source.agent)) || [];
-    const last = parts.length ? parsePart(readText(parts.at(-1)!)) : undefined;
-    if (last?.head.stamp === stamp) return false;
-    const start = last?.head ?? first ?? firstHead(source, config);
-    if (!start || isExcluded(start, config)) return false;
-    const folder = parts.length ? dirname(parts[0]) : undefined;
-    const blank = (by: Head["by"]): Part => ({
-      head: { ...start, by, titles: {}, part: 1, speaker: undefined, offset: 0 },
-      body: "",
-    });
-    const pieces = config.history.exporter === "specstory" && !source.agent &&
-      await throughSpecStory(start, MAX_BODY_BYTES)
-        .catch((error) => warn(`${messageOf(error)}; using the built-in exporter`));
-    if (pieces) return replaceWith(pieces, { ...blank("specstory").head, stamp }, source, parts);
+    const { paths, last, head } = readExportSoFar(source, config, options);
+    if (!head || coversTranscript(head, paths, stamp) || isExcluded(head, config)) return false;
 
-    const isSameSize = last && parseInt(last.head.stamp) === parseInt(stamp);
-    const goesOn = last?.head.by === "built-in" && !isSameSize && last.head.part === parts.length &&
-      last.head.check === checkAt(source.path, last.head.offset);
-    // Last first, so that after a kill the export still ends where its last part says.
-    if (!goesOn) { for (const path of parts.slice(1).reverse()) removeFile(path); }
-    const changed = append(goesOn ? last : blank("built-in"), source, stamp, folder);
-    if (changed && !goesOn && parts[0] && parts[0] !== join(folder!, fileName({ ...changed, part: 1 }))) {
-      removeFile(parts[0]);
-    }
-    if (changed && changed.part > 1 && (!goesOn || exportTitle(changed) !== exportTitle(last.head))) {
-      retitle(source, changed);
-    }
-    return !!changed;
+    const run: ExportRun = { source, stamp, folder: paths.length ? dirname(paths[0]) : undefined };
+    const usesSpecStory = config.history.exporter === "specstory" && !source.agent;
+    const canAppend = last && canAppendTo(last.head, paths, run);
+    if (usesSpecStory || !canAppend) protectUnusableParts(paths);
+    if (usesSpecStory && await exportWithSpecStory(head, paths, run)) return true;
+    return canAppend ? continueExport(last, run) : restartExport(head, paths, run);
   });
 }
 
-function isExcluded({ project, dir }: Head, { history }: Config): boolean {
-  return history.exclude.some((word) =>
-    /^[~/]/.test(word)
-      ? isWithin(dir, expandHome(word).replace(/\/+$/, ""))
-      : [project, project.split("@")[0]].some((name) => name.toLowerCase() === word.toLowerCase())
-  );
+function readExportSoFar(source: TranscriptSource, config: Config, { wasUnlisted }: ExportOptions): ExportSoFar {
+  // Listing all exports again for each new one would make a first run quadratic.
+  if (wasUnlisted) {
+    const head = firstHead(source, config);
+    if (!head || !hasPartFile(head)) return { paths: [], head };
+  }
+  const paths = partPathsOf(source);
+  const lastPath = paths.at(-1);
+  const last = lastPath ? readPart(lastPath) : undefined;
+  if (last?.kind === "valid") return { paths, last: last.value, head: last.value.head };
+  return { paths, head: firstHead(source, config) };
 }
 
-/** What the start of a transcript says; `undefined` if it has no message yet. */
-function firstHead({ id, agent, path }: TranscriptSource, config: Config): Head | undefined {
-  for (const { entry } of recordsFrom(path, 0)) {
-    if (typeof entry?.cwd !== "string") continue;
-    const { cwd: dir } = entry;
-    const began = timeOf(entry) ?? new Date().toISOString();
+/** The head of an empty export, from the first line that names a directory. */
+function firstHead({ id, agent, path }: TranscriptSource, config: Config): ExportHead | undefined {
+  for (const { entry } of linesForwards(path, 0)) {
+    const { dir, timestamp } = entry ? detailsOf(entry) : {};
+    if (dir === undefined) continue;
     return {
       version: 1,
       id,
       agent,
       project: projectName({ dir }, config),
       dir,
-      began,
+      began: timestamp ?? new Date().toISOString(),
       titles: {},
       part: 1,
       by: "built-in",
@@ -116,79 +109,61 @@ function firstHead({ id, agent, path }: TranscriptSource, config: Config): Head 
   }
 }
 
-function timeOf({ timestamp }: TranscriptEntry): string | undefined {
-  return /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(timestamp ?? "") ? timestamp : undefined;
+/** An entry of `history.exclude` is a directory, or the name of a project, which covers the project's worktrees. */
+function isExcluded({ project, dir }: ExportHead, { history }: Config): boolean {
+  const names = [project, project.split("@")[0]].map((name) => name.toLowerCase());
+  return history.exclude.some((excluded) => {
+    const isDirectory = /^[~/]/.test(excluded);
+    if (isDirectory) return isWithin(dir, expandHome(excluded).replace(/\/+$/, ""));
+    return names.includes(excluded.toLowerCase());
+  });
 }
 
-/** Stands for the transcript's first bytes, and its last ones before the offset. */
-function checkAt(path: string, offset: number): string {
-  const length = Math.min(offset, 2048);
-  return [0, offset - length].map((from) => shortHash(Buffer.from(readBytes(path, from, length)).toString("latin1")))
-    .join("");
+/** Whether the export is whole, and the transcript has only grown since the last part was written. */
+function canAppendTo(last: ExportHead, paths: string[], { source, stamp }: ExportRun): boolean {
+  if (last.by !== "built-in" || last.part !== paths.length) return false;
+  const wasEditedInPlace = sizeInStamp(last.stamp) === sizeInStamp(stamp);
+  return !wasEditedInPlace && last.check === transcriptCheck(source.path, last.offset);
 }
 
-function write(part: Part, folder = folderFor(part.head)): void {
-  writeAtomic(join(folder, fileName(part.head)), formatPart(part));
-}
-
-/** Adds the new records to the last part, and begins another whenever one is full. It returns the head, if it wrote. */
-function append({ head, body }: Part, source: TranscriptSource, stamp: string, folder?: string): Head | undefined {
-  const before = JSON.stringify([head.titles, head.part, body.length]);
-  const from = head.offset;
-  let bytes = Buffer.byteLength(body);
-  head = { ...head, titles: { ...head.titles } };
-  const flush = (stamp: string): void =>
-    write({ head: { ...head, check: checkAt(source.path, head.offset), stamp }, body }, folder);
-  let parentIsKept: boolean | undefined;
-  for (const { entry, end } of recordsFrom(source.path, from)) {
-    if (typeof entry?.customTitle === "string") head.titles.name = asTitle(entry.customTitle);
-    if (typeof entry?.aiTitle === "string") head.titles.generated = asTitle(entry.aiTitle);
-    const parent = entry?.forkedFrom?.sessionId;
-    if (isConversationId(parent)) {
-      head.forkOf = parent;
-      parentIsKept ??= existsSync(join(dirname(source.path), `${parent}.jsonl`)) || isForgotten(parent) ||
-        listExports(parent).size > 0;
-    }
-    // A fork begins with a copy of its parent, which has an export of its own.
-    const piece = entry && !(parent && parentIsKept) ? render(entry) : undefined;
-    if (piece?.text) {
-      const time = timeOf(entry!) ?? head.began;
-      if (bytes && bytes + Buffer.byteLength(piece.text) + 200 > MAX_BODY_BYTES) {
-        flush("");
-        [head.part, head.speaker, body, bytes] = [head.part + 1, undefined, "", 0];
-      }
-      const text = withHeading(piece, head.speaker, time);
-      [head.speaker, body, bytes] = [piece.speaker, body + text, bytes + Buffer.byteLength(text)];
-      head.branch = branchIn(entry)?.slice(0, 200) ?? head.branch;
-      if (piece.prompt) head.titles.prompt ??= asTitle(piece.text);
-    }
-    head.offset = end;
+/** Before parts are replaced: throws if a newer release wrote any of them, and sets the damaged ones aside. */
+function protectUnusableParts(paths: string[]): void {
+  const parts = paths.map((path) => ({ path, stored: readPart(path, MAX_HEADING_BYTES) }));
+  for (const { stored } of parts) {
+    if (stored.kind === "newer") throw new Error(stored.problem);
   }
-  const isSame = from > 0 && before === JSON.stringify([head.titles, head.part, body.length]);
-  if (!body || (isSame && head.offset - from < MAX_REREAD_BYTES)) return undefined;
-  flush(stamp);
-  if (!from) sweepTemporaryFiles(folder ?? folderFor(head));
-  return head;
-}
-
-function retitle({ id, agent }: TranscriptSource, latest: Head): void {
-  for (const path of listExports(id).get(exportKey(id, agent)) ?? []) {
-    const part = parsePart(readText(path));
-    if (part && exportTitle(part.head) !== exportTitle(latest)) {
-      writeAtomic(path, formatPart({ ...part, head: { ...part.head, titles: latest.titles } }));
-    }
+  for (const { path, stored } of parts) {
+    if (stored.kind === "damaged") warn(`${tilde(path)} was damaged, and is kept as ${tilde(setAside(path))}`);
   }
 }
 
-function replaceWith(pieces: string[], head: Head, source: TranscriptSource, parts: string[]): boolean {
-  const { title = "", last } = summarise(source.path);
-  const whole = { ...head, titles: { generated: asTitle(title) || undefined }, branch: branchIn(last) };
-  for (const path of parts.slice(pieces.length).reverse()) removeFile(path);
-  for (const [index, body] of pieces.entries()) {
-    write(
-      { head: { ...whole, part: index + 1, stamp: index === pieces.length - 1 ? head.stamp : "" }, body },
-      parts[0] && dirname(parts[0]),
-    );
-  }
+function continueExport(last: ExportPart, run: ExportRun): boolean {
+  const written = appendNewLines(last, run);
+  if (!written) return false;
+  if (exportTitle(written) !== exportTitle(last.head)) retitleEarlierParts(written);
   return true;
+}
+
+function restartExport(old: ExportHead, paths: string[], run: ExportRun): boolean {
+  const firstPath = paths.find(isFirstPart);
+  const laterPaths = paths.filter((path) => path !== firstPath);
+  // The last part goes first, so that after a kill the export still ends where its last part says.
+  for (const path of laterPaths.reverse()) removeFile(path);
+  const head: ExportHead = { ...old, by: "built-in", titles: {}, part: 1, speaker: undefined, offset: 0 };
+  const written = appendNewLines({ head, body: "" }, run);
+  if (!written) return false;
+  if (firstPath && basename(firstPath) !== partFileName(head)) removeFile(firstPath);
+  retitleEarlierParts(written);
+  return true;
+}
+
+function retitleEarlierParts(last: ExportHead): void {
+  if (last.part === 1) return;
+  for (const path of partPathsOf(last)) {
+    const stored = readPart(path);
+    if ("problem" in stored) warn(stored.problem);
+    if (stored.kind !== "valid" || exportTitle(stored.value.head) === exportTitle(last)) continue;
+    const { head, body } = stored.value;
+    writeAtomic(path, formatPart({ head: { ...head, titles: last.titles }, body }));
+  }
 }

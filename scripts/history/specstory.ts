@@ -1,34 +1,58 @@
-/** The SpecStory CLI as the exporter. It prints, so that its text can be split and marked like our own. */
+/** The SpecStory CLI as the exporter. SpecStory only prints, so that its text can be split and given heads like ours. */
 import { accountOf } from "../../lib/adapters/claude/claude.ts";
+import { summarise } from "../../lib/adapters/claude/transcript.ts";
+import { branchIn } from "../../lib/adapters/claude/turn.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
+import { removeFile } from "../../lib/basics/files.ts";
 import { findProgram, isReachable, runAsync } from "../../lib/basics/programs.ts";
+import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import { mask } from "../../lib/rules/mask.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import type { Head } from "./export-files.ts";
+import { textOrNone } from "../../lib/rules/shapes.ts";
+import type { ExportRun } from "./append.ts";
+import { writePart } from "./export-files.ts";
+import { type ExportHead, MAX_BODY_BYTES } from "./part.ts";
+import { asTitle } from "./render.ts";
+import { splitText } from "./split-text.ts";
 
 const OPTIONS = ["--print", "--no-cloud-sync", "--no-usage-analytics", "--no-version-check"];
+const TIMEOUT_MS = 2 * MINUTE_MS;
+/** One unit of a string takes at most three bytes in UTF-8. */
+const MAX_BODY_CHARS = Math.floor(MAX_BODY_BYTES / 3);
 
-/** A conversation's Markdown, in pieces of at most that many bytes. */
-export async function throughSpecStory({ id, dir }: Head, maxBytes: number): Promise<string[]> {
+/** Replaces the parts at `paths` with what SpecStory prints. If SpecStory fails, this warns and returns false. */
+export async function exportWithSpecStory(old: ExportHead, paths: string[], run: ExportRun): Promise<boolean> {
+  let markdown: string;
+  try {
+    markdown = await runSpecStory(old);
+  } catch (error) {
+    warn(`${messageOf(error)}; using the built-in exporter`);
+    return false;
+  }
+  const bodies = splitText(mask(markdown), MAX_BODY_CHARS);
+  const head = specStoryHead(old, run);
+  for (const path of paths.slice(bodies.length).reverse()) removeFile(path);
+  for (const [index, body] of bodies.entries()) {
+    const isLast = index === bodies.length - 1;
+    writePart({ head: { ...head, part: index + 1, stamp: isLast ? run.stamp : "" }, body }, run.folder);
+  }
+  return true;
+}
+
+async function runSpecStory({ id, dir }: ExportHead): Promise<string> {
   const program = findProgram("specstory");
   if (!program) throw new Error("Cannot find specstory");
   if (accountOf()) throw new Error("SpecStory does not look in CLAUDE_CONFIG_DIR");
-  // It has no option for the project: it takes the current directory's.
+  // SpecStory has no option for the project: it takes that of the current directory.
   if (!await isReachable(dir)) throw new Error(`SpecStory needs ${dir}, which cannot be reached`);
-  const run = await runAsync([program, "sync", "claude", "-s", id, ...OPTIONS], { cwd: dir, timeoutMs: 120_000 });
-  if (!run.ok || !run.stdout.trim()) throw new Error(`SpecStory gave nothing for ${id}: ${oneLine(run.stderr, 200)}`);
-  return splitText(mask(run.stdout), Math.floor(maxBytes / 3));
+  const argv = [program, "sync", "claude", "-s", id, ...OPTIONS];
+  const { ok, stdout, stderr } = await runAsync(argv, { cwd: dir, timeoutMs: TIMEOUT_MS });
+  if (!ok || !stdout.trim()) throw new Error(`SpecStory gave nothing for ${id}: ${oneLine(stderr, 200)}`);
+  return stdout;
 }
 
-/** The text in pieces of at most that length, cut at a paragraph or a line where it can be. */
-export function splitText(text: string, most: number): string[] {
-  const pieces: string[] = [];
-  for (let from = 0; from < text.length;) {
-    const window = text.slice(from, from + most);
-    const cut = from + most >= text.length
-      ? undefined
-      : ["\n\n", "\n", " "].map((gap) => window.lastIndexOf(gap) + gap.length).find((at) => at > most / 2);
-    pieces.push(cut ? window.slice(0, cut) : window.replace(/(?<=.)[\ud800-\udbff]$/s, ""));
-    from += pieces.at(-1)!.length;
-  }
-  return pieces;
+function specStoryHead(old: ExportHead, { source }: ExportRun): ExportHead {
+  const { title = "", last } = summarise(source.path);
+  const titles = { generated: asTitle(title) || undefined };
+  return { ...old, by: "specstory", titles, branch: textOrNone(branchIn(last)), speaker: undefined, offset: 0 };
 }

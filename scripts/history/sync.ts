@@ -1,41 +1,40 @@
-/** Exports many transcripts. One that fails is reported, and the others go on. */
-import process from "node:process";
+/** Exports many transcripts. A transcript that fails is reported, and the others are still exported. */
+import type { TranscriptSource } from "../../lib/adapters/claude/transcript-files.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { exportKey, listExports } from "./export-files.ts";
-import { exportSource, isCurrent } from "./export.ts";
-import type { TranscriptSource } from "./sources.ts";
+import { exportSource, isExportCurrent } from "./export.ts";
+import { progressReporter } from "./progress.ts";
 
-/** Tells how far a long job has come, once a second. With `always`, also at its end. */
-export function progress(what: string, total: number, always = false): (done: number) => void {
-  let shownAt = performance.now();
-  let isShown = always;
-  return (done) => {
-    if (done === total ? !isShown : performance.now() - shownAt < 1000) return;
-    [shownAt, isShown] = [performance.now(), true];
-    process.stderr.write(`${what} ${done} of ${total}${process.stderr.isTTY && done < total ? "\r" : "\n"}`);
-  };
+/** For more transcripts than this, one listing of all exports is quicker than a listing for each. */
+const MAX_SEPARATE_LISTINGS = 5;
+
+/** How many exports were written, and which transcripts could not be exported. */
+export interface SyncResult {
+  written: number;
+  failed: TranscriptSource[];
 }
 
+/** Brings the exports of these transcripts up to date. */
 export async function exportAll(
   sources: TranscriptSource[],
   config: Config,
-  showProgress = false,
-): Promise<{ written: number; failed: TranscriptSource[] }> {
-  const known = sources.length > 5 ? listExports() : undefined;
-  const report = progress("Exporting", sources.length, showProgress);
-  const result = { written: 0, failed: [] as TranscriptSource[] };
+  progress: { alwaysShowEnd?: boolean } = {},
+): Promise<SyncResult> {
+  const listing = sources.length > MAX_SEPARATE_LISTINGS ? listExports() : undefined;
+  const reportProgress = progressReporter("Exporting", sources.length, progress);
+  const result: SyncResult = { written: 0, failed: [] };
   for (const [index, source] of sources.entries()) {
     try {
-      const parts = known?.get(exportKey(source.id, source.agent));
-      const isDone = known && isCurrent(source, parts);
-      if (!isDone && await exportSource(source, config, known && !parts)) result.written++;
+      const paths = listing?.get(exportKey(source));
+      const isCurrent = paths && isExportCurrent(source, paths);
+      if (!isCurrent && await exportSource(source, config, { wasUnlisted: listing && !paths })) result.written++;
     } catch (error) {
       warn(`Cannot export ${tilde(source.path)}: ${messageOf(error)}`);
       result.failed.push(source);
     }
-    report(index + 1);
+    reportProgress(index + 1);
   }
   return result;
 }

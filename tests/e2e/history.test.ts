@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { mask } from "../../lib/rules/mask.ts";
-import { splitText } from "../../scripts/history/specstory.ts";
+import { shortHash } from "../../lib/rules/text.ts";
 import { event } from "../support/events.ts";
 import { exchange, exportsOf, transcriptAt } from "../support/history.ts";
-import { seeded } from "../support/random.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
 
 const SYNC = ["specstory-sync", "--all"];
@@ -135,40 +133,61 @@ test("SpecStory is run in the project with upload off, and what it prints is spl
   assert.deepEqual(exportsOf(box, "one").map((text) => /hello.*more/s.test(text)), [true]);
 });
 
-test("keys are masked, and ordinary code is not", () => {
-  const secret = "Zq8xW3vN5tR7yU1iO9pA2sD4fG6h";
-  const forms = [
-    "ghp_$",
-    "sk-proj-$",
-    "xoxb-$",
-    "Bearer $",
-    "postgres://me:$@db/x",
-    "DB_PASSWORD=$",
-    '"api_key": "$"',
-    "token: $",
-    "eyJ$.$.$",
-    "-----BEGIN RSA PRIVATE KEY-----\n$",
-  ];
-  for (const form of forms) assert.ok(!mask(`a ${form.replaceAll("$", secret)} b`).includes(secret), form);
-  for (
-    const code of [
-      "const token = await readToken(file1);",
-      "max_tokens: 100000000",
-      "task-runner-configuration-file",
-      "PASSWORD=$PASSWORD",
-      "Bearer authentication",
-    ]
-  ) {
-    assert.equal(mask(code), code);
+const EXPORT = ".claude/History/app/2026-03-14_one.md";
+
+test("a damaged export is reported and kept, its conversation is exported again, and --forget deletes both", async () => {
+  await using box = await sandbox();
+  transcriptAt(box, "app", "one", exchange("xyzzy"));
+  await box.ok(SYNC);
+  const whole = box.read(EXPORT);
+  const damagedTexts = [whole.slice(0, 60), whole.replace('"titles":{', '"titles":7,"x":{'), "xyzzy, with no head", ""];
+  for (const damaged of damagedTexts) {
+    box.write(EXPORT, damaged);
+    const { stderr, code } = await box.run(SYNC);
+    const kept = stderr.match(/_one\.md was damaged, and is kept as ~\/(\S+)/)?.[1];
+    assert.deepEqual([code, kept && box.read(kept), box.read(EXPORT)], [0, damaged, whole], stderr);
   }
+  assert.match(await box.ok(["claude-recall", "--forget", "one"]), /5 files deleted/);
+  assert.deepEqual(fs.readdirSync(box.path(".claude/History/app")), [".directory"]);
 });
 
-test("split text is whole, and no piece is too long or ends inside a character", () => {
-  const random = seeded(3);
-  for (let round = 0; round < 300; round++) {
-    const [text, most] = [random.text() + random.text() + random.text(), 2 + random.below(8)];
-    const pieces = splitText(text, most);
-    assert.equal(pieces.join(""), text);
-    assert.ok(pieces.every((piece) => piece.length <= most && piece.isWellFormed()));
+test("an export from a newer release is reported, searched as text and never overwritten, by either exporter", async () => {
+  await using box = await sandbox();
+  box.fake("specstory", "echo from SpecStory");
+  const path = transcriptAt(box, "app", "one", exchange("xyzzy"));
+  await box.ok(SYNC);
+  const newer = box.read(EXPORT).replace('"version":1', '"version":2');
+  box.write(EXPORT, newer);
+  fs.appendFileSync(path, exchange("more"));
+  for (const exporter of ["specstory", "built-in"]) {
+    box.configure({ history: { exporter } });
+    assert.match(await box.fails(SYNC), /_one\.md: a newer claude-tmux-kit wrote it/);
   }
+  assert.deepEqual(await hook(box, path, "one"), { stdout: "", stderr: "", code: 0 });
+  assert.match(box.read(".claude-tmux/hook.log"), /specstory-sync: .*a newer claude-tmux-kit/);
+  const { stdout, stderr } = await box.run(["claude-recall", "xyzzy", "--json"]);
+  assert.deepEqual(JSON.parse(stdout).map(({ id }) => id), ["one"]);
+  assert.match(stderr, /searched as plain text/);
+  assert.deepEqual(exportsOf(box, "one"), [newer]);
+});
+
+test("a damaged early part is reported by a search, and is exported again once it is moved away", async () => {
+  await using box = await sandbox();
+  transcriptAt(box, "app", "one", exchange("xyzzy ".repeat(30_000)).repeat(2));
+  await box.ok(SYNC);
+  const whole = exportsOf(box, "one");
+  assert.equal(whole.length, 2);
+  box.write(EXPORT, box.read(EXPORT).replace('"part":1', '"part":'));
+  assert.match((await box.run(["claude-recall", "xyzzy"])).stderr, /_one\.md: it is damaged \(move it away/);
+  fs.renameSync(box.path(EXPORT), box.path("away.md"));
+  await box.ok(SYNC);
+  assert.deepEqual(exportsOf(box, "one").map(shortHash), whole.map(shortHash));
+});
+
+test("the hook refuses input over its limit in its log, and exports nothing", async () => {
+  await using box = await sandbox();
+  transcriptAt(box, "app", "one", exchange("hello"));
+  const { stdout, code } = await box.run(["sh", "-c", "head -c 300000000 /dev/zero | specstory-sync 2>&1"]);
+  assert.deepEqual([stdout, code, exportsOf(box, "one")], ["", 0, []]);
+  assert.match(box.read(".claude-tmux/hook.log"), /specstory-sync: .*over the limit of 16 MB/);
 });

@@ -53,7 +53,8 @@ test("no text is a syntax error", () => {
   db.exec("CREATE VIRTUAL TABLE t USING fts5(text); INSERT INTO t VALUES ('nothing')");
   const random = seeded(9);
   for (let round = 0; round < 500; round++) {
-    const match = toMatch(random.text() + random.pick([" OR ", " NEAR(", '"', "^"]) + random.text(), round % 2 === 0);
+    const query = random.text() + random.pick([" OR ", " NEAR(", '"', "^"]) + random.text();
+    const match = toMatch(query, { isTyping: round % 2 === 0 });
     if (match) assert.deepEqual(db.prepare("SELECT * FROM t WHERE t MATCH ?").all(match), []);
   }
   db.close();
@@ -95,6 +96,38 @@ test("hits are ranked and filtered, notes are found too, and the index follows t
   const other = RUNTIME === "deno" ? program("bun") : findProgram("deno") ?? process.execPath;
   const { stdout, stderr } = await box.run(["claude-recall", "answer-d"], { env: { CLAUDE_TMUX_RUNTIME: other } });
   assert.deepEqual([stdout.split(" ")[0], stderr], ["new", ""]);
+});
+
+test("--since takes minutes, and any word may begin a query", async () => {
+  await using box = await sandbox();
+  const saidAgo = (minutes) =>
+    exchange("show the -f flag").replace(
+      /"timestamp":"[^"]*"/g,
+      `"timestamp":"${new Date(Date.now() - minutes * 60_000).toISOString()}"`,
+    );
+  transcriptAt(box, "app", "recent", saidAgo(10));
+  transcriptAt(box, "app", "earlier", saidAgo(50));
+  assert.equal(await ids(box, "show", "--since", "30m"), "recent");
+  assert.equal(await ids(box, "--since", "1h30m", "show", "--", "-f", "--flag"), "earlier,recent");
+});
+
+test("without fzf, --pick asks for a search and shows a menu, and an empty search ends it", async () => {
+  await using box = await sandbox();
+  box.write(".claude/Clippings/airship.md", "# Airships\n\nabout a zeppelin\n");
+  const pick = () => box.terminal(`PATH=${box.root}/bin:${box.home}/.local/bin claude-recall --pick`);
+  const ended = await pick();
+  await ended.sees(/Search for:/);
+  await ended.keys("Enter");
+  await ended.sees(/^Search for: *\nexit status 0/);
+
+  const menu = await pick();
+  await menu.sees(/Search for:/);
+  await menu.keys("balloon", "Enter");
+  await menu.sees(/Nothing found\nOpen which\?/);
+  await menu.keys("zeppelin", "Enter");
+  await menu.sees(/ 1 \S+airship\.md .*Airships/);
+  await menu.keys("1", "Enter");
+  await menu.sees(/\n\/\S+\/Clippings\/airship\.md\nexit status 0/);
 });
 
 test("a forgotten conversation is in no export or index, and never returns", async () => {

@@ -1,51 +1,79 @@
-/** A Markdown file as the index sees it: what it is, and its text in passages. */
+/** A Markdown file as the index sees it: whose it is, and its text in passages. */
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isWithin } from "../../../lib/basics/paths.ts";
 import { oneLine } from "../../../lib/rules/quote.ts";
-import { exportTitle, historyPath, parsePart } from "../export-files.ts";
-import { TURN } from "../render.ts";
-import { splitText } from "../specstory.ts";
+import { historyPath, idInPartName } from "../export-files.ts";
+import { type ExportPart, exportTitle, hasExportHead, parsePart } from "../part.ts";
+import { TURN_MARK } from "../render.ts";
+import { splitText } from "../split-text.ts";
 
-const MAX_PASSAGE = 6000;
+const MAX_PASSAGE_CHARS = 6000;
+const MAX_TITLE_CHARS = 80;
+/** A note's title, and SpecStory's comment, are looked for in this much of the file. */
+const FRONT_CHARS = 2000;
+/** SpecStory, when it is run by itself, names the conversation in a comment. */
+const SPECSTORY_ID = /<!-- Claude Code Session ([\w-]{36})/;
 
-/** One exchange, or a part of a long one. `at` is in epoch milliseconds. */
-export interface Passage {
+/** One exchange, or a piece of a long exchange or note. `at` is in epoch milliseconds. */
+interface Passage {
   text: string;
   at: number;
 }
 
+/** An export or a note, ready to be indexed or shown. */
 export interface SearchDocument {
-  /** The conversation; null for a note. */
+  /** The conversation's id; null for a note. */
   id: string | null;
   project: string;
   dir: string | null;
   title: string;
   passages: Passage[];
+  /** Why an export had to be read as plain text: its head is damaged, or is from a newer release. */
+  problem?: string;
 }
 
+/** Reads an export or a note. */
 export function readDocument(path: string): SearchDocument {
   const text = new TextDecoder().decode(readFileSync(path));
   const changedAt = Math.round(statSync(path).mtimeMs);
-  const split = (text: string, at: number): Passage[] =>
-    text.trim() ? splitText(text, MAX_PASSAGE).map((text) => ({ text, at })) : [];
-  const part = parsePart(text);
-  if (part) {
-    const [before, ...turns] = part.body.split(`\n${TURN}`);
-    const passages = turns.flatMap((turn) =>
-      split(turn.slice(turn.indexOf("\n") + 1), Date.parse(turn.slice(0, turn.indexOf(" "))) || changedAt)
-    );
-    const { id, project, dir } = part.head;
-    return { id, project, dir, title: exportTitle(part.head), passages: [...split(before, changedAt), ...passages] };
-  }
-  const start = text.slice(0, 2000);
-  const isHistory = isWithin(path, historyPath());
+  if (!hasExportHead(text)) return fromPlainText(path, text, changedAt);
+  const stored = parsePart(path, text);
+  if (stored.kind === "valid") return fromExport(stored.value, changedAt);
   return {
-    // SpecStory, run by itself, names the conversation in a comment.
-    id: isHistory && start.match(/<!-- Claude Code Session ([\w-]{36})/)?.[1] || null,
+    ...fromPlainText(path, text, changedAt),
+    id: idInPartName(basename(path)) ?? null,
+    problem: "problem" in stored ? stored.problem : undefined,
+  };
+}
+
+function fromExport({ head, body }: ExportPart, changedAt: number): SearchDocument {
+  const [beforeTurns, ...turns] = body.split(`\n${TURN_MARK}`);
+  const turnPassages = turns.flatMap((turn) => {
+    const timestamp = turn.slice(0, turn.indexOf(" "));
+    const text = turn.slice(turn.indexOf("\n") + 1);
+    return toPassages(text, Date.parse(timestamp) || changedAt);
+  });
+  const { id, project, dir } = head;
+  const passages = [...toPassages(beforeTurns, changedAt), ...turnPassages];
+  return { id, project, dir, title: exportTitle(head), passages };
+}
+
+function fromPlainText(path: string, text: string, changedAt: number): SearchDocument {
+  const name = basename(path);
+  const front = text.slice(0, FRONT_CHARS);
+  const id = isWithin(path, historyPath()) ? front.match(SPECSTORY_ID)?.[1] : undefined;
+  const title = front.match(/^(?:# |title: *)(.+)/m)?.[1] ?? name.replace(/\.\w+$/, "");
+  const dateInName = name.match(/^\d{4}-\d\d-\d\d/)?.[0] ?? "";
+  return {
+    id: id ?? null,
     project: basename(dirname(path)),
     dir: null,
-    title: oneLine(start.match(/^(?:# |title: *)(.+)/m)?.[1] ?? basename(path).replace(/\.\w+$/, ""), 80),
-    passages: split(text, Date.parse(basename(path).match(/^\d{4}-\d\d-\d\d/)?.[0] ?? "") || changedAt),
+    title: oneLine(title, MAX_TITLE_CHARS),
+    passages: toPassages(text, Date.parse(dateInName) || changedAt),
   };
+}
+
+function toPassages(text: string, at: number): Passage[] {
+  return text.trim() ? splitText(text, MAX_PASSAGE_CHARS).map((piece) => ({ text: piece, at })) : [];
 }

@@ -1,52 +1,65 @@
-/** Searching as you type: in fzf, or a query at a time without it. */
+/** `claude-recall --pick`: searches at each key in fzf or, without fzf, one query at a time. */
+import { isAbsolute } from "node:path";
 import { ask } from "../../../lib/basics/cli/ask.ts";
 import type { FzfView } from "../../../lib/basics/cli/pick-with-fzf.ts";
 import { type Choice, pick, searchable } from "../../../lib/basics/cli/pick.ts";
+import { findProgram } from "../../../lib/basics/programs.ts";
 import { rerunCommand } from "../../../lib/basics/rerun.ts";
-import { oneLine, quoteShell } from "../../../lib/rules/quote.ts";
+import { quoteShell } from "../../../lib/rules/quote.ts";
 import { withIndex } from "./database.ts";
-import { type Filter, type Hit, search } from "./query.ts";
-import { dateOf, formatHit, highlight } from "./show.ts";
+import { type SearchFilter, searchIndex } from "./query.ts";
+import { formatHit } from "./show.ts";
 
-/** A line for fzf. Its key is the conversation's id or the note's path. */
-export function pickerLine({ id, path, at, project, title, excerpt }: Hit): string {
-  return `${oneLine(id ?? path)}\t${oneLine(`${dateOf(at)}  ${project}  ${oneLine(title, 40)}`)}  ${
-    highlight(excerpt, true)
-  }`;
-}
+const MENU = { alsoTakes: "another search", empty: "Nothing found" };
 
-/** The chosen conversation's id or note's path. `flags` are the filter, as this script's own flags. */
-export async function pickHit(firstQuery: string, filter: Filter, flags: string[]): Promise<string | undefined> {
+/** What the user chose. */
+export type PickedHit = { kind: "conversation"; id: string } | { kind: "note"; path: string } | { kind: "none" };
+
+/** Lets the user search and choose. `filterFlags` are the filter as flags, for the searches that fzf starts. */
+export async function pickHit(firstQuery: string, filter: SearchFilter, filterFlags: string[]): Promise<PickedHit> {
   let query = firstQuery;
-  const choices = async (): Promise<Choice[]> => {
-    query ||= ask("Search for:") ?? "";
-    const hits = await withIndex(undefined, (db) => search(db, query, filter));
-    return hits.map((hit) => ({ key: hit.id ?? hit.path, label: formatHit(hit, true) }));
-  };
-  const menu = { alsoTakes: "another search", empty: "Nothing found" };
+  // fzf has a line to type the query in, but the numbered menu needs a query before it can show anything.
+  if (!query && !findProgram("fzf")) {
+    query = ask("Search for:") ?? "";
+    if (!query) return { kind: "none" };
+  }
   for (;;) {
     const picked = await pick({
       question: "Open which?",
-      choices,
-      view: searchable({ fzf: fzfView(query, flags), menu }),
+      choices: () => choicesFor(query, filter),
+      view: searchable({ fzf: fzfView(query, filterFlags), menu: MENU }),
     });
-    if (picked.kind !== "typed") return picked.kind === "chosen" ? picked.keys[0] : undefined;
+    if (picked.kind === "chosen") return hitWithKey(picked.keys[0]);
+    if (picked.kind !== "typed") return { kind: "none" };
     query = picked.text;
   }
 }
 
-function fzfView(query: string, flags: string[]): FzfView {
-  // fzf quotes {q} for one reading by the shell, so it must not pass through eval.
-  const call = 'eval "set -- $CLAUDE_TMUX_SELF"; exec "$@"';
+async function choicesFor(query: string, filter: SearchFilter): Promise<Choice[]> {
+  const hits = await withIndex((db) => searchIndex(db, query, filter));
+  return hits.map((hit) => ({ key: hit.id ?? hit.path, label: formatHit(hit, { colour: true }) }));
+}
+
+function hitWithKey(key: string): PickedHit {
+  return isAbsolute(key) ? { kind: "note", path: key } : { kind: "conversation", id: key };
+}
+
+function fzfView(query: string, filterFlags: string[]): FzfView {
+  const command = rerunCommand("claude-recall", "--typing", ...filterFlags);
+  // fzf quotes {q} for one reading by the shell, so {q} must not pass through eval.
+  const recall = 'eval "set -- $CLAUDE_TMUX_SELF"; exec "$@"';
   return {
     prompt: "Recall> ",
-    listCommand: `${call} -- ${quoteShell(query)}`,
-    env: { CLAUDE_TMUX_SELF: rerunCommand("claude-recall", "--typing", ...flags).map(quoteShell).join(" ") },
+    listCommand: `${recall} -- ${quoteShell(query)}`,
+    env: { CLAUDE_TMUX_SELF: command.map(quoteShell).join(" ") },
     options: [
-      ..."--ansi --disabled --no-hscroll --info=inline".split(" "),
+      "--ansi",
+      "--disabled",
+      "--no-hscroll",
+      "--info=inline",
       `--query=${query}`,
-      `--bind=change:reload:${call} -- {q}`,
-      `--preview=${call} --around 0 --show {1} -- {q}`,
+      `--bind=change:reload:${recall} -- {q}`,
+      `--preview=${recall} --around 0 --show {1} -- {q}`,
       "--preview-window=down,60%,wrap,border-top",
     ],
   };

@@ -1,76 +1,103 @@
-/** Questions to the index. */
+/** Reads from the search index. */
+import { resolve } from "node:path";
+import { expandHome } from "../../../lib/basics/paths.ts";
 import { oneLine } from "../../../lib/rules/quote.ts";
-import { PER_FILE } from "./database.ts";
+import { ROWIDS_PER_FILE } from "./schema.ts";
 import type { Database } from "./sqlite.ts";
-import { fromIndex, toMatch } from "./words.ts";
+import { fromIndexText, toMatch } from "./words.ts";
 
-/** Around each match in an excerpt. Private-use characters, which mean nothing to a terminal. */
-export const [OPEN, CLOSE] = ["\ue000", "\ue001"];
+/** The mark before each match in an excerpt. It is a private-use character, which means nothing to a terminal. */
+export const MATCH_START = "\ue000";
+/** The mark after each match in an excerpt. */
+export const MATCH_END = "\ue001";
 
-export interface Filter {
-  /** A project's name, or its directory. */
+const MAX_EXCERPT_CHARS = 400;
+const MAX_CHARS_BEFORE_MATCH = 200;
+const MIN_ID_PREFIX_CHARS = 8;
+
+/** Each conversation's or note's best passage. A match in the title counts four times. An empty filter lets all pass. */
+const BEST_PASSAGES = `
+  WITH found AS MATERIALIZED (SELECT rowid AS passage, bm25(passages, 4, 1) AS score FROM passages WHERE passages MATCH ?)
+  SELECT id, project, title, at, path, passage, min(score) AS best
+  FROM found JOIN times USING (passage) JOIN files ON number = passage / ${ROWIDS_PER_FILE}
+  WHERE at >= ? AND (? = '' OR ? IN (id, path))
+    AND (? = '' OR dir = ? OR lower(?) IN (lower(project), lower(substr(project, 1, instr(project, '@') - 1))))
+  GROUP BY coalesce(id, path) ORDER BY best, at DESC LIMIT CAST(? AS INTEGER)`;
+const SNIPPET = `
+  SELECT snippet(passages, 1, '${MATCH_START}', '${MATCH_END}', '…', 24) AS snippet
+  FROM passages WHERE passages MATCH ? AND rowid = CAST(? AS INTEGER)`;
+const NAMED_FILES = `
+  SELECT id, path FROM files WHERE id = ? OR (length(?) >= ${MIN_ID_PREFIX_CHARS} AND instr(id, ?) = 1) OR path = ?`;
+
+/** What narrows a search. */
+export interface SearchFilter {
+  /** A hit must have this project's name or its directory. */
   project?: { name: string; dir: string };
+  /** The earliest time of a hit, in epoch milliseconds. */
   since?: number;
-  /** A conversation's id, or a note's path. */
+  /** The one conversation's id, or note's path, to search in. */
   only?: string;
   limit: number;
-  /** The last word is still being typed. */
-  partial?: boolean;
+  /** The last word of the query is still being typed. */
+  isTyping?: boolean;
 }
 
-/** A conversation's or a note's best passage. */
-export interface Hit {
+/** A file in the index. `id` is its conversation, and null for a note. */
+export interface IndexedFile {
   id: string | null;
+  path: string;
+}
+
+/** The best passage of a conversation or a note. */
+export interface Hit extends IndexedFile {
   project: string;
   title: string;
   at: number;
-  path: string;
-  /** Which of the file's passages it is. */
+  /** The passage's position in its file. */
   passage: number;
   excerpt: string;
 }
 
 /** The best hits, one for each conversation or note. */
-export function search(db: Database, query: string, { project, since = 0, only, limit, partial }: Filter): Hit[] {
-  const match = toMatch(query, partial);
+export function searchIndex(db: Database, query: string, filter: SearchFilter): Hit[] {
+  const { since = 0, only = "", limit, isTyping } = filter;
+  const { name, dir } = filter.project ?? { name: "", dir: "" };
+  const match = toMatch(query, { isTyping });
   if (!match) return [];
-  const rows = db.prepare(`
-    WITH found AS MATERIALIZED (SELECT rowid AS passage, bm25(passages, 4, 1) AS score FROM passages WHERE passages MATCH ?)
-    SELECT id, project, title, at, path, passage, min(score) AS best
-    FROM found JOIN times USING (passage) JOIN files ON number = passage / ${PER_FILE}
-    WHERE at >= ? AND (? = '' OR ? IN (id, path))
-      AND (? = '' OR dir = ? OR lower(?) IN (lower(project), lower(substr(project, 1, instr(project, '@') - 1))))
-    GROUP BY coalesce(id, path) ORDER BY best, at DESC LIMIT CAST(? AS INTEGER)`)
-    .all(
-      match,
-      since,
-      only ?? "",
-      only ?? "",
-      project?.name ?? "",
-      project?.dir ?? "",
-      project?.name ?? "",
-      limit,
-    ) as Hit[];
-  const snippet = db.prepare(
-    `SELECT snippet(passages, 1, '${OPEN}', '${CLOSE}', '…', 24) AS text FROM passages WHERE passages MATCH ? AND rowid = CAST(? AS INTEGER)`,
-  );
-  return rows.map(({ id, project, title, at, path, passage }) => {
-    const [{ text }] = snippet.all(match, passage) as { text: string }[];
-    const excerpt = oneLine(fromIndex(text).replaceAll(CLOSE + OPEN, "").replace(/\s+/g, " "));
-    // A long run with no space is one word to SQLite.
-    const from = Math.max(0, excerpt.indexOf(OPEN) - 200);
-    return { id, project, title, at, path, passage: passage % PER_FILE, excerpt: oneLine(excerpt.slice(from), 400) };
+  const rows = db.prepare<Omit<Hit, "excerpt">>(BEST_PASSAGES).all(match, since, only, only, name, dir, name, limit);
+  const selectSnippet = db.prepare<{ snippet: string }>(SNIPPET);
+  return rows.map(({ id, project, title, at, path, passage: rowid }) => {
+    const [{ snippet }] = selectSnippet.all(match, rowid);
+    return { id, project, title, at, path, passage: rowid % ROWIDS_PER_FILE, excerpt: toExcerpt(snippet) };
   });
 }
 
-/** The files of the conversation whose id is or begins with the word, in order; or the note at that path. */
-export function filesOf(db: Database, word: string, path: string): { id: string | null; path: string }[] {
-  const rows = db.prepare(
-    "SELECT id, path FROM files WHERE id = ? OR (length(?) >= 8 AND instr(id, ?) = 1) OR path = ?",
-  )
-    .all(word, word, word, path) as { id: string | null; path: string }[];
-  const ids = [...new Set(rows.map(({ id }) => id))];
-  if (ids.length > 1) throw new Error(`"${word}" could be ${ids.join(" or ")}`);
-  const order = (path: string): string => path.replace(/\.md$/, "");
-  return rows.sort((a, b) => order(a.path).localeCompare(order(b.path), "en", { numeric: true }));
+function toExcerpt(snippet: string): string {
+  const joined = fromIndexText(snippet).replaceAll(MATCH_END + MATCH_START, "");
+  const line = oneLine(joined.replace(/\s+/g, " "));
+  // A long run with no space is one word to SQLite, so its snippet can be of any length.
+  const from = Math.max(0, line.indexOf(MATCH_START) - MAX_CHARS_BEFORE_MATCH);
+  return oneLine(line.slice(from), MAX_EXCERPT_CHARS);
+}
+
+/** The conversation that the text is the id of or, failing that, the conversation with the best hit for the text. */
+export function bestConversationFor(db: Database, text: string, filter: SearchFilter): string | undefined {
+  const [named] = findIndexedFiles(db, text, "");
+  return named?.id ?? searchIndex(db, text, filter).find(({ id }) => id)?.id ?? undefined;
+}
+
+/** The files of the conversation whose id is or begins with the word, in order, or the note at that path. */
+export function requireIndexedFiles(db: Database, word: string): IndexedFile[] {
+  const files = findIndexedFiles(db, word, resolve(expandHome(word)));
+  if (!files.length) throw new Error(`Cannot find "${word}" (give the id, or a note's path, from a search)`);
+  return files;
+}
+
+function findIndexedFiles(db: Database, idStart: string, notePath: string): IndexedFile[] {
+  const files = db.prepare<IndexedFile>(NAMED_FILES).all(idStart, idStart, idStart, notePath);
+  const ids = [...new Set(files.map(({ id }) => id))];
+  if (ids.length > 1) throw new Error(`"${idStart}" could be ${ids.join(" or ")}`);
+  // Without its extension, the first part's name is the start of the others' names, and so sorts first.
+  const stemOf = ({ path }: IndexedFile): string => path.replace(/\.md$/, "");
+  return files.sort((a, b) => stemOf(a).localeCompare(stemOf(b), "en", { numeric: true }));
 }
