@@ -1,21 +1,32 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Keeps chosen conversations running, through crashes and reboots. */
-import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
-import { UsageError } from "../lib/basics/cli/errors.ts";
+import { isHookWired } from "../lib/adapters/claude/settings.ts";
+import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
+import { printJson, printLine, printText } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { ExitStatus, Subcommands } from "../lib/basics/cli/subcommands.ts";
 import { printTable } from "../lib/basics/cli/table.ts";
+import { tilde } from "../lib/basics/paths.ts";
 import { EFFORTS, isEffort } from "../lib/rules/claude-args.ts";
-import { oneLine } from "../lib/rules/quote.ts";
+import { isFailure } from "../lib/rules/revival-result.ts";
+import { shortId } from "../lib/rules/targets.ts";
 import { counted } from "../lib/rules/text.ts";
 import { observe } from "../lib/workflows/observe/observe.ts";
 import { checkKeeperTimer, installServices, uninstallServices } from "./jobs/services.ts";
+import { keepConversation } from "./keep/add.ts";
+import { answerIfResumeDialog, findOpenDialog } from "./keep/dialogs.ts";
+import { findKeeperFaults } from "./keep/faults.ts";
 import { readKept } from "./keep/kept.ts";
 import { readKeptRows } from "./keep/list-file.ts";
-import { add, migrate, remove, setPaused } from "./keep/manage.ts";
-import { tick } from "./keep/restore.ts";
-import { answerResumeDialogs, findFaults, listCells, statusOf } from "./keep/status.ts";
+import type { KeptRow } from "./keep/list-format.ts";
+import { migrateRow, pauseRows, removeRows, resumeRows } from "./keep/manage.ts";
+import { restoreKept } from "./keep/restore.ts";
+import { selectRows } from "./keep/select.ts";
+import { keptStatus, keptTable } from "./keep/status.ts";
 
-const help = `
+const HELP = `
 Usage: claude-keep <command>
 
   add [name]           keep this conversation, or the named one
@@ -40,7 +51,7 @@ Examples:
   claude-keep install-timer --interval 2
   claude-keep add myapp --no-rc`;
 
-const flags = {
+const FLAGS = {
   "no-rc": "boolean",
   effort: "string",
   bypass: "boolean",
@@ -49,83 +60,129 @@ const flags = {
   interval: "string",
 } as const;
 
-const ACTIONS = {
-  add: "no-rc effort bypass",
-  rm: "",
-  ls: "json",
-  status: "json",
-  restore: "dry-run",
-  pause: "",
-  resume: "",
-  migrate: "",
-  doctor: "",
-  tidy: "",
-  "install-timer": "interval dry-run",
-  "uninstall-timer": "",
-  help: "",
-};
-const ALIASES = new Map(
-  Object.entries({ remove: "rm", list: "ls", state: "status", archive: "pause", unpause: "resume", audit: "doctor" }),
-);
-const MAX_WORDS: Record<string, number> = { add: 1, migrate: 2, rm: Infinity, pause: Infinity, resume: Infinity };
+type Args = CommandArguments<typeof FLAGS>;
 
-function print(...lines: string[]): void {
-  for (const line of lines) console.log("%s", oneLine(line));
+const TAKES_NAMES = { maxWords: Infinity, complete: completeNames };
+
+const SUBCOMMANDS: Subcommands<typeof FLAGS> = {
+  add: { flags: ["no-rc", "effort", "bypass"], maxWords: 1, run: add },
+  rm: { aliases: ["remove"], ...TAKES_NAMES, run: remove },
+  ls: { aliases: ["list"], flags: ["json"], run: list },
+  status: { aliases: ["state"], flags: ["json"], run: status },
+  restore: { flags: ["dry-run"], run: restore },
+  pause: { aliases: ["archive"], ...TAKES_NAMES, run: pause },
+  resume: { aliases: ["unpause"], ...TAKES_NAMES, run: resume },
+  migrate: { minWords: 2, needs: "a name and a directory", complete: completeNames, run: migrate },
+  doctor: { aliases: ["audit"], run: doctor },
+  tidy: { run: tidy },
+  "install-timer": { flags: ["interval", "dry-run"], run: installTimer },
+  "uninstall-timer": { run: uninstallTimer },
+  help: { hidden: true, run: () => printText(HELP.trim()) },
+};
+
+async function add({ flags, words }: Args): Promise<void> {
+  const [name] = rejectEmpty(words);
+  const effort = parseEffort(flags.effort);
+  const row = await keepConversation(name, { noRemoteControl: flags["no-rc"], effort, bypass: flags.bypass });
+  if (!isHookWired()) warn('Without the hook, a /clear just before a crash is missed ("claude-kit install" adds it)');
+  printLine(describeAdded(row, { bypass: flags.bypass }));
+  checkKeeperTimer();
 }
 
-async function main({ flags, words: [word, ...given], rest }: Arguments<typeof command.flags>): Promise<number | void> {
-  const action = checkAction(ALIASES.get(word) ?? word, ACTIONS, flags);
-  const words = [...given, ...rest];
-  if (words.length > (MAX_WORDS[action] ?? 0)) throw new UsageError(`Too many arguments for "${word}"`);
-  if (words.includes("")) throw new UsageError("A name is empty");
-  switch (action) {
-    case "help":
-      return console.log(help.trim());
-    case "add": {
-      const effort = flags.effort?.toLowerCase();
-      if (effort !== undefined && !isEffort(effort)) throw new UsageError(`--effort takes ${EFFORTS.join(", ")}`);
-      print(await add(words[0], { remoteControl: !flags["no-rc"], effort, bypass: flags.bypass }));
-      return checkKeeperTimer();
-    }
-    case "rm":
-      return print(...await remove(words));
-    case "pause":
-    case "resume":
-      return print(...await setPaused(words, action === "pause"));
-    case "migrate":
-      if (words.length < 2) throw new UsageError('"migrate" takes a name and a directory');
-      return print(await migrate(words[0], words[1]));
-    case "restore":
-      return Number(!await tick(!!flags["dry-run"]));
-    case "install-timer":
-      return installServices(["keep"], { interval: flags.interval, dryRun: flags["dry-run"] });
-    case "uninstall-timer":
-      return uninstallServices(["keep"], {});
-    default:
-      return await inspect(flags.json ? "status" : action);
+function parseEffort(text: string | undefined): string | undefined {
+  const effort = text?.toLowerCase();
+  if (effort !== undefined && !isEffort(effort)) throw new UsageError(`--effort takes ${EFFORTS.join(", ")}`);
+  return effort;
+}
+
+function describeAdded(row: KeptRow, { bypass }: { bypass?: boolean }): string {
+  const settings = [`Remote Control ${row.remoteControl ? "on" : "off"}`];
+  if (row.effort) settings.push(`effort ${row.effort}`);
+  if (bypass) settings.push("bypass mode from its next start");
+  return `Keeping ${row.name} (${shortId(row.id)}) in ${tilde(row.dir)}: ${settings.join(", ")}`;
+}
+
+async function remove({ words }: Args): Promise<void> {
+  const rows = await selectRows(rejectEmpty(words));
+  await removeRows(rows);
+  for (const { name, id } of rows) printLine(`No longer keeping ${name} (${id})`);
+}
+
+async function list({ flags }: Args): Promise<ExitStatus> {
+  if (flags.json) return status();
+  const { kept, hasProblems } = readKept(observe());
+  if (kept.length) await printTable(keptTable(kept));
+  else if (!hasProblems) printText('Nothing is kept ("claude-keep add", run inside Claude, keeps its conversation)');
+  return hasProblems ? 1 : 0;
+}
+
+function status(): ExitStatus {
+  const { kept, hasProblems } = readKept(observe());
+  printJson(kept.map(keptStatus));
+  return hasProblems ? 1 : 0;
+}
+
+async function restore({ flags }: Args): Promise<ExitStatus> {
+  const { results, hasProblems } = await restoreKept({ dryRun: flags["dry-run"] });
+  return hasProblems || results.some(isFailure) ? 1 : 0;
+}
+
+async function pause({ words }: Args): Promise<void> {
+  const rows = await selectRows(rejectEmpty(words));
+  await pauseRows(rows);
+  for (const { name } of rows) printLine(`Paused ${name}: once it has ended, it stays down`);
+}
+
+async function resume({ words }: Args): Promise<void> {
+  const rows = await selectRows(rejectEmpty(words));
+  await resumeRows(rows);
+  for (const { name } of rows) printLine(`Resumed ${name}: the next restore starts it if it is down`);
+}
+
+async function migrate({ words }: Args): Promise<void> {
+  const [name, typedDir] = rejectEmpty(words);
+  const [row] = await selectRows([name]);
+  const dir = await migrateRow(row, typedDir);
+  printLine(`${row.name} starts in ${tilde(dir)} from now on`);
+}
+
+async function doctor(): Promise<ExitStatus> {
+  const { kept, hasProblems } = readKept(observe());
+  const faults = await findKeeperFaults(kept);
+  checkKeeperTimer();
+  for (const fault of faults) printLine(fault);
+  printLine(`${counted(kept.length, "conversation")} kept, ${counted(faults.length, "fault")}`);
+  return hasProblems || faults.length ? 1 : 0;
+}
+
+async function tidy(): Promise<ExitStatus> {
+  const { kept, hasProblems } = readKept(observe());
+  for (const one of kept) {
+    const dialog = findOpenDialog(one);
+    if (!dialog) continue;
+    const isAnswered = await answerIfResumeDialog(dialog);
+    const outcome = isAnswered ? "resumed in full" : `left at the ${dialog.name}, for you to answer`;
+    printLine(`${one.row.name}: ${outcome}`);
   }
+  return hasProblems ? 1 : 0;
 }
 
-async function inspect(action: "ls" | "status" | "tidy" | "doctor"): Promise<number> {
-  const { kept, ok } = readKept(observe());
-  if (action === "status") console.log("%s", JSON.stringify(kept.map(statusOf), null, 2));
-  else if (action === "tidy") print(...await answerResumeDialogs(kept));
-  else if (action === "doctor") {
-    const faults = await findFaults(kept);
-    checkKeeperTimer();
-    print(...faults, `${counted(kept.length, "conversation")} kept, ${counted(faults.length, "fault")}`);
-    return Number(!ok || faults.length > 0);
-  } else if (kept.length) {
-    await printTable([["NAME", "STATE", "ID", "EFFORT", "RC", "DIRECTORY"], ...kept.map(listCells)]);
-  } else if (ok) print('Nothing is kept ("claude-keep add", run inside Claude, keeps its conversation)');
-  return Number(!ok);
+function installTimer({ flags }: Args): Promise<ExitStatus> {
+  return installServices(["keep"], { interval: flags.interval, dryRun: flags["dry-run"] });
 }
 
-const command: Command<typeof flags> = {
-  name: "claude-keep",
-  help,
-  flags,
-  actions: ACTIONS,
-  complete: ([action], flag) => !flag && MAX_WORDS[action] > 1 && readKeptRows().rows.map(({ name }) => name),
-};
-if (import.meta.main) await runScript(command, main);
+function uninstallTimer(): Promise<ExitStatus> {
+  return uninstallServices(["keep"], {});
+}
+
+/** An empty name usually comes from an unset shell variable, and must not stand for the calling conversation. */
+function rejectEmpty(words: string[]): string[] {
+  if (words.includes("")) throw new UsageError("A name is empty");
+  return words;
+}
+
+function completeNames(_words: string[], flag?: string): string[] {
+  return flag ? [] : readKeptRows().rows.map(({ name }) => name);
+}
+
+if (import.meta.main) await runScript({ name: "claude-keep", help: HELP, flags: FLAGS, subcommands: SUBCOMMANDS });

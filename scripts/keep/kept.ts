@@ -1,81 +1,97 @@
-/** Joins the registry's rows to what is running, and keeps rows and records in step. */
+/** Joins the rows of `sessions.tsv` to what is running, and keeps rows, notes and records in step. */
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { bootTime } from "../../lib/basics/processes.ts";
-import { isEffort, withoutOptions } from "../../lib/rules/claude-args.ts";
+import { isEffort } from "../../lib/rules/claude-args.ts";
 import { type Claude, claudeOf, type Conversation, successorOf, type World } from "../../lib/rules/model.ts";
 import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
+import { hasLasted } from "./crashes.ts";
 import { readKeptRows, updateRows } from "./list-file.ts";
-import { type KeptRow, keptTitle } from "./list-format.ts";
-import { forgetNotes, note, type Notes, readNotes, STEADY_MS } from "./start-history.ts";
+import { isSameRow, type KeptRow } from "./list-format.ts";
+import { forgetNotes, type Notes, readNotes, updateNotes } from "./notes.ts";
+import { withRemoteControl } from "./remote-control.ts";
 
-/** A row and its notes as they should be now, whatever the files still say. */
+/** A kept conversation. Its row and notes are up to date, even where their files are not yet. */
 export interface Kept {
   row: KeptRow;
   /** The row as the file has it. */
-  stored: KeptRow;
+  storedRow: KeptRow;
   notes: Notes;
+  /** A sentence for each file of notes that cannot be used. */
+  problems: string[];
+  /** Why the notes must not be written: their file is from a newer release, or cannot be opened. */
+  whyReadOnly?: string;
   record?: Conversation;
   claude?: Claude;
 }
 
-/** Every kept conversation. Lines that cannot be used are reported, and `ok` says whether there were none. */
-export function readKept(world: World): { kept: Kept[]; ok: boolean } {
-  const { rows, problems } = readKeptRows();
+/** Every kept conversation. It reports each line or file that cannot be used, and then `hasProblems` is true. */
+export function readKept(world: World): { kept: Kept[]; hasProblems: boolean } {
+  const list = readKeptRows();
+  const kept = list.rows.map((row) => joinRow(row, world));
+  const problems = new Set([...list.problems, ...kept.flatMap(({ problems }) => problems)]);
   for (const problem of problems) warn(problem);
-  return { kept: rows.map((row) => join(row, world)), ok: !problems.length };
+  return { kept, hasProblems: problems.size > 0 };
 }
 
-function join(stored: KeptRow, world: World): Kept {
-  const id = successorOf(stored.id, world);
-  const known = world.conversations.find((record) => record.id === id);
-  const record = known && readLatest(known, { skipScreen: true }).conversation;
-  const claude = claudeOf(id, world);
-  const before = { ...readNotes(stored.id), ...readNotes(id) };
-  const own = record?.effort?.value;
-  const hasChanged = before.effort !== undefined && own !== before.effort && isEffort(own);
-  const notes = {
-    ...before,
-    effort: own ?? before.effort,
-    account: record ? record.account : before.account,
-    bypass: record?.permissionMode?.value === "bypassPermissions" ? undefined : before.bypass,
-    starts: hasLasted(before, record, world) ? undefined : before.starts,
-  };
-  return { row: { ...stored, id, effort: hasChanged ? own : stored.effort }, stored, notes, record, claude };
+function joinRow(storedRow: KeptRow, world: World): Kept {
+  const id = successorOf(storedRow.id, world);
+  const storedRecord = world.conversations.find((record) => record.id === id);
+  const record = storedRecord && readLatest(storedRecord, { skipScreen: true }).conversation;
+  const { notes: storedNotes, problems, whyReadOnly } = readMergedNotes([storedRow.id, id]);
+  const row = { ...storedRow, id, effort: changedEffort(storedNotes, record) ?? storedRow.effort };
+  const notes = refreshNotes(storedNotes, record, world);
+  return { row, storedRow, notes, problems, whyReadOnly, record, claude: claudeOf(id, world) };
 }
 
-/** Whether our last start ran for long enough, or was ended by the user or a reboot. */
-function hasLasted({ starts }: Notes, record: Conversation | undefined, world: World): boolean {
-  if (!starts || starts.at < bootTime()) return true;
-  if (!record || (record.ended && starts.error)) return false;
-  const { ended } = record;
-  return ended?.reason === "exited" || ended?.reason === "pane closed" ||
-    (ended?.at ?? world.now) - starts.at > STEADY_MS;
-}
-
-/** The option that switches Remote Control on, under the row's title. */
-export function remoteControlOption(row: KeptRow): string {
-  return `--remote-control=${keptTitle(row)}`;
-}
-
-/** The options, with Remote Control as the row has it. A name that the user gave it stays. */
-export function withRemoteControl(options: string[], row: KeptRow): string[] {
-  const without = withoutOptions(options, "--remote-control", "--rc");
-  if (!row.remoteControl) return without;
-  return without.length < options.length ? options : [...options, remoteControlOption(row)];
-}
-
-/** Writes down what `readKept` worked out. */
-export async function store(kept: Kept[]): Promise<void> {
-  for (const { row, notes } of kept) note(row.id, notes);
-  await updateRows((now) => {
-    const match = kept.find(({ stored }) => JSON.stringify(stored) === JSON.stringify(now));
-    return match?.row ?? now;
-  });
-  for (const { row, stored, record } of kept) {
-    if (stored.id !== row.id) forgetNotes(stored.id);
-    // Whichever command brings it back, it must come back with Remote Control.
-    if (!record || row.paused || withRemoteControl(record.options, row).length === record.options.length) continue;
-    await updateRecord(row.id, (now) => now && { ...now, options: withRemoteControl(now.options, row) });
+/** After a `/clear`, notes can be under the old id and under the new one. The later id's notes win. */
+function readMergedNotes(ids: string[]): Pick<Kept, "notes" | "problems" | "whyReadOnly"> {
+  const notes: Notes = {};
+  const problems: string[] = [];
+  let whyReadOnly: string | undefined;
+  for (const id of new Set(ids)) {
+    const stored = readNotes(id);
+    if (stored.kind === "valid") Object.assign(notes, stored.value);
+    if ("problem" in stored) problems.push(stored.problem);
+    if (stored.kind === "newer" || stored.kind === "unreadable") whyReadOnly = stored.problem;
   }
+  return { notes, problems, whyReadOnly };
+}
+
+/** The effort that the user has chosen inside Claude since the keeper last looked, if any. */
+function changedEffort(notes: Notes, record: Conversation | undefined): string | undefined {
+  const effort = record?.effort?.value;
+  const hasChanged = notes.effort !== undefined && effort !== notes.effort;
+  return hasChanged && isEffort(effort) ? effort : undefined;
+}
+
+function refreshNotes(notes: Notes, record: Conversation | undefined, world: World): Notes {
+  const isInBypassMode = record?.permissionMode?.value === "bypassPermissions";
+  const isSteady = !notes.starts || hasLasted(notes.starts, record, { now: world.now, bootedAt: bootTime() });
+  return {
+    ...notes,
+    effort: record?.effort?.value ?? notes.effort,
+    account: record ? record.account : notes.account,
+    bypass: isInBypassMode ? undefined : notes.bypass,
+    starts: isSteady ? undefined : notes.starts,
+  };
+}
+
+/** Writes what `readKept` worked out. The notes go first, so that a row never names an id whose notes are missing. */
+export async function storeKept(kept: Kept[]): Promise<void> {
+  for (const { row, notes, whyReadOnly } of kept) {
+    if (!whyReadOnly) updateNotes(row.id, notes);
+  }
+  // A row that someone has changed since it was read matches no stored row, and stays as it is.
+  await updateRows((current) => kept.find(({ storedRow }) => isSameRow(storedRow, current))?.row ?? current);
+  for (const { row, storedRow, record } of kept) {
+    if (storedRow.id !== row.id) forgetNotes(storedRow.id);
+    if (record && !row.paused) await recordRemoteControl(row, record);
+  }
+}
+
+/** Puts the row's Remote Control setting in the record, so that it applies whichever command starts Claude. */
+async function recordRemoteControl(row: KeptRow, { options }: Conversation): Promise<void> {
+  if (withRemoteControl(options, row).length === options.length) return;
+  await updateRecord(row.id, (record) => record && { ...record, options: withRemoteControl(record.options, row) });
 }

@@ -1,10 +1,11 @@
 /** The text of `sessions.tsv`, as claude-session-keeper, an editor or a spreadsheet saves it. */
 import { isAbsolute } from "node:path";
+import { messageOf } from "../../lib/basics/cli/errors.ts";
 import { expandHome } from "../../lib/basics/paths.ts";
 import { EFFORTS, isEffort } from "../../lib/rules/claude-args.ts";
 import { isConversationId } from "../../lib/rules/model.ts";
 
-/** A kept conversation. `name` is its tmux session's. */
+/** One row of the list. `name` is the name of the conversation's tmux session. */
 export interface KeptRow {
   name: string;
   id: string;
@@ -14,32 +15,42 @@ export interface KeptRow {
   paused: boolean;
 }
 
-/** A line with its ending: a row, a problem, or neither. */
-export interface Line {
+/** One line, with its line ending. A comment, a heading or a blank line has neither a row nor a problem. */
+export interface KeptLine {
   text: string;
   row?: KeptRow;
   problem?: string;
 }
 
-export const HEADER =
+/** The text of a new list. */
+export const KEPT_LIST_HEADER =
   "# The conversations that claude-keep brings back, one to a line, with tabs between the fields\n" +
   "# tmux_name\tuuid\tcwd\teffort\trc\tpaused\n";
 
+const COMMENT = /^"?#/;
+const KNOWN_COLUMNS = 6;
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
 
 function fieldsOf(text: string): string[] {
-  return text.split("\t").map((field) =>
-    field.trim().replace(/^"(.*)"$/s, (_, inner: string) => inner.replaceAll('""', '"'))
-  );
+  return text.split("\t").map((field) => unquoteField(field.trim()));
 }
 
-/** Reads every line. */
-export function parseLines(source: string): Line[] {
+/** A spreadsheet puts a field in double quotes, and doubles the quotes inside it. */
+function unquoteField(field: string): string {
+  return field.replace(/^"(.*)"$/s, (_, inner: string) => inner.replaceAll('""', '"'));
+}
+
+function quoteField(field: string): string {
+  return /^["\s]|\s$/.test(field) ? `"${field.replaceAll('"', '""')}"` : field;
+}
+
+/** Parses every line. The lines' texts add up to the source. */
+export function parseLines(source: string): KeptLine[] {
   return (source.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? []).map((text) => {
     try {
       return { text, row: parseRow(text) };
     } catch (error) {
-      return { text, problem: (error as Error).message };
+      return { text, problem: messageOf(error) };
     }
   });
 }
@@ -47,7 +58,8 @@ export function parseLines(source: string): Line[] {
 function parseRow(text: string): KeptRow | undefined {
   const [name, id = "", dir = "", effort = "", remoteControl = "", paused = ""] = fieldsOf(text);
   const isNote = !id && !dir && !UUID.test(text);
-  if (/^"?#/.test(name) || isNote || /^(uuid|id)$/i.test(id)) return undefined;
+  const isHeading = /^(uuid|id)$/i.test(id);
+  if (COMMENT.test(name) || isNote || isHeading) return undefined;
   if (!id && UUID.test(name)) throw new Error("its fields are not separated by tabs (save it as tab-separated text)");
   if (!name) throw new Error("its first field, the tmux session's name, is empty");
   if (!isConversationId(id)) throw new Error(`its second field, "${id}", is not a conversation's id`);
@@ -70,17 +82,24 @@ function parseSwitch(column: string, word: string): boolean {
   throw new Error(`its ${column} field, "${word}", is neither 1 nor 0`);
 }
 
-/** A row's line. The ending of `like`, and any columns that the user added to it, are kept. */
-export function formatRow(row: KeptRow, like = "\n"): string {
+/** A row's line. It keeps the line ending of `oldLine`, and any columns that the user added there. */
+export function formatRow(row: KeptRow, oldLine = "\n"): string {
   const { name, id, dir, effort = "", remoteControl, paused } = row;
-  if (/[\t\r\n]/.test(name + dir) || /^"?#/.test(name)) {
+  if (/[\t\r\n]/.test(name + dir) || COMMENT.test(name)) {
     throw new Error(`Cannot keep "${name}": the registry cannot hold a tab, a line break or a name that starts with #`);
   }
-  const quote = (field: string): string => /^["\s]|\s$/.test(field) ? `"${field.replaceAll('"', '""')}"` : field;
-  const ending = like.match(/[\r\n]*$/)![0];
-  const extra = like.slice(0, like.length - ending.length).split("\t").slice(6);
-  const last = paused || extra.length ? [Number(paused), ...extra] : [];
-  return [quote(name), id, quote(dir), effort, Number(remoteControl), ...last].join("\t") + ending;
+  const oldFields = oldLine.replace(/[\r\n]+$/, "");
+  const ending = oldLine.slice(oldFields.length);
+  const addedByUser = oldFields.split("\t").slice(KNOWN_COLUMNS);
+  const fields = [quoteField(name), id, quoteField(dir), effort, Number(remoteControl)];
+  if (paused || addedByUser.length) fields.push(Number(paused), ...addedByUser);
+  return fields.join("\t") + ending;
+}
+
+/** Whether two rows agree in every column. */
+export function isSameRow(a: KeptRow, b: KeptRow): boolean {
+  const columns = ["name", "id", "dir", "effort", "remoteControl", "paused"] as const;
+  return columns.every((column) => a[column] === b[column]);
 }
 
 /** The name without the prefix that claude-session-keeper's users give their sessions. */

@@ -1,130 +1,127 @@
-/** One run of the keeper: it brings back, through the usual plan, every kept conversation that is down. */
+/** One run of the keeper: it brings back every kept conversation that is down, through the usual plan. */
 import { basename, dirname } from "node:path";
-import process from "node:process";
 import { findTranscript, lastDirectory } from "../../lib/adapters/claude/transcript.ts";
-import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { printText } from "../../lib/basics/cli/output.ts";
 import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
 import { listDir } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
-import { availableMemory } from "../../lib/basics/memory.ts";
-import { expandHome } from "../../lib/basics/paths.ts";
-import { findProgram, isReachable, runDetached } from "../../lib/basics/programs.ts";
+import { isReachable } from "../../lib/basics/programs.ts";
+import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import type { Conversation, World } from "../../lib/rules/model.ts";
 import type { Step } from "../../lib/rules/plan.ts";
-import { isFailure, type RevivalResult } from "../../lib/rules/revival-result.ts";
+import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { shortId } from "../../lib/rules/targets.ts";
 import { observeForStart } from "../../lib/workflows/observe/observe.ts";
 import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
 import { carryOutAll } from "../../lib/workflows/revive/revive-many.ts";
-import { carryOut, inspectAndPlan } from "../../lib/workflows/revive/revive.ts";
-import { type Kept, readKept, store, withRemoteControl } from "./kept.ts";
+import { inspectAndPlan } from "../../lib/workflows/revive/revive.ts";
+import { type Kept, readKept, storeKept } from "./kept.ts";
 import type { KeptRow } from "./list-format.ts";
-import { describeBackoff, note } from "./start-history.ts";
+import { updateNotes } from "./notes.ts";
+import { withRemoteControl } from "./remote-control.ts";
+import { carryOutKept } from "./start.ts";
+import { tellUser } from "./tell-user.ts";
+import { followsRenames, keeperProgram } from "./variables.ts";
 
-/** One of claude-session-keeper's settings. */
-function setting(name: string, usual: number): number {
-  const text = process.env[name]?.trim() || String(usual);
-  if (!(Number(text) >= 0)) throw new Error(`${name} must be a number, not "${text}"`);
-  return Number(text);
+const LOCK_TIMEOUT_MS = 10 * MINUTE_MS;
+
+/** What a run did. `hasProblems` means that a line of the list or a file of notes could not be used. */
+export interface KeeperRun {
+  results: RevivalResult[];
+  hasProblems: boolean;
 }
 
-/** Tells the user, also through their own command, since nobody reads a timer's output. */
-function report(message: string): void {
-  warn(message);
-  const command = process.env.KEEP_NOTIFY_CMD;
-  if (!command) return;
-  const program = command.includes("/") ? findProgram(basename(command), dirname(command)) : undefined;
-  runDetached(program ? [program, message] : ["/bin/sh", "-c", `${command} "$1"`, "sh", message]);
-}
-
-/** False means that a conversation failed to start or is backing off, or that a line could not be read. */
-export function tick(dryRun: boolean): Promise<boolean> {
+/** Starts every kept conversation that is down and not paused, and prints a line for each conversation. */
+export function restoreKept({ dryRun }: { dryRun?: boolean }): Promise<KeeperRun> {
   return withLock("keep", async () => {
     const world = await observeForStart({ dryRun });
-    const { kept, ok } = readKept(world);
-    if (setting("KEEP_AUTO_MIGRATE_RENAMED", 1)) await Promise.all(kept.map(followRename));
-    if (!dryRun) await store(kept);
-    const wanted = [...Map.groupBy(kept.filter(({ row }) => !row.paused), ({ row }) => row.id).values()]
-      .map(([first]) => first);
-    if (!wanted.length) console.log("Nothing to restore");
+    const { kept: listed, hasProblems } = readKept(world);
+    const kept = followsRenames() ? await Promise.all(listed.map(followRename)) : listed;
+    if (!dryRun) await storeKept(kept);
+
+    const wanted = wantedOnce(kept);
     const steps = await Promise.all(wanted.map((one) => planKept(one, world)));
-    if (!dryRun) tellOfBypass(wanted.filter((_, index) => startsWithoutBypass(steps[index])));
-    const lineFor = await revivalLines(steps, wanted.map(({ row }) => [row.name, shortId(row.id)]));
-    const results = await carryOutAll(steps, {
-      dryRun,
-      carryOutStep: (step, index) => start(wanted[index], step, dryRun),
-      onResult: (result, index) => printText(lineFor(result, index)),
-    });
-    return ok && !results.some(isFailure);
-  }, 600_000);
+    if (!dryRun) explainMissingBypass(wanted.filter((_, index) => startsWithoutBypass(steps[index])));
+    return { results: await carryOutAndPrint(wanted, steps, { dryRun }), hasProblems };
+  }, LOCK_TIMEOUT_MS);
 }
 
-/** If a row's directory is gone, and its conversation went on in one beside it, the directory was renamed. */
-async function followRename({ row, claude, notes }: Kept): Promise<void> {
-  if (claude || row.paused) return;
+async function followRename(kept: Kept): Promise<Kept> {
+  const dir = await renamedDirectory(kept);
+  if (!dir) return kept;
+  warn(`${kept.row.name} follows its directory from ${kept.row.dir} to ${dir}`);
+  return { ...kept, row: { ...kept.row, dir } };
+}
+
+/** If a row's directory is gone, and its conversation went on in a sibling directory, the directory was renamed. */
+async function renamedDirectory({ row, claude, notes }: Kept): Promise<string | undefined> {
+  if (claude || row.paused) return undefined;
   const transcript = findTranscript({ ...row, account: notes.account });
-  const last = transcript && lastDirectory(transcript);
-  if (!last || last === row.dir || dirname(last) !== dirname(row.dir) || !await isReachable(last)) return;
-  if (listDir(dirname(row.dir)).includes(basename(row.dir))) return;
-  warn(`${row.name} follows its directory from ${row.dir} to ${last}`);
-  row.dir = last;
+  const lastDir = transcript && lastDirectory(transcript);
+  if (!lastDir || lastDir === row.dir) return undefined;
+  const parent = dirname(row.dir);
+  if (dirname(lastDir) !== parent || !await isReachable(lastDir)) return undefined;
+  const isStillThere = listDir(parent).includes(basename(row.dir));
+  return isStillThere ? undefined : lastDir;
 }
 
-/** Whether the pane that a conversation had is in the row's tmux session. A second row there has a number added. */
-function isInOwnSession({ place }: Conversation, { name }: KeptRow): boolean {
-  return [name, name.replace(/\+\d+$/, "")].includes(place?.session ?? "");
+/** The rows that are not paused. Of several rows for one conversation, the first counts. */
+function wantedOnce(kept: Kept[]): Kept[] {
+  const active = kept.filter(({ row }) => !row.paused);
+  return [...Map.groupBy(active, ({ row }) => row.id).values()].map(([first]) => first);
 }
 
-async function planKept({ row, notes }: Kept, world: World): Promise<Step> {
-  // With no directory given, nothing looks at one that may be hung.
+async function planKept(kept: Kept, world: World): Promise<Step> {
+  const { row, notes } = kept;
+  // The row's directory is left out here, because reading a hung mount would block the run.
   const known = await conversationFromSaved({ id: row.id, at: 0, account: notes.account }, world);
   const conversation = { ...known, dir: row.dir, options: withRemoteControl(known.options, row) };
-  const session = isInOwnSession(conversation, row) ? undefined : row.name.replace(/[.:]/g, "_");
-  const program = process.env.CLAUDE ? expandHome(process.env.CLAUDE) : undefined;
-  return await inspectAndPlan({ conversation, session, program, chosen: true }, world, Infinity, (latest) => ({
-    ...latest,
-    effort: row.effort ? { value: row.effort, offset: 0 } : latest.effort,
-    permissionMode: notes.bypass ? { value: "bypassPermissions", offset: 0 } : latest.permissionMode,
-  }));
+  const revival = { conversation, session: sessionToMoveTo(conversation, row), program: keeperProgram(), chosen: true };
+  return await inspectAndPlan(revival, world, Infinity, (latest) => withKeptSettings(latest, kept));
+}
+
+/** The row's tmux session, unless the conversation's old pane is in it. A second row there has "+2" after its name. */
+function sessionToMoveTo({ place }: Conversation, { name }: KeptRow): string | undefined {
+  const isInOwnSession = [name, name.replace(/\+\d+$/, "")].includes(place?.session ?? "");
+  // tmux makes the same change to a session's name.
+  return isInOwnSession ? undefined : name.replace(/[.:]/g, "_");
+}
+
+function withKeptSettings(conversation: Conversation, { row, notes }: Kept): Conversation {
+  return {
+    ...conversation,
+    effort: row.effort ? { value: row.effort, offset: 0 } : conversation.effort,
+    permissionMode: notes.bypass ? { value: "bypassPermissions", offset: 0 } : conversation.permissionMode,
+  };
 }
 
 function startsWithoutBypass(step: Step): boolean {
   return step.kind === "start" && step.revival.conversation.permissionMode?.value !== "bypassPermissions";
 }
 
-function tellOfBypass(starting: Kept[]): void {
-  const rows = starting.filter(({ notes }) => !notes.told).map(({ row }) => row);
+/** claude-session-keeper started every row in bypass mode, so the user is told once for each row that it wrote. */
+function explainMissingBypass(starting: Kept[]): void {
+  const rows = starting.filter(({ notes, whyReadOnly }) => !notes.told && !whyReadOnly).map(({ row }) => row);
   if (!rows.length) return;
-  report(
-    `Unlike claude-session-keeper, this keeper does not add bypass mode, so ${
-      rows.map(({ name }) => name).join(", ")
-    } will start without it ("claude-keep add <name> --bypass" asks for it at the next start)`,
+  const names = rows.map(({ name }) => name).join(", ");
+  tellUser(
+    `Unlike claude-session-keeper, this keeper does not add bypass mode, so ${names} will start without it ` +
+      '("claude-keep add <name> --bypass" asks for it at the next start)',
   );
-  for (const { id } of rows) note(id, { told: true });
+  for (const { id } of rows) updateNotes(id, { told: true });
 }
 
-async function start({ row, notes }: Kept, step: Step, dryRun: boolean): Promise<RevivalResult> {
-  if (step.kind !== "start") return await carryOut(step, { dryRun });
-  const backoff = describeBackoff(row.name, notes, Date.now());
-  if (backoff && !dryRun && !notes.starts!.reported) {
-    note(row.id, { starts: { ...notes.starts!, reported: true } });
-    report(`${row.name}: ${backoff}`);
-  }
-  if (backoff) throw new Error(backoff);
-  const [free, least] = [Math.floor(availableMemory() / 2 ** 20), setting("KEEP_RESTORE_MEM_MIN", 400)];
-  if (free < least) return { kind: "deferred", reason: `low memory (${free} MiB free, and a start needs ${least})` };
-  if (dryRun) return await carryOut(step, { dryRun });
-  const timeoutMs = setting("KEEP_DRIVE_TIMEOUT", 180) * 1000;
-  const starts = { count: (notes.starts?.count ?? 0) + 1, at: Date.now() };
-  // Counted first: the same lack of memory that kills Claude can kill us.
-  note(row.id, { starts });
-  const outcome = await carryOut(step, { timeoutMs }).catch((error) => {
-    note(row.id, { starts: { ...starts, error: messageOf(error) } });
-    throw error;
+async function carryOutAndPrint(
+  wanted: Kept[],
+  steps: Step[],
+  { dryRun }: { dryRun?: boolean },
+): Promise<RevivalResult[]> {
+  if (!wanted.length) printText("Nothing to restore");
+  const lineFor = await revivalLines(steps, wanted.map(({ row }) => [row.name, shortId(row.id)]));
+  return await carryOutAll(steps, {
+    dryRun,
+    carryOutStep: (step, index) => carryOutKept(wanted[index], step, { dryRun }),
+    onResult: (result, index) => printText(lineFor(result, index)),
   });
-  if (outcome.kind === "not-up-yet") {
-    note(row.id, { starts: { ...starts, error: "Claude was started, but is not up yet" } });
-  } else note(row.id, { bypass: undefined });
-  return outcome;
 }

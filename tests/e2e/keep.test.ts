@@ -201,3 +201,54 @@ test("a line that cannot be used is named and kept, and a file that is not UTF-8
   assert.match(await box.fails(["claude-keep", "rm", "b"]), /save it as UTF-8/);
   assert.deepEqual([...fs.readFileSync(box.path(TSV))], [...bytes]);
 });
+
+/** Two kept conversations that are down. Their transcripts are gone, so a restore starts nothing. */
+function writeTwoRows(box) {
+  const ids = [crypto.randomUUID(), crypto.randomUUID()];
+  box.write(TSV, `a\t${ids[0]}\t${box.home}\nb\t${ids[1]}\t${box.home}\n`);
+  return ids;
+}
+
+test("damaged notes are reported by every command, and set aside only by one that writes", async () => {
+  await using box = await sandbox();
+  const [id] = writeTwoRows(box);
+  const file = `.local/state/claude-tmux/keep/${id}.json`;
+  for (const [round, text] of ['{"told":tr', "", "[]", '{"starts":{"count":"3"}}'].entries()) {
+    box.write(file, text);
+    for (const command of round ? [["ls"]] : [["ls"], ["status"], ["doctor"], ["restore", "--dry-run"]]) {
+      const { code, stderr } = await box.run(["claude-keep", ...command]);
+      assert.deepEqual([code, stderr.includes(`${id}.json: it is damaged`), box.read(file)], [1, true, text]);
+    }
+    const keptAs = (await box.run(["claude-keep", "restore"])).stderr.match(/is kept as ~\/(.*)/)[1];
+    assert.equal(box.read(keptAs), text);
+    assert.match(await box.ok(["claude-keep", "ls"]), /^a +down.*^b +down/ms);
+  }
+});
+
+test("notes from a newer release are never changed, and hold back only their own conversation", async () => {
+  await using box = await sandbox();
+  const [newer, other] = [await box.converse("app"), await box.converse("api")];
+  for (const { project } of [newer, other]) await box.ok(["claude-keep", "add", project]);
+  await box.killServer();
+  const file = `.local/state/claude-tmux/keep/${newer.id}.json`;
+  const text = '{"version":2,"starts":[]}';
+  box.write(file, text);
+
+  const { code, stdout } = await box.run(["claude-keep", "restore"], { env: { KEEP_DRIVE_TIMEOUT: "2m" } });
+  assert.equal(code, 1);
+  assert.match(stdout, /claude-app .* failed: .*a newer claude-tmux-kit wrote it/);
+  assert.deepEqual(box.liveIds(), [other.id]);
+  for (const [command, expected] of [["add", 1], ["pause", 0], ["resume", 0], ["rm", 0]]) {
+    const { code, stderr } = await box.run(["claude-keep", command, "app"]);
+    assert.deepEqual([command, code, /newer/.test(stderr), box.read(file)], [command, expected, true, text]);
+  }
+});
+
+test("a list of mode 0664 keeps that mode when a row changes, and a name may follow --", async () => {
+  await using box = await sandbox();
+  writeTwoRows(box);
+  fs.chmodSync(box.path(TSV), 0o664);
+  await box.ok(["claude-keep", "rm", "--", "a"]);
+  assert.deepEqual(rowsOf(box).map(([name]) => name), ["b"]);
+  assert.equal(fs.statSync(box.path(TSV)).mode & 0o777, 0o664);
+});

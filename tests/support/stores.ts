@@ -8,7 +8,7 @@ import { currentSocket } from "../../lib/adapters/tmux/tmux.ts";
 import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
 import { home } from "../../lib/basics/paths.ts";
 import { readKeptRows, updateRows } from "../../scripts/keep/list-file.ts";
-import { note, readNotes } from "../../scripts/keep/start-history.ts";
+import { readNotes, updateNotes } from "../../scripts/keep/notes.ts";
 import { patchSave, readSave } from "../../scripts/resurrect/patch.ts";
 import { shelve, snapshots } from "../../scripts/snapshot/folder.ts";
 import { formatSnapshot } from "../../scripts/snapshot/format.ts";
@@ -63,8 +63,12 @@ export const STORES: Record<string, { write(number: number): unknown; read(): nu
     },
   },
   notes: {
-    write: (count) => note(id, { starts: { count, at: 0 } }),
-    read: () => readNotes(id).starts?.count ?? 0,
+    write: (count) => updateNotes(id, { starts: { count, at: 0 } }),
+    read() {
+      const stored = readNotes(id);
+      if ("problem" in stored) assert.fail(stored.problem);
+      return stored.kind === "valid" ? stored.value.starts?.count ?? 0 : 0;
+    },
   },
   messages: {
     write: (number) => logMessage({ at: new Date(number).toISOString(), from: "a", to: "b", id, status: "", text: "" }),
