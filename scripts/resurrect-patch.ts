@@ -2,14 +2,17 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes the Claude panes of a tmux-resurrect save resume their conversations. */
 import { readOptions } from "../lib/adapters/tmux/tmux.ts";
-import { type Arguments, runScript } from "../lib/basics/cli/cli.ts";
+import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { UsageError, warn } from "../lib/basics/cli/errors.ts";
+import { printText } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
 import { printTable } from "../lib/basics/cli/table.ts";
 import { shortId } from "../lib/rules/targets.ts";
-import { withClaude } from "./resurrect/lines.ts";
-import { lastSave, patchSave } from "./resurrect/patch.ts";
+import { type PatchedPane, patchSave } from "./resurrect/patch.ts";
+import { withClaudeListed } from "./resurrect/processes-option.ts";
+import { lastSave } from "./resurrect/save-file.ts";
 
-const help = `
+const HELP = `
 Usage: resurrect-patch [save file] [--dry-run]
 
 Rewrites the Claude panes of a tmux-resurrect save, by default its "last", so that each resumes its current
@@ -21,20 +24,30 @@ Examples:
   resurrect-patch
   tmux set -g @resurrect-hook-post-save-layout 'resurrect-patch >/dev/null'`;
 
-const flags = { "dry-run": "boolean" } as const;
+const FLAGS = { "dry-run": "boolean" } as const;
 
-async function main({ flags, words, rest }: Arguments<typeof command.flags>): Promise<void> {
-  const [file, ...more] = [...words, ...rest];
-  if (more.length) throw new UsageError("Give at most one save file");
-  const patched = await patchSave(file ?? lastSave(), flags["dry-run"]);
-  if (!patched.length) console.log("No Claude panes to patch");
-  const done = flags["dry-run"] ? "would be patched" : "patched";
-  await printTable(patched.map(({ address, id, changed }) => [address, shortId(id), changed ? done : "unchanged"]));
-  const [processes, isLoaded] = readOptions("@resurrect-processes", "@resurrect-save-script-path");
-  if (patched.length && isLoaded && !processes.includes("claude") && withClaude(processes) !== processes) {
+async function main({ flags, words }: CommandArguments<typeof FLAGS>): Promise<void> {
+  if (words.length > 1) throw new UsageError("Give at most one save file");
+  const dryRun = flags["dry-run"];
+  const patched = await patchSave(words[0] ?? lastSave(), { dryRun });
+  if (!patched.length) return printText("No Claude panes to patch");
+  await printPatched(patched, { dryRun });
+  warnIfClaudeIsNotListed();
+}
+
+async function printPatched(patched: PatchedPane[], { dryRun }: { dryRun?: boolean }): Promise<void> {
+  const outcome = dryRun ? "would be patched" : "patched";
+  await printTable(patched.map(({ address, id, changed }) => [address, shortId(id), changed ? outcome : "unchanged"]));
+}
+
+function warnIfClaudeIsNotListed(): void {
+  const [processes, resurrectScript] = readOptions("@resurrect-processes", "@resurrect-save-script-path");
+  const isResurrectLoaded = resurrectScript !== "";
+  // The user may have listed Claude in another form, such as "~claude".
+  const isListed = processes.includes("claude") || withClaudeListed(processes) === processes;
+  if (isResurrectLoaded && !isListed) {
     warn('tmux-resurrect will not start them until "claude" is in @resurrect-processes (claude.tmux adds it)');
   }
 }
 
-const command = { name: "resurrect-patch", help, flags };
-if (import.meta.main) await runScript(command, main);
+if (import.meta.main) await runScript({ name: "resurrect-patch", help: HELP, flags: FLAGS, main });

@@ -1,16 +1,21 @@
-/** The pane lines of a tmux-resurrect save. */
+/** Parses and formats the pane lines of a tmux-resurrect save. */
 import { claudeArguments, parseCommandLine } from "../../lib/rules/claude-args.ts";
-import { type Conversation, placeAt } from "../../lib/rules/model.ts";
+import { addressOf, type Conversation, type Place, placeAt } from "../../lib/rules/model.ts";
 import { startStep } from "../../lib/rules/plan.ts";
 import { quoteShell, splitShell } from "../../lib/rules/quote.ts";
 import type { SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
 
+const HEAD_FIELDS = 6;
+/** The command is the last field, and can itself contain tabs. */
+const COMMAND_FIELD = 10;
+
+/** A line that describes a pane. */
 export interface PaneLine {
   address: string;
   /** The six fields before the title, which are never out of place. */
   head: string[];
   title: string;
-  /** As written, with its backslashes. */
+  /** The directory as it is written, with its backslashes. */
   dir: string;
   active: string;
   program: string;
@@ -19,27 +24,35 @@ export interface PaneLine {
   shifted: boolean;
 }
 
-/** Reads a line, unless it is of another kind or the stray rest of a command. */
+/** Parses a pane's line. Any other line, such as a window's or the rest of a multi-line command, gives `undefined`. */
 export function parsePaneLine(line: string): PaneLine | undefined {
   const fields = line.replace(/\r$/, "").split("\t");
-  if (fields[0] !== "pane" || fields.length < 11) return undefined;
-  const shifted = !fields[7].startsWith(":");
-  const [title, dir, active, program] = shifted ? ["", ...fields.slice(6)] : fields.slice(6);
-  const address = `${fields[1]}:${fields[2]}.${fields[5]}`;
-  const command = fields.slice(10).join("\t").slice(1);
-  return { address, head: fields.slice(0, 6), title, dir: dir.slice(1), active, program, command, shifted };
+  if (fields[0] !== "pane" || fields.length <= COMMAND_FIELD) return undefined;
+  const head = fields.slice(0, HEAD_FIELDS);
+  const [, session, window, , , pane] = head;
+  const tail = fields.slice(HEAD_FIELDS);
+  // tmux-resurrect writes ":" before the directory and before the command. The directory follows the title.
+  const shifted = !tail[1].startsWith(":");
+  const [title, dir, active, program] = shifted ? ["", ...tail] : tail;
+  const command = fields.slice(COMMAND_FIELD).join("\t").slice(1);
+  return { address: `${session}:${window}.${pane}`, head, title, dir: dir.slice(1), active, program, command, shifted };
 }
 
-/** The directory that tmux-resurrect would open. It reads each line twice, and each time takes out backslashes. */
+/** Whether a conversation's place is at that address. */
+export function isAtAddress({ place }: { place?: Place }, address: string): boolean {
+  return !!place && addressOf(place) === address;
+}
+
+/** The directory that a restore would open. tmux-resurrect reads each line twice, and unescapes it each time. */
 function directoryOf({ dir }: PaneLine): string {
   return dir.replace(/\\(.)/g, "$1").replace(/\\(.)/g, "$1");
 }
 
-/** The Claude in a line's command, if that is what the command runs. */
+/** The arguments and the account of the Claude that a line's command runs, if it runs Claude. */
 export function claudeIn({ command }: PaneLine): { args: string[]; account?: string } | undefined {
   const words = splitShell(command);
   const account = words[0] === "env" ? words[1]?.match(/^CLAUDE_CONFIG_DIR=(.*)/)?.[1] : undefined;
-  const args = claudeArguments(words.slice(account ? 2 : 0));
+  const args = claudeArguments(account ? words.slice(2) : words);
   return args && { args, account };
 }
 
@@ -65,31 +78,26 @@ export function savedIn(line: PaneLine, socket: string, at: number): SavedConver
   };
 }
 
-/** The line, made to resume that conversation in the directory that it began in. */
+/** The text of the line, changed to start that conversation in the directory that it began in. */
 export function formatPaneLine(
   line: PaneLine,
   conversation: Conversation,
-  id: string,
-  fresh: boolean,
-  name?: string,
+  start: { id: string; fresh: boolean; name?: string },
 ): string {
   const { account } = conversation;
-  const words = [
-    ...account ? ["env", `CLAUDE_CONFIG_DIR=${account}`] : [],
-    "claude",
-    ...startStep({ conversation }, { id, fresh, name }).args,
-  ];
-  // The file has no way to hold a tab or a line break, and tmux-resurrect types the command as it stands.
-  const flat = (text: string): string => text.replace(/\p{Cc}/gu, " ");
-  const dir = directoryOf(line) === conversation.dir
-    ? line.dir
-    : flat(conversation.dir).replaceAll("\\", "\\".repeat(4));
-  const command = words.map((word) => quoteShell(flat(word))).join(" ");
+  const setAccount = account ? ["env", `CLAUDE_CONFIG_DIR=${account}`] : [];
+  const words = [...setAccount, "claude", ...startStep({ conversation }, start).args];
+  const command = words.map((word) => quoteShell(withoutControls(word))).join(" ");
+  const dir = directoryOf(line) === conversation.dir ? line.dir : escapeDirectory(conversation.dir);
   return [...line.head, line.title || "Claude Code", `:${dir}`, line.active, line.program, `:${command}`].join("\t");
 }
 
-/** The list of programs to restore, with Claude. Without a "~" before it, a name matches only a command's first word. */
-export function withClaude(processes: string): string {
-  const isCovered = /^(false|:all:)$|(^|\s)claude(\s|$)/.test(processes);
-  return isCovered ? processes : `${processes} claude`.trim();
+/** A save has no way to hold a tab or a line break, and tmux-resurrect types the command as it stands. */
+function withoutControls(text: string): string {
+  return text.replace(/\p{Cc}/gu, " ");
+}
+
+/** Four backslashes become one in tmux-resurrect's two readings. */
+function escapeDirectory(dir: string): string {
+  return withoutControls(dir).replaceAll("\\", "\\".repeat(4));
 }

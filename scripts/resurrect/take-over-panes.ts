@@ -1,36 +1,26 @@
-/** Takes over the Claude panes of a tmux-resurrect restore, so that they start through the usual plan, once. */
+/** Takes over the Claude panes of a tmux-resurrect restore, so that each starts once, through the usual plan. */
 import { statSync } from "node:fs";
 import { listPanes } from "../../lib/adapters/tmux/panes.ts";
 import { currentSocket } from "../../lib/adapters/tmux/tmux.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
-import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
-import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
 import { parseCommandLine, withoutOptions } from "../../lib/rules/claude-args.ts";
-import { addressOf, type Pane, type Place } from "../../lib/rules/model.ts";
+import { addressOf, type Pane, type World } from "../../lib/rules/model.ts";
+import type { Revival } from "../../lib/rules/plan.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
-import { isFailure, type RevivalResult } from "../../lib/rules/revival-result.ts";
+import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { observeForStart } from "../../lib/workflows/observe/observe.ts";
-import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
-import { carryOutAll, planAll, stepCells } from "../../lib/workflows/revive/revive-many.ts";
+import { conversationFromSaved, type SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
 import { lastGoodSnapshot } from "../snapshot/folder.ts";
-import { withLostOnes } from "../snapshot/restore.ts";
-import { claudeIn, type PaneLine, savedIn, showsClaude } from "./lines.ts";
-import { lastSave, readSave } from "./patch.ts";
+import { type ReportLine, reviveInNewShells, withLostOnes } from "../snapshot/revivals.ts";
+import { claudeIn, isAtAddress, type PaneLine, savedIn, showsClaude } from "./lines.ts";
+import { lastSave, readSave } from "./save-file.ts";
 
-/** The save's Claude panes, and those of `claude -p`, which must not run again; not those of `claude mcp serve`. */
-function claudeLines(): PaneLine[] {
-  return readSave(lastSave()).flatMap(({ pane }) => pane ?? []).filter((line) => {
-    const args = claudeIn(line)?.args ?? [];
-    const prints = withoutOptions(args, "--print").length < withoutOptions(args).length;
-    return showsClaude(line) && (prints || parseCommandLine(args).interactive);
-  });
-}
-
-/** Bash for tmux-resurrect's restore to run, after which it types nothing into those panes. */
+/** Bash code for tmux-resurrect's restore to run. After that, the restore types nothing into the Claude panes. */
 export function holdBackScript(): string {
-  const addresses = claudeLines().map(({ address }) => quoteShell(address));
-  return !addresses.length ? "" : [
+  const addresses = linesToHoldBack(lastSave()).map(({ address }) => quoteShell(address));
+  if (!addresses.length) return "";
+  return [
     'eval "claude_tmux_kit_$(declare -f restore_pane_process)"',
     "restore_pane_process() {",
     `  case "$2:$3.$4" in ${addresses.join(" | ")}) ;; *) claude_tmux_kit_restore_pane_process "$@" ;; esac`,
@@ -38,55 +28,68 @@ export function holdBackScript(): string {
   ].join("\n");
 }
 
+function linesToHoldBack(savePath: string): PaneLine[] {
+  return readSave(savePath).flatMap(({ pane }) => pane ?? []).filter(mustBeHeldBack);
+}
+
+/** An interactive Claude is held back, and so is `claude -p`, which must not run again. `claude mcp serve` is not. */
+function mustBeHeldBack(line: PaneLine): boolean {
+  if (!showsClaude(line)) return false;
+  const args = claudeIn(line)?.args ?? [];
+  const hasPrintFlag = withoutOptions(args, "--print").length < withoutOptions(args).length;
+  return hasPrintFlag || parseCommandLine(args).interactive;
+}
+
 /** The ids of the panes that were made since that process started. */
 export function panesSince(pid: number): string[] {
   const processes = readProcesses();
   const since = processes.get(pid)?.id;
   const isNew = (pane: Pane): boolean => {
-    const own = processes.get(pane.pid)?.id;
-    return !!own && !!since && startTime(own) >= startTime(since);
+    const shell = processes.get(pane.pid)?.id;
+    return !!shell && !!since && startTime(shell) >= startTime(since);
   };
   return listPanes().filter(isNew).map(({ place }) => place.paneId);
 }
 
-/** Starts the save's conversations, and any other that this server lost. False means that one failed. */
+/** Starts the save's conversations, and any other that this server lost. `paneIds` are the panes that were just made. */
 export async function takeOverPanes(
   paneIds: string[],
-  shellWaitMs: number,
-  print: (line: string, result?: RevivalResult) => void,
-): Promise<boolean> {
+  { shellWaitMs, report }: { shellWaitMs: number; report: ReportLine },
+): Promise<RevivalResult[]> {
   const newShells = { paneIds, madeAt: Date.now(), readyBy: Date.now() + shellWaitMs };
   const world = await observeForStart();
-  const lines = claudeLines();
+  const savePath = lastSave();
+  const lines = linesToHoldBack(savePath);
+  const saved = savedConversations(lines, statSync(savePath).mtimeMs, world);
+  const revivals = withLostOnes(await Promise.all(saved.map((one) => revivalOf(one, world))), world);
+  warnOfEmptyPanes(lines, revivals);
+  return await reviveInNewShells(revivals, world, { newShells, report });
+}
+
+/** The conversations that the lines name, completed from the last snapshot. */
+function savedConversations(lines: PaneLine[], savedAt: number, world: World): SavedConversation[] {
   const inSnapshot = lastGoodSnapshot()?.conversations ?? [];
-  const savedAt = statSync(lastSave()).mtimeMs;
-  const named = lines.flatMap((line) => savedIn(line, currentSocket(), savedAt) ?? [])
+  const inLines = lines.flatMap((line) => savedIn(line, currentSocket(), savedAt) ?? [])
     .map((saved) => ({ ...saved, record: inSnapshot.find(({ id }) => id === saved.id)?.record }));
-  // A save from before this plugin has no ids, or those from before a /clear. The older plugin's snapshot has them.
-  const older = inSnapshot.filter(({ id, record }) => !record && !world.conversations.some((known) => known.id === id));
-  const isAt = (address: string) => ({ place }: { place?: Place }): boolean => !!place && addressOf(place) === address;
-  const saved = [...named.filter(({ place }) => !place || !older.some(isAt(addressOf(place)))), ...older];
-  const revivals = withLostOnes(
-    await Promise.all(saved.map(async (one) => {
-      const conversation = await conversationFromSaved(one, world, { follow: true });
-      // A pane that was closed has just come back, and so does its Claude. One left by /exit stays closed.
-      return {
-        conversation,
-        chosen: conversation.ended?.how !== "closed" || conversation.ended.reason === "pane closed",
-      };
-    })),
-    world,
-  );
-  for (
-    const { address } of lines.filter(({ address }) =>
-      !revivals.some(({ conversation }) => isAt(address)(conversation))
-    )
-  ) {
+
+  // A save from before this plugin has no ids, or ids from before a /clear. The older plugin's snapshot has them right.
+  const recordedIds = new Set(world.conversations.map(({ id }) => id));
+  const fromOlderPlugin = inSnapshot.filter(({ id, record }) => !record && !recordedIds.has(id));
+  const isReplaced = ({ place }: SavedConversation): boolean =>
+    !!place && fromOlderPlugin.some((older) => isAtAddress(older, addressOf(place)));
+  return [...inLines.filter((saved) => !isReplaced(saved)), ...fromOlderPlugin];
+}
+
+/** A pane that was closed has just come back, and so does its Claude. A conversation left by `/exit` stays closed. */
+async function revivalOf(saved: SavedConversation, world: World): Promise<Revival> {
+  const conversation = await conversationFromSaved(saved, world, { follow: true });
+  const { ended } = conversation;
+  return { conversation, chosen: ended?.how !== "closed" || ended.reason === "pane closed" };
+}
+
+function warnOfEmptyPanes(lines: PaneLine[], revivals: Revival[]): void {
+  for (const { address } of lines) {
+    if (revivals.some(({ conversation }) => isAtAddress(conversation, address))) continue;
     warn(`No conversation is known for ${address}, so nothing is started there`);
   }
-  const config = await readConfigOrDefaults();
-  const steps = await planAll(revivals.map((revival) => ({ ...revival, newShells })), world, config);
-  const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));
-  const results = await carryOutAll(steps, { onResult: (result, index) => print(lineFor(result, index), result) });
-  return !results.some(isFailure);
 }

@@ -1,69 +1,95 @@
-/** Rebuilds a snapshot's windows and panes, with a shell in each. Nothing that exists is closed or renamed. */
+/** Rebuilds a snapshot's windows and panes, with a shell in each pane. It closes and renames nothing. */
 import { listPanes, makePane, setLayout } from "../../lib/adapters/tmux/panes.ts";
 import { tmux } from "../../lib/adapters/tmux/tmux.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { home } from "../../lib/basics/paths.ts";
 import { isReachable } from "../../lib/basics/programs.ts";
+import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import type { Pane } from "../../lib/rules/model.ts";
+import type { Move } from "../../lib/rules/placement.ts";
 import type { SavedWindow, Snapshot } from "./format.ts";
 
-function panesOf({ session, window }: SavedWindow, panes: Pane[]): Pane[] {
+const LOCK_TIMEOUT_MS = MINUTE_MS;
+
+/** The saved windows that are missing, or that have too few panes. */
+export function windowsToBuild(snapshot: Snapshot, panes: Pane[]): SavedWindow[] {
+  return snapshot.windows.filter((saved) => needsBuilding(saved, snapshot, panes));
+}
+
+function needsBuilding(saved: SavedWindow, { conversations }: Snapshot, panes: Pane[]): boolean {
+  const present = panesAt(saved, panes);
+  const isSameServer = saved.server === panes[0]?.place.server;
+  if (!isSameServer) return present.length < saved.panes.length;
+
+  // The server has lived on, so whatever is missing from a session that still exists was closed on purpose.
+  const windowExists = present.length > 0 || panes.some(({ place }) => place.windowId === saved.windowId);
+  if (windowExists) return false;
+  const sessionExists = panes.some(({ place }) => place.session === saved.session);
+  const heldClaude = conversations.some(({ place }) => place?.windowId === saved.windowId);
+  return !sessionExists || heldClaude;
+}
+
+function panesAt({ session, window }: SavedWindow, panes: Pane[]): Pane[] {
   return panes.filter(({ place }) => place.session === session && place.window === window);
 }
 
-/** The windows that are missing, or short of panes. */
-export function windowsToBuild({ windows, conversations }: Snapshot, panes: Pane[]): SavedWindow[] {
-  return windows.filter((saved) => {
-    const now = panesOf(saved, panes);
-    if (saved.server !== panes[0]?.place.server) return now.length < saved.panes.length;
-    // The server has lived on, so whatever is missing from a session that is still there was closed on purpose.
-    if (now.length || panes.some(({ place }) => place.windowId === saved.windowId)) return false;
-    return !panes.some(({ place }) => place.session === saved.session) ||
-      conversations.some(({ place }) => place?.windowId === saved.windowId);
-  });
-}
-
-/** Builds them, and returns the ids of the new panes. A window that cannot be built is reported. */
+/** Builds the missing windows and panes, and returns the new panes' ids. It reports a window that it cannot build. */
 export async function buildWindows(snapshot: Snapshot, socket: string): Promise<string[]> {
-  const dirs = new Set(windowsToBuild(snapshot, listPanes(socket)).flatMap(({ panes }) => panes.map(({ dir }) => dir)));
-  const usable = new Map(await Promise.all([...dirs].map(async (dir) => [dir, await isReachable(dir)] as const)));
+  // A hung directory takes seconds to probe, so the probes run before the lock is taken.
+  const reachable = await reachableDirs(windowsToBuild(snapshot, listPanes(socket)));
   return await withLock("panes", () => {
-    const made: string[] = [];
+    const paneIds: string[] = [];
     for (const saved of windowsToBuild(snapshot, listPanes(socket))) {
       try {
-        build(saved, socket, (dir) => usable.get(dir) ? dir : home(), made);
+        buildWindow(saved, { socket, reachable, onNewPane: ({ place }) => paneIds.push(place.paneId) });
       } catch (error) {
         warn(`Cannot rebuild ${saved.session}:${saved.window}: ${messageOf(error)}`);
       }
     }
-    return made;
-  }, 60_000);
+    return paneIds;
+  }, LOCK_TIMEOUT_MS);
 }
 
-function build(saved: SavedWindow, socket: string, usable: (dir: string) => string, made: string[]): void {
-  const { session: name, window, windowName } = saved;
-  const all = listPanes(socket);
-  const sessionId = all.find(({ place }) => place.session === name)?.place.sessionId;
-  const panes = panesOf(saved, all);
-  const isNew = !panes.length;
+async function reachableDirs(windows: SavedWindow[]): Promise<Set<string>> {
+  const dirs = [...new Set(windows.flatMap(({ panes }) => panes.map(({ dir }) => dir)))];
+  const answers = await Promise.all(dirs.map((dir) => isReachable(dir)));
+  return new Set(dirs.filter((_, index) => answers[index]));
+}
+
+interface Building {
+  socket: string;
+  reachable: Set<string>;
+  /** Is told of each pane as it is made, so that a later failure does not lose the pane. */
+  onNewPane(pane: Pane): void;
+}
+
+function buildWindow(saved: SavedWindow, { socket, reachable, onNewPane }: Building): void {
+  const existing = listPanes(socket);
+  const panes = panesAt(saved, existing);
+  const isNewWindow = !panes.length;
   for (const { dir } of saved.panes.slice(panes.length)) {
-    const pane = makePane(
-      socket,
-      panes.length
-        ? { kind: "split", pane: panes.at(-1)!, before: false, filler: true }
-        : sessionId
-        ? { kind: "window", sessionId, window, windowName, filler: true }
-        : { kind: "session", name, window, windowName, filler: true },
-      usable(dir),
-      [],
-    );
+    const move = nextMove(saved, panes.at(-1), existing);
+    const pane = makePane(socket, move, reachable.has(dir) ? dir : home(), []);
     panes.push(pane);
-    made.push(pane.place.paneId);
+    onNewPane(pane);
   }
   if (panes.length > 1) setLayout(panes[0].place, saved.layout);
-  if (!isNew) return;
-  const { place } = panes[Math.max(0, saved.panes.findIndex(({ active }) => active))];
-  const current = saved.active ? [["select-window", "-t", `${place.sessionId}:${place.windowId}`]] : [];
-  tmux(socket, [["select-pane", "-t", place.paneId], ...current]);
+  if (isNewWindow) selectAsSaved(saved, panes, socket);
+}
+
+/** How to make the window's next pane: by splitting its last pane, with a new window, or with a new session. */
+function nextMove(saved: SavedWindow, lastPane: Pane | undefined, existing: Pane[]): Exclude<Move, { kind: "reuse" }> {
+  if (lastPane) return { kind: "split", pane: lastPane, before: false, filler: true };
+  const { session, window, windowName } = saved;
+  const sessionId = existing.find(({ place }) => place.session === session)?.place.sessionId;
+  if (sessionId) return { kind: "window", sessionId, window, windowName, filler: true };
+  return { kind: "session", name: session, window, windowName, filler: true };
+}
+
+function selectAsSaved(saved: SavedWindow, panes: Pane[], socket: string): void {
+  const { place } = panes.find((_, index) => saved.panes[index].active) ?? panes[0];
+  const commands = [["select-pane", "-t", place.paneId]];
+  if (saved.active) commands.push(["select-window", "-t", `${place.sessionId}:${place.windowId}`]);
+  tmux(socket, commands);
 }

@@ -1,39 +1,24 @@
-/** Shows snapshots to a person, and lets them choose one. */
+/** Lets the user choose a snapshot, with a preview of what restoring it would do. */
 import { basename } from "node:path";
 import { confirm } from "../../lib/basics/cli/ask.ts";
-import { pick, searchable } from "../../lib/basics/cli/pick.ts";
+import { pick, searchable, type View } from "../../lib/basics/cli/pick.ts";
 import { formatTable } from "../../lib/basics/cli/table.ts";
 import { rerunCommand } from "../../lib/basics/rerun.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
-import { counted } from "../../lib/rules/text.ts";
+import { snapshotCells } from "./describe.ts";
 import type { StoredSnapshot } from "./folder.ts";
 import { restoreSnapshot } from "./restore.ts";
 
-const PAGE = 15;
+const QUESTION = "Restore which?";
+const MENU_PAGE_LINES = 15;
 
-/** How many conversations each tmux session had. */
-export function breakdown({ conversations }: StoredSnapshot): [string, number][] {
-  return [...Map.groupBy(conversations, ({ place }) => place?.session ?? "-")].map(([name, all]) => [name, all.length]);
-}
-
-/** The time, the count and the breakdown. */
-export function describeSnapshot(snapshot: StoredSnapshot): string[] {
-  return [
-    new Date(snapshot.at).toLocaleString("sv"),
-    counted(snapshot.conversations.length, "conversation"),
-    breakdown(snapshot).map(([name, count]) => `${name} (${count})`).join(", "),
-  ];
-}
-
-/** The chosen snapshot, or none if the user backs out. */
+/** The chosen snapshot, or `undefined` if the user chooses none. */
 export async function pickSnapshot(all: StoredSnapshot[]): Promise<StoredSnapshot | undefined> {
-  const labels = await formatTable(all.map(describeSnapshot));
+  const labels = await formatTable(all.map(snapshotCells));
   const choices = all.map(({ path }, index) => ({ key: basename(path), label: labels[index] }));
-  const preview = `${rerunCommand("claude-snapshot", "restore", "--dry-run").map(quoteShell).join(" ")} {1} 2>&1`;
-  const options = ["--no-sort", `--preview=${preview}`, "--preview-window=down,50%,wrap"];
-  const view = searchable({ fzf: { prompt: "Restore which? ", options }, menu: { pageSize: PAGE } });
   for (;;) {
-    const picked = await pick({ question: "Restore which?", choices, view });
+    const picked = await pick({ question: QUESTION, choices, view: viewWithPreview() });
+    // In the numbered menu, "q" quits, and any other text that is not a number asks again.
     if (picked.kind === "typed" && !/^q/i.test(picked.text)) continue;
     if (picked.kind !== "chosen") return undefined;
     const snapshot = all.find(({ path }) => basename(path) === picked.keys[0]);
@@ -42,4 +27,10 @@ export async function pickSnapshot(all: StoredSnapshot[]): Promise<StoredSnapsho
     await restoreSnapshot(snapshot, { follow: false, dryRun: true });
     if (confirm("Restore these?", "yes")) return snapshot;
   }
+}
+
+function viewWithPreview(): View {
+  const dryRun = rerunCommand("claude-snapshot", "restore", "--dry-run").map(quoteShell).join(" ");
+  const options = ["--no-sort", `--preview=${dryRun} {1} 2>&1`, "--preview-window=down,50%,wrap"];
+  return searchable({ fzf: { prompt: `${QUESTION} `, options }, menu: { pageSize: MENU_PAGE_LINES } });
 }

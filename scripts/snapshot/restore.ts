@@ -1,70 +1,75 @@
-/** Brings back a snapshot: its windows first, then its conversations, through the usual plan. */
+/** Brings back a snapshot: first its windows, and then its conversations, through the usual plan. */
 import { basename } from "node:path";
 import { currentSocket } from "../../lib/adapters/tmux/tmux.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
-import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
-import { readConfigOrDefaults } from "../../lib/basics/config.ts";
+import { printText } from "../../lib/basics/cli/output.ts";
+import { SECOND_MS } from "../../lib/rules/duration.ts";
 import type { World } from "../../lib/rules/model.ts";
-import { lostConversations, type Revival } from "../../lib/rules/plan.ts";
-import { isFailure, type RevivalResult } from "../../lib/rules/revival-result.ts";
+import type { Revival } from "../../lib/rules/plan.ts";
+import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { counted } from "../../lib/rules/text.ts";
 import { observeForStart } from "../../lib/workflows/observe/observe.ts";
 import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
-import { carryOutAll, planAll, stepCells } from "../../lib/workflows/revive/revive-many.ts";
 import type { StoredSnapshot } from "./folder.ts";
 import { buildWindows, windowsToBuild } from "./layout.ts";
+import { distinctRevivals, type ReportLine, reviveInNewShells, withLostOnes } from "./revivals.ts";
 
-export interface RestoreOptions {
+const DEFAULT_SHELL_WAIT_MS = 5 * SECOND_MS;
+
+/** How a snapshot is restored. */
+export interface SnapshotRestoreOptions {
   dryRun?: boolean;
-  /** Is given each line of the report, with the result that the line is about, if any. */
-  print?: (line: string, result?: RevivalResult) => void;
-  /** Start what each conversation has since become, not the very one that was saved. */
+  /** Start what each conversation has become since the save, and not the conversation that was saved. */
   follow: boolean;
   /** Also start the lost conversations that the snapshot lacks. */
   withLost?: boolean;
+  /** The longest wait for a new shell's prompt. */
   shellWaitMs?: number;
+  /** The default prints each line on stdout. */
+  report?: ReportLine;
 }
 
-/** The revivals, each conversation once, and after them this server's other lost conversations. */
-export function withLostOnes(revivals: Revival[], world: World): Revival[] {
-  const lost = lostConversations(world).filter(({ place }) => place?.socket === currentSocket());
-  return distinct([...revivals, ...lost.map((conversation) => ({ conversation }))]);
-}
-
-function distinct(revivals: Revival[]): Revival[] {
-  return [...Map.groupBy(revivals, ({ conversation }) => conversation.id).values()].map(([first]) => first);
-}
-
-/** False means that a conversation failed to start. */
-export async function restoreSnapshot(snapshot: StoredSnapshot | undefined, options: RestoreOptions): Promise<boolean> {
-  const { dryRun, follow, withLost, shellWaitMs = 5000, print = (line) => console.log("%s", line) } = options;
-  const config = await readConfigOrDefaults();
+/** Restores a snapshot. With no snapshot, there are only the lost conversations of `withLost` to start. */
+export async function restoreSnapshot(
+  snapshot: StoredSnapshot | undefined,
+  options: SnapshotRestoreOptions,
+): Promise<RevivalResult[]> {
+  const { dryRun, follow, withLost, shellWaitMs = DEFAULT_SHELL_WAIT_MS, report = printText } = options;
   const world = await observeForStart({ dryRun });
-  for (const reason of snapshot?.ignored ?? []) warn(`In ${basename(snapshot!.path)}, ${reason}, so it is left out`);
-  const saved = distinct(
-    await Promise.all(
-      (snapshot?.conversations ?? []).map(async (one) => ({
-        conversation: await conversationFromSaved(one, world, { follow }),
-        chosen: true,
-      })),
-    ),
-  );
-  const all = withLostOnes(saved, world);
-  const windows = snapshot ? windowsToBuild(snapshot, world.panes).length : 0;
-  if (windows && dryRun) print(`Would rebuild ${counted(windows, "window")}`);
-  const paneIds = windows && !dryRun ? await buildWindows(snapshot!, currentSocket()) : [];
+  const saved = snapshot ? await savedRevivals(snapshot, world, { follow }) : [];
+  const savedAndLost = withLostOnes(saved, world);
+  const revivals = withLost ? savedAndLost : saved;
+
+  const paneIds = snapshot ? await restoreWindows(snapshot, world, { dryRun, report }) : [];
   const newShells = { paneIds, madeAt: world.now, readyBy: Date.now() + shellWaitMs };
-  const steps = await planAll((withLost ? all : saved).map((revival) => ({ ...revival, newShells })), world, config);
-  if (!steps.length) print("Nothing to restore");
-  const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));
-  const results = await carryOutAll(steps, {
-    dryRun,
-    onResult: (result, index) => print(lineFor(result, index), result),
-  });
-  if (all.length > steps.length) {
-    warn(
-      `This snapshot lacks ${counted(all.length - steps.length, "lost conversation")} (see "claude-restore --dry-run")`,
-    );
-  }
-  return !results.some(isFailure);
+  if (!revivals.length) report("Nothing to restore");
+  const results = await reviveInNewShells(revivals, world, { newShells, dryRun, report });
+
+  const missing = savedAndLost.length - revivals.length;
+  if (missing) warn(`This snapshot lacks ${counted(missing, "lost conversation")} (see "claude-restore --dry-run")`);
+  return results;
+}
+
+/** A revival for each saved conversation. It reports each part of the file that is left out. */
+async function savedRevivals(
+  { path, ignored, conversations }: StoredSnapshot,
+  world: World,
+  { follow }: { follow: boolean },
+): Promise<Revival[]> {
+  for (const reason of ignored) warn(`In ${basename(path)}, ${reason}, so it is left out`);
+  const current = await Promise.all(conversations.map((saved) => conversationFromSaved(saved, world, { follow })));
+  return distinctRevivals(current.map((conversation) => ({ conversation, chosen: true })));
+}
+
+/** Rebuilds the missing windows, and returns the ids of the new panes. */
+async function restoreWindows(
+  snapshot: StoredSnapshot,
+  world: World,
+  { dryRun, report }: { dryRun?: boolean; report: ReportLine },
+): Promise<string[]> {
+  const count = windowsToBuild(snapshot, world.panes).length;
+  if (!count) return [];
+  if (!dryRun) return await buildWindows(snapshot, currentSocket());
+  report(`Would rebuild ${counted(count, "window")}`);
+  return [];
 }

@@ -1,62 +1,81 @@
-/** The running conversations as they are at this moment, for whatever is about to save them. */
+/** Finds the running conversations with their settings of this moment, for a snapshot or a tmux-resurrect save. */
 import { findTranscript } from "../../lib/adapters/claude/transcript.ts";
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
 import { readScreenRows } from "../../lib/adapters/tmux/screens.ts";
 import { fileSize } from "../../lib/basics/files.ts";
-import {
-  type Claude,
-  type Conversation,
-  isSameProcess,
-  type SettingAtOffset,
-  type World,
-} from "../../lib/rules/model.ts";
+import { type Claude, type Conversation, isSameProcess, type Place, type World } from "../../lib/rules/model.ts";
 import { readLiveMode } from "../../lib/rules/screen.ts";
 import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
 import { observe, observeAndRecord } from "../../lib/workflows/observe/observe.ts";
+import type { PlacedConversation } from "./format.ts";
 
-export interface Current {
+/** What a save has to hold. */
+export interface SaveScan {
   world: World;
-  /** Those in this server's panes, in the panes' order. */
-  conversations: Conversation[];
-  /** Claudes in panes whose conversation cannot be known. */
-  unknown: Claude[];
+  /** The conversations in this server's panes, in the order of the panes. */
+  conversations: PlacedConversation[];
+  /** The panes with a Claude whose conversation cannot be known. */
+  unknown: Place[];
 }
 
-/** Scans, and also records a mode that so far shows only on the screen. */
-export async function scanCurrent(dryRun = false): Promise<Current> {
+interface ClaudeAtPlace {
+  claude: Claude;
+  place: Place;
+}
+
+/** Observes this server. It also records a permission mode that so far shows only on the screen. */
+export async function scanForSave({ dryRun }: { dryRun?: boolean } = {}): Promise<SaveScan> {
   const world = observe();
-  const byPane = new Map(world.claudes.map((claude) => [claude.pane, claude]));
-  const claudes = world.panes.flatMap((pane) => byPane.get(pane) ?? []);
+  const running = claudesInPaneOrder(world);
+  const screens = readScreenRows(running.filter(showsItsMode).map(({ place }) => place));
   const records = new Map(world.conversations.map((record) => [record.id, record]));
-  // A dialog hides the real mode, and can show any text in its place.
-  const screens = readScreenRows(
-    claudes.flatMap(({ pane, status }) => status && status !== "waiting" ? pane!.place : []),
-  );
-  const modes: { record: Conversation; permissionMode: SettingAtOffset }[] = [];
-  const current: Current = { world, conversations: [], unknown: [] };
-  for (const claude of claudes) {
-    const { place } = claude.pane!;
+  const scan: SaveScan = { world, conversations: [], unknown: [] };
+  const withNewMode: Conversation[] = [];
+  for (const { claude, place } of running) {
     const record = records.get(claude.formerId ?? claude.id ?? "");
     if (!record) {
-      current.unknown.push(claude);
+      scan.unknown.push(place);
       continue;
     }
     const transcript = record.transcript ?? findTranscript(record);
-    const shown = readLiveMode(screens.get(place.paneId) ?? []);
-    if (shown && shown !== "bypassPermissions" && shown !== record.permissionMode?.value) {
-      record.permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
-      modes.push({ record, permissionMode: record.permissionMode });
+    const mode = changedMode(record, screens.get(place.paneId) ?? []);
+    if (mode) {
+      record.permissionMode = { value: mode, offset: transcript ? fileSize(transcript) : 0 };
+      withNewMode.push(record);
     }
-    // With no hook, only the transcript knows of a change.
+    // Without the hook, only the transcript knows of a changed setting.
     const latest = record.tracked || !transcript ? record : readLatest(record, { skipScreen: true }).conversation;
-    current.conversations.push({ ...latest, transcript, place });
+    scan.conversations.push({ ...latest, transcript, place });
   }
   await observeAndRecord({ dryRun, world });
-  for (const { record: { id, process }, permissionMode } of dryRun ? [] : modes) {
-    await updateRecord(
-      id,
-      (now) => now && isSameProcess(now.process, process) ? { ...now, permissionMode } : undefined,
-    );
+  if (!dryRun) await recordModes(withNewMode);
+  return scan;
+}
+
+function claudesInPaneOrder(world: World): ClaudeAtPlace[] {
+  const byPane = new Map(world.claudes.map((claude) => [claude.pane, claude]));
+  return world.panes.flatMap((pane) => {
+    const claude = byPane.get(pane);
+    return claude ? [{ claude, place: pane.place }] : [];
+  });
+}
+
+/** A dialog hides the real mode, and can show any text in its place. */
+function showsItsMode({ claude: { status } }: ClaudeAtPlace): boolean {
+  return status === "idle" || status === "busy";
+}
+
+/** The mode on the screen, if the record has another. Text on a screen never switches bypass mode on. */
+function changedMode(record: Conversation, screenRows: string[]): string | undefined {
+  const shown = readLiveMode(screenRows);
+  return shown === "bypassPermissions" || shown === record.permissionMode?.value ? undefined : shown;
+}
+
+/** A record whose conversation has been started again since the scan is left alone. */
+async function recordModes(scanned: Conversation[]): Promise<void> {
+  for (const { id, process, permissionMode } of scanned) {
+    await updateRecord(id, (record) => {
+      return record && isSameProcess(record.process, process) ? { ...record, permissionMode } : undefined;
+    });
   }
-  return current;
 }

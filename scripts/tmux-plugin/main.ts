@@ -1,128 +1,124 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../../lib/run.sh"
-/** What `claude.tmux` runs. tmux would show any output over the user's pane, so it goes to a log or the status line. */
-import { basename, dirname, join } from "node:path";
+/** What `claude.tmux` runs: it loads the plugin, or runs the command that a key or a tmux-resurrect hook gives it. */
+import { basename, join, resolve } from "node:path";
 import process from "node:process";
-import { showMessage } from "../../lib/adapters/tmux/clients.ts";
-import { findTmux, readOptions } from "../../lib/adapters/tmux/tmux.ts";
+import { findTmux } from "../../lib/adapters/tmux/tmux.ts";
 import { messageOf, redirectWarnings, setScriptName } from "../../lib/basics/cli/errors.ts";
+import { printText } from "../../lib/basics/cli/output.ts";
+import { runSubcommand, type Subcommands } from "../../lib/basics/cli/subcommands.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
-import { appendLog, openLog } from "../../lib/basics/files.ts";
-import { statePath, tilde } from "../../lib/basics/paths.ts";
+import { openLog } from "../../lib/basics/files.ts";
 import { childProcess, runDetached } from "../../lib/basics/programs.ts";
 import { isTaskCall, runTask } from "../../lib/basics/rerun.ts";
-import { oneLine, quoteShell } from "../../lib/rules/quote.ts";
-import { isFailure, isUp, type RevivalResult } from "../../lib/rules/revival-result.ts";
-import { counted } from "../../lib/rules/text.ts";
+import { quoteShell } from "../../lib/rules/quote.ts";
 import { patchSave } from "../resurrect/patch.ts";
 import { holdBackScript, panesSince, takeOverPanes } from "../resurrect/take-over-panes.ts";
 import { lastGoodSnapshot } from "../snapshot/folder.ts";
 import { restoreSnapshot } from "../snapshot/restore.ts";
-import { saveSnapshot } from "../snapshot/save.ts";
+import { describeSave, saveSnapshot } from "../snapshot/save.ts";
 import { gotoWaiting } from "../watch/go.ts";
+import { logPlugin, logRestoreLine, pluginLogFile, showAndLog, showRestoreSummary } from "./log.ts";
+import { pluginOptions } from "./options.ts";
 import { wirePlugin } from "./wiring.ts";
 
-const ROOT = dirname(dirname(import.meta.dirname!));
-const LOG = statePath("plugin.log");
-const LEVELS = ["debug", "info", "warn", "error"] as const;
+/** The checkout. The plugin always runs from source, where both runtimes set `dirname`. */
+const ROOT = resolve(import.meta.dirname ?? "", "../..");
 
-const [installs, level, autoRestore, delay] = readOptions(
-  "@claude-install",
-  "@claude-log-level",
-  "@claude-resurrect-auto-restore",
-  "@claude-resurrect-restore-delay",
-).map((value) => value.trim().toLowerCase());
-const shellWaitMs = (parseFloat(delay) >= 0 ? parseFloat(delay) : 2) * 1000;
-
-const ACTIONS: Record<string, (args: string[]) => void | Promise<void>> = {
-  load() {
-    wirePlugin(ROOT);
-    if (installs !== "on") return;
-    const output = openLog(LOG);
-    runDetached(["/bin/sh", join(ROOT, "scripts/claude-kit.ts"), "install", "--yes", "--keep-old"], {
-      cwd: "/",
-      output,
-    });
-  },
-  save: async () => tell("info", await saveSnapshot()),
-  restore: () =>
-    report((print) => restoreSnapshot(lastGoodSnapshot(), { follow: true, withLost: true, shellWaitMs, print })),
-  pick: ([client]) => popup(client, "claude-snapshot", "pick"),
-  switch: ([client]) => popup(client, "claude-tmux", "switch", "--client", client),
-  "goto-waiting": async ([client]) => void await gotoWaiting(await readConfigOrDefaults(), client),
-  async "resurrect-saved"([file]) {
-    try {
-      for (const { address, id } of await patchSave(file)) log("debug", `${address} resumes ${id}`);
-    } finally {
-      log("info", await saveSnapshot(basename(file)));
-    }
-  },
-  "resurrect-restoring"([pid]) {
-    console.log("%s", holdBackScript());
-    if (/^(off|false|no|0)$/.test(autoRestore)) return log("info", "@claude-resurrect-auto-restore is off");
-    runDetached(["/bin/sh", join(ROOT, "claude.tmux"), "resume", ...panesSince(Number(pid))], { cwd: "/" });
-  },
-  resume: (paneIds) => report((print) => takeOverPanes(paneIds, shellWaitMs, print)),
+/** Every key passes the name of the client that pressed it. */
+const SUBCOMMANDS: Subcommands<Record<never, never>> = {
+  load: { run: load },
+  save: { maxWords: 1, run: save },
+  restore: { maxWords: 1, run: restore },
+  pick: { minWords: 1, needs: "a client", run: ({ words: [client] }) => openPicker(client) },
+  switch: { minWords: 1, needs: "a client", run: ({ words: [client] }) => openSwitcher(client) },
+  "goto-waiting": { maxWords: 1, run: ({ words: [client] }) => showNextWaiting(client) },
+  "resurrect-saved": { hidden: true, minWords: 1, run: ({ words: [file] }) => afterResurrectSave(file) },
+  "resurrect-restoring": { hidden: true, minWords: 1, run: ({ words: [pid] }) => beforeResurrectStarts(Number(pid)) },
+  resume: { hidden: true, maxWords: Infinity, run: ({ words }) => resumeInPanes(words) },
 };
-
-function popup(client: string, script: string, ...args: string[]): void {
-  const command = ["/bin/sh", join(ROOT, "scripts", `${script}.ts`), ...args];
-  // After a failure the popup stays, with the reason.
-  childProcess().spawnSync(findTmux(), [
-    "display-popup",
-    "-c",
-    client,
-    "-EE",
-    "-w",
-    "90%",
-    "-h",
-    "80%",
-    // A shell that stayed would take a Ctrl-C at one of our prompts for a failure.
-    `exec ${command.map(quoteShell).join(" ")}`,
-  ]);
-}
-
-function log(severity: typeof LEVELS[number], text: string): void {
-  const least = LEVELS.find((known) => known === level) ?? "info";
-  if (LEVELS.indexOf(severity) < LEVELS.indexOf(least)) return;
-  appendLog(LOG, `${new Date().toISOString()} ${severity} ${oneLine(text)}`);
-}
-
-function tell(severity: typeof LEVELS[number], text: string): void {
-  showMessage(`Claude: ${text}`);
-  log(severity, text);
-}
-
-async function report(
-  restore: (print: (line: string, result?: RevivalResult) => void) => Promise<boolean>,
-): Promise<void> {
-  const results: RevivalResult[] = [];
-  const ok = await restore((line, result) => {
-    if (result) results.push(result);
-    log(result && isFailure(result) ? "error" : "info", line);
-  });
-  const up = results.filter(isUp).length;
-  const rest = up < results.length ? `; for the rest, see ${tilde(LOG)}` : "";
-  tell(ok ? "info" : "error", `${counted(up, "conversation")} up${rest}`);
-}
 
 async function main(argv: string[]): Promise<void> {
   setScriptName("claude.tmux");
   if (isTaskCall(argv)) return await runTask(argv);
-  const [action = "load", ...args] = argv;
-  redirectWarnings((text) => log("warn", text));
+  const words = argv.length ? argv : ["load"];
+  redirectWarnings((text) => logPlugin("warn", text));
   try {
-    if (!Object.hasOwn(ACTIONS, action)) throw new Error("it is not a command of the plugin");
-    log("debug", [action, ...args].join(" "));
-    await ACTIONS[action](args);
+    logPlugin("debug", words.join(" "));
+    await runSubcommand(SUBCOMMANDS, { flags: {}, words, passedOn: [] });
   } catch (error) {
-    // A plugin that did not load must say so where it was run from.
-    if (action === "load") {
-      console.error("%s", `claude.tmux: ${messageOf(error)}`);
-      process.exitCode = 1;
-    }
-    tell("error", `${action} failed: ${messageOf(error)}`);
+    reportFailure(words[0], error);
   }
+}
+
+function reportFailure(command: string, error: unknown): void {
+  // A plugin that did not load must say so where it was run from.
+  if (command === "load") {
+    console.error("%s", `claude.tmux: ${messageOf(error)}`);
+    process.exitCode = 1;
+  }
+  showAndLog("error", `${command} failed: ${messageOf(error)}`);
+}
+
+function load(): void {
+  wirePlugin(ROOT);
+  if (!pluginOptions().installs) return;
+  const install = scriptCommand("claude-kit", "install", "--yes", "--keep-old");
+  runDetached(install, { cwd: "/", output: openLog(pluginLogFile()) });
+}
+
+async function save(): Promise<void> {
+  showAndLog("info", describeSave(await saveSnapshot()));
+}
+
+async function restore(): Promise<void> {
+  const { shellWaitMs } = pluginOptions();
+  const options = { follow: true, withLost: true, shellWaitMs, report: logRestoreLine };
+  showRestoreSummary(await restoreSnapshot(lastGoodSnapshot(), options));
+}
+
+function openPicker(client: string): void {
+  openPopup(client, scriptCommand("claude-snapshot", "pick"));
+}
+
+function openSwitcher(client: string): void {
+  openPopup(client, scriptCommand("claude-tmux", "switch", "--client", client));
+}
+
+async function showNextWaiting(client: string | undefined): Promise<void> {
+  await gotoWaiting(await readConfigOrDefaults(), client);
+}
+
+/** The snapshot is taken even if the save cannot be patched. */
+async function afterResurrectSave(file: string): Promise<void> {
+  try {
+    for (const { address, id } of await patchSave(file)) logPlugin("debug", `${address} resumes ${id}`);
+  } finally {
+    logPlugin("info", describeSave(await saveSnapshot(basename(file))));
+  }
+}
+
+/** tmux-resurrect waits for this command and evaluates its output, so the conversations start in another process. */
+function beforeResurrectStarts(restorePid: number): void {
+  printText(holdBackScript());
+  if (!pluginOptions().autoRestores) return logPlugin("info", "@claude-resurrect-auto-restore is off");
+  runDetached(["/bin/sh", join(ROOT, "claude.tmux"), "resume", ...panesSince(restorePid)], { cwd: "/" });
+}
+
+async function resumeInPanes(paneIds: string[]): Promise<void> {
+  const { shellWaitMs } = pluginOptions();
+  showRestoreSummary(await takeOverPanes(paneIds, { shellWaitMs, report: logRestoreLine }));
+}
+
+function scriptCommand(name: string, ...args: string[]): string[] {
+  return ["/bin/sh", join(ROOT, "scripts", `${name}.ts`), ...args];
+}
+
+function openPopup(client: string, command: string[]): void {
+  // Without "exec", the shell would stay, and would take a Ctrl-C at one of our prompts for a failure.
+  const shellCommand = `exec ${command.map(quoteShell).join(" ")}`;
+  // With -EE, the popup stays open after a failure, so that the user can read the reason.
+  childProcess().spawnSync(findTmux(), ["display-popup", "-c", client, "-EE", "-w", "90%", "-h", "80%", shellCommand]);
 }
 
 if (import.meta.main) await main(process.argv.slice(2));

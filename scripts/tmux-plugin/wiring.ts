@@ -1,76 +1,115 @@
-/** Sets the plugin's keys, and its part of tmux-resurrect's options. Doing so again changes nothing. */
+/** Sets the plugin's keys, and its part of tmux-resurrect's options. Wiring a second time changes nothing. */
 import { join } from "node:path";
 import { readOptions, tmux } from "../../lib/adapters/tmux/tmux.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
-import { withClaude } from "../resurrect/lines.ts";
+import { withClaudeListed } from "../resurrect/processes-option.ts";
+
+/** A tmux command, as its words. */
+type TmuxCommand = string[];
+type OptionValues = Record<string, string>;
 
 const SAVE_HOOK = "@resurrect-hook-post-save-layout";
 const RESTORE_HOOK = "@resurrect-hook-pre-restore-pane-processes";
 const PROCESSES = "@resurrect-processes";
-/** tmux-resurrect sets the path of its script as it loads. */
+/** tmux-resurrect sets this option as it loads. */
+const RESURRECT_SCRIPT = "@resurrect-save-script-path";
+
+/** The plugin's commands that have a key. tmux-resurrect's own keys save and restore whenever it is loaded. */
+const KEYS = [
+  { command: "pick", option: "@claude-resurrect-picker-key", defaultKey: "R" },
+  { command: "switch", option: "@claude-switch-key", defaultKey: "C" },
+  { command: "goto-waiting", option: "@claude-waiting-key", defaultKey: "W" },
+  { command: "save", option: "@claude-save-key", defaultKey: "C-s", yieldsToResurrect: true },
+  { command: "restore", option: "@claude-restore-key", defaultKey: "C-r", yieldsToResurrect: true },
+];
+
+/** The plugin loads again whenever one of these options changes. */
 const WATCHED = [
   SAVE_HOOK,
   RESTORE_HOOK,
   PROCESSES,
-  "@claude-save-key",
-  "@claude-restore-key",
-  "@claude-resurrect-picker-key",
-  "@claude-switch-key",
-  "@claude-waiting-key",
-  "@resurrect-save-script-path",
+  ...KEYS.map(({ option }) => option),
+  RESURRECT_SCRIPT,
   "@claude-install",
 ];
+
 /**
- * A hook that is set by index leaves the user's own in place. No option's hook fires until there is a session,
- * and unlike `session-created`, `after-new-session` ends before the command that made the first one returns.
+ * Setting a hook by index leaves the user's own hooks in place. `after-set-option` does not fire until there is a
+ * session. Unlike `session-created`, `after-new-session` ends before the command that made the first session returns.
  */
 const TMUX_HOOKS = ["after-set-option[2587]", "after-new-session[2587]"];
-/** It stands for the user's hook where there is none, and takes the arguments that tmux-resurrect appends. */
+
+/** This command stands in for a missing hook of the user's, and takes the arguments that tmux-resurrect appends. */
 const NO_HOOK = ": no other hook ";
+/** A shell variable that is set before our part of a hook and unset after it, so that our part can be found again. */
 const MARK = "claude_tmux_kit";
+const OUR_PART = new RegExp(`${MARK}=1; .*?; unset ${MARK}; (${NO_HOOK}\\s*(;|&&)?)?`, "gs");
 
-/** One of tmux-resurrect's hooks, with ours before the user's: only the last command gets the appended arguments. */
-export function withOurHook(hook: string, ours: string): string {
-  const theirs = hook.replace(new RegExp(`${MARK}=1; .*?; unset ${MARK}; (${NO_HOOK}\\s*(;|&&)?)?`, "gs"), "").trim();
-  return `${MARK}=1; ${ours}; unset ${MARK}; ${theirs.replace(/;$/, "; :") || NO_HOOK}`;
-}
-
-/** Wires the plugin whose checkout is `root`, and has tmux do so again whenever an option that it rests on changes. */
+/** Wires the plugin whose checkout is `root`, and makes tmux wire it again whenever a watched option changes. */
 export function wirePlugin(root: string): void {
-  const [save, restore, processes, saveKeys, restoreKeys, pickerKeys, switchKeys, waitingKeys, resurrect] = readOptions(
-    ...WATCHED,
-  );
-  const plugin = `/bin/sh ${quoteShell(join(root, "claude.tmux"))}`;
-  const state = WATCHED.map((name) => `#{${name}}`).join("|");
-  const rewire = `if-shell -F "#{!=:${state},#{@claude-wired}}" { run-shell "#{@claude-plugin} load" }`;
-  const bind = (keys: string, action: string): string[][] =>
-    keys.trim().split(/\s+/).map((
-      key,
-    ) => ["bind-key", key, "run-shell", "-b", `#{@claude-plugin} ${action} #{q:client_name}`]);
-  const keys = [
-    ["pick", pickerKeys, "R"],
-    ["switch", switchKeys, "C"],
-    ["goto-waiting", waitingKeys, "W"],
-    ...resurrect ? [] : [["save", saveKeys, "C-s"], ["restore", restoreKeys, "C-r"]],
-  ];
+  const values = readOptions(...WATCHED);
+  const options = Object.fromEntries(WATCHED.map((name, index) => [name, values[index]]));
   tmux(undefined, [
+    // The tmux hooks are off while the options are set, or each change would load the plugin again.
     ...TMUX_HOOKS.map((hook) => ["set-hook", "-gu", hook]),
-    ["set-option", "-g", "@claude-plugin", plugin],
-    ["set-option", "-g", "@claude-tmux", `/bin/sh ${quoteShell(join(root, "scripts/claude-tmux.ts"))}`],
-    ["set-option", "-g", "@claude-status", "#(#{@claude-tmux} count)"],
-    ["set-option", "-g", SAVE_HOOK, withOurHook(save, `${plugin} resurrect-saved "$1"`)],
-    ["set-option", "-g", RESTORE_HOOK, withOurHook(restore, `eval "$(${plugin} resurrect-restoring $$)"`)],
-    ["set-option", "-g", PROCESSES, withClaude(processes)],
-    ["set-option", "-gF", "@claude-wired", state],
-    ...TMUX_HOOKS.map((hook) => ["set-hook", "-g", hook, rewire]),
-    ...ownKeys().map((key) => ["unbind-key", key]),
-    // The default keys go first, so that a user's choice of one of them for another job wins.
-    ...keys.flatMap(([action, given, usual]) => given ? [] : bind(usual, action)),
-    ...keys.flatMap(([action, given]) => given && !/^(off|none)$/i.test(given) ? bind(given, action) : []),
+    ...optionCommands(root, options),
+    ...watchCommands(),
+    ...boundKeys().map((key) => ["unbind-key", key]),
+    ...bindCommands(options),
   ]);
 }
 
-function ownKeys(): string[] {
+function optionCommands(root: string, options: OptionValues): TmuxCommand[] {
+  const plugin = `/bin/sh ${quoteShell(join(root, "claude.tmux"))}`;
+  const wanted = {
+    "@claude-plugin": plugin,
+    "@claude-tmux": `/bin/sh ${quoteShell(join(root, "scripts/claude-tmux.ts"))}`,
+    "@claude-status": "#(#{@claude-tmux} count)",
+    [SAVE_HOOK]: withOurHook(options[SAVE_HOOK], `${plugin} resurrect-saved "$1"`),
+    [RESTORE_HOOK]: withOurHook(options[RESTORE_HOOK], `eval "$(${plugin} resurrect-restoring $$)"`),
+    [PROCESSES]: withClaudeListed(options[PROCESSES]),
+  };
+  return Object.entries(wanted).map(([name, value]) => ["set-option", "-g", name, value]);
+}
+
+/** A tmux-resurrect hook with our command before the user's, because only the last command gets the arguments. */
+export function withOurHook(hook: string, ours: string): string {
+  const theirs = hook.replace(OUR_PART, "").trim();
+  // After a final ";", the appended arguments would run as a command.
+  const last = theirs.replace(/;$/, "; :") || NO_HOOK;
+  return `${MARK}=1; ${ours}; unset ${MARK}; ${last}`;
+}
+
+/** `@claude-wired` holds the watched options' values, and the hooks load the plugin when those values differ. */
+function watchCommands(): TmuxCommand[] {
+  const values = WATCHED.map((name) => `#{${name}}`).join("|");
+  const loadIfChanged = `if-shell -F "#{!=:${values},#{@claude-wired}}" { run-shell "#{@claude-plugin} load" }`;
+  return [
+    ["set-option", "-gF", "@claude-wired", values],
+    ...TMUX_HOOKS.map((hook) => ["set-hook", "-g", hook, loadIfChanged]),
+  ];
+}
+
+/** The keys that an earlier load bound. */
+function boundKeys(): string[] {
   const bindings = tmux(undefined, [["list-keys", "-T", "prefix"]]);
-  return [...bindings.matchAll(/-T prefix +\\?(\S+) +run-shell -b "#\{@claude-plugin\}/g)].map((match) => match[1]);
+  return [...bindings.matchAll(/-T prefix +\\?(\S+) +run-shell -b "#\{@claude-plugin\}/g)].map(([, key]) => key);
+}
+
+function bindCommands(options: OptionValues): TmuxCommand[] {
+  const defaults: TmuxCommand[] = [];
+  const chosen: TmuxCommand[] = [];
+  for (const { command, option, defaultKey, yieldsToResurrect } of KEYS) {
+    const keys = options[option];
+    if (yieldsToResurrect && options[RESURRECT_SCRIPT]) continue;
+    if (/^(off|none)$/i.test(keys)) continue;
+    if (keys) chosen.push(...keys.trim().split(/\s+/).map((key) => bindCommand(key, command)));
+    else defaults.push(bindCommand(defaultKey, command));
+  }
+  // The default keys are bound first, so that the user can choose one of them for another command.
+  return [...defaults, ...chosen];
+}
+
+function bindCommand(key: string, command: string): TmuxCommand {
+  return ["bind-key", key, "run-shell", "-b", `#{@claude-plugin} ${command} #{q:client_name}`];
 }

@@ -68,3 +68,13 @@ test("a Claude named by its version, or on a shifted line, is patched; an unknow
   box.write("my saves/last", box.read("save"));
   assert.match(await box.ok(["resurrect-patch"]), /app:0.0 .* unchanged/);
 });
+
+test("a save of mode 0664 keeps that mode when it is patched, and its name may follow --", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  const file = box.write("-save", "pane\tclaude-app\t0\t1\t:*\t0\tx\t:/tmp\t1\tclaude\t:claude\n");
+  fs.chmodSync(file, 0o664);
+  await box.ok(["resurrect-patch", "--", "-save"]);
+  assert.match(box.read("-save"), new RegExp(`--resume ${id}`));
+  assert.equal(fs.statSync(file).mode & 0o777, 0o664);
+});

@@ -164,3 +164,51 @@ for (const withFzf of [true, false]) {
     assert.deepEqual(box.liveIds(), [id]);
   });
 }
+
+const snapshotOf = (id, timestamp) => ({ version: 2, timestamp, sessions: [{ session_id: id, cwd: "/" }] });
+
+test("a word after -- names the snapshot, and is never dropped", async () => {
+  await using box = await sandbox();
+  box.write(`${DIR}/snapshot-1.json`, snapshotOf("older", 1));
+  box.write(`${DIR}/snapshot-2.json`, snapshotOf("newest", 2));
+  const plan = await box.ok(["claude-snapshot", "restore", "--dry-run", "--", "1"]);
+  assert.deepEqual([/older/.test(plan), /newest/.test(plan)], [true, false]);
+  assert.match(await box.fails(["claude-snapshot", "restore", "--", "3"]), /Cannot find the snapshot "3"/);
+  for (const words of [["restore", "1", "--", "2"], ["save", "--", "1"], ["list", "--", "1"]]) {
+    assert.equal((await box.run(["claude-snapshot", ...words])).code, 2);
+  }
+});
+
+test("when old snapshots are deleted, a damaged one is set aside and a newer one stays, and both are reported", async () => {
+  await using box = await sandbox();
+  const newer = '{"version":3,"timestamp":2}';
+  box.write(`${DIR}/snapshot-cut.json`, '{"version":2,"timestamp":1,');
+  box.write(`${DIR}/snapshot-newer.json`, newer);
+  fs.utimesSync(box.write(`${DIR}/snapshot-empty.json`, ""), 3, 3);
+  for (let at = 100; at < 200; at++) box.write(`${DIR}/snapshot-${at}.json`, snapshotOf("a", at));
+  assert.match((await box.run(["claude-snapshot", "list"])).stderr, /snapshot-empty.json: it is cut short/);
+
+  const { stderr } = await box.run(["claude-snapshot", "save"]);
+  assert.match(stderr, /empty.json was damaged.*newer.json: it is of version 3.*cut.json was damaged/s);
+  const files = ["cut.json.damaged", "newer.json", "100.json"].map((name) => box.read(`${DIR}/snapshot-${name}`));
+  assert.deepEqual(files, ['{"version":2,"timestamp":1,', newer, undefined]);
+});
+
+test("a save replaces neither a newer nor a damaged claude-sessions.json unreported, and keeps its mode", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  const copy = ".tmux/resurrect/claude-sessions.json";
+  const save = async (text) => {
+    fs.chmodSync(box.write(copy, text), 0o664);
+    return (await box.run(["claude-snapshot", "save"])).stderr;
+  };
+  const newer = '{"version":3,"claude_tmux":{}}';
+  assert.match(await save(newer), /version 3.*left as it is/);
+  assert.equal(box.read(copy), newer);
+
+  assert.match(await save('{"claude_tmux":'), /was damaged/);
+  assert.deepEqual([box.read(`${copy}.damaged`), box.read(copy).includes(id)], ['{"claude_tmux":', true]);
+
+  assert.equal(await save(snapshotOf("other", 1)), "");
+  assert.deepEqual([box.read(copy).includes(id), fs.statSync(box.path(copy)).mode & 0o777], [true, 0o664]);
+});

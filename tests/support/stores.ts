@@ -9,9 +9,11 @@ import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
 import { home } from "../../lib/basics/paths.ts";
 import { readKeptRows, updateRows } from "../../scripts/keep/list-file.ts";
 import { readNotes, updateNotes } from "../../scripts/keep/notes.ts";
-import { patchSave, readSave } from "../../scripts/resurrect/patch.ts";
-import { shelve, snapshots } from "../../scripts/snapshot/folder.ts";
+import { patchSave } from "../../scripts/resurrect/patch.ts";
+import { readSave } from "../../scripts/resurrect/save-file.ts";
+import { snapshots } from "../../scripts/snapshot/folder.ts";
 import { formatSnapshot } from "../../scripts/snapshot/format.ts";
+import { storeSnapshot } from "../../scripts/snapshot/store.ts";
 
 const sample = JSON.parse(readFileSync(join(import.meta.dirname!, "../samples/stored/conversation-1.json"), "utf8"));
 const { id } = sample;
@@ -38,7 +40,7 @@ export const STORES: Record<string, { write(number: number): unknown; read(): nu
   },
   snapshots: {
     write: (number) =>
-      shelve(() => Promise.resolve({ text: formatSnapshot([numbered(number)], [], number), count: 1 })),
+      storeSnapshot(() => Promise.resolve({ text: formatSnapshot([numbered(number)], [], number), count: 1 })),
     read() {
       const all = [...snapshots()];
       const numbers = all.map(({ conversations: [{ record }] }) => Number(record!.options[1]));
