@@ -21,7 +21,7 @@ import type { KeptRow } from "./list-format.ts";
 import { updateNotes } from "./notes.ts";
 import { withRemoteControl } from "./remote-control.ts";
 import { carryOutKept } from "./start.ts";
-import { tellUser } from "./tell-user.ts";
+import { sendKeeperNotice } from "./notices.ts";
 import { followsRenames, keeperProgram } from "./variables.ts";
 
 const LOCK_TIMEOUT_MS = 10 * MINUTE_MS;
@@ -105,7 +105,7 @@ function explainMissingBypass(starting: Kept[]): void {
   const rows = starting.filter(({ notes, whyReadOnly }) => !notes.told && !whyReadOnly).map(({ row }) => row);
   if (!rows.length) return;
   const names = rows.map(({ name }) => name).join(", ");
-  tellUser(
+  sendKeeperNotice(
     `Unlike claude-session-keeper, this keeper does not add bypass mode, so ${names} will start without it ` +
       '("claude-keep add <name> --bypass" asks for it at the next start)',
   );

@@ -7,7 +7,7 @@ import { carryOut } from "../../lib/workflows/revive/revive.ts";
 import { describeBackoff } from "./crashes.ts";
 import type { Kept } from "./kept.ts";
 import { updateNotes } from "./notes.ts";
-import { tellUser } from "./tell-user.ts";
+import { sendKeeperNotice } from "./notices.ts";
 import { keeperTimeoutMs, minFreeMib } from "./variables.ts";
 
 const MIB = 2 ** 20;
@@ -31,7 +31,7 @@ export async function carryOutKept(kept: Kept, step: Step, { dryRun }: { dryRun?
 function reportBackoffOnce({ row, notes: { starts } }: Kept, backoff: string): void {
   if (!starts || starts.reported) return;
   updateNotes(row.id, { starts: { ...starts, reported: true } });
-  tellUser(`${row.name}: ${backoff}`);
+  sendKeeperNotice(`${row.name}: ${backoff}`);
 }
 
 function describeLowMemory(): string | undefined {

@@ -16,3 +16,18 @@ test("--every takes any duration of whole minutes that repeats from day to day",
   assert.deepEqual(timesOf("1d"), [{ hours: [0], minutes: [0] }]);
   for (const text of ["30s", "0", "1.5h", "2d"]) assert.throws(() => timesOf(text), /--every takes/, text);
 });
+
+test("timetables are read as people type them, and one that does not repeat daily is refused", () => {
+  assert.deepEqual(parseTimetable({ at: "07:05, 18:30", on: "Saturday-MON, wed" }), {
+    times: [{ hours: [7], minutes: [5] }, { hours: [18], minutes: [30] }],
+    days: [0, 1, 3, 6],
+  });
+  for (let minutes = 0; minutes <= 1500; minutes++) {
+    const read = () => parseTimetable({ every: `${minutes}m` }).times[0];
+    if (60 % minutes !== 0 && (minutes % 60 || 1440 % minutes !== 0)) assert.throws(read, /--every takes/);
+    else assert.equal(read().hours.length * read().minutes.length, 1440 / minutes);
+  }
+  for (const on of ["s", "mon-", "mon-tue-wed", "someday"]) {
+    assert.throws(() => parseTimetable({ at: "9:00", on }), /--on/);
+  }
+});

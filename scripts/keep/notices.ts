@@ -5,7 +5,7 @@ import { findProgram, runDetached } from "../../lib/basics/programs.ts";
 import { keeperNotifyCommand } from "./variables.ts";
 
 /** Prints a warning, and runs `KEEP_NOTIFY_CMD` with the message as its last argument. */
-export function tellUser(message: string): void {
+export function sendKeeperNotice(message: string): void {
   warn(message);
   const command = keeperNotifyCommand();
   if (!command) return;
