@@ -13,11 +13,12 @@ import { COMMANDS, HOOKS } from "../lib/basics/manifest.ts";
 import { addSchedule, listSchedules, removeSchedules } from "./jobs/schedules.ts";
 import { installServices, SERVICES, showServices, uninstallServices } from "./jobs/services.ts";
 import { type Answer, propose } from "./kit/changes.ts";
-import { COMPANIONS, planUnwire, planWire, warmUpLcm } from "./kit/companions.ts";
+import { warmUpLcm } from "./kit/companions/lcm.ts";
+import { COMPANIONS, planUnwire, planWire } from "./kit/companions/wire.ts";
 import { completionScript, SHELLS } from "./kit/completions.ts";
-import { doctor } from "./kit/doctor/doctor.ts";
+import { runDoctor } from "./kit/doctor/doctor.ts";
 import { install, PROFILES } from "./kit/install.ts";
-import { handToOrigin } from "./kit/installed-files.ts";
+import { handToOrigin } from "./kit/origin.ts";
 import { configSchema } from "./kit/schema.ts";
 import { showConfig } from "./kit/show-config.ts";
 import { uninstall } from "./kit/uninstall.ts";
@@ -138,7 +139,7 @@ const subcommands: Subcommands<typeof flags> = {
     run: runInstall,
   },
   uninstall: { flags: ["yes", "dry-run"], run: runUninstall },
-  doctor: { flags: ["json"], run: ({ flags }) => doctor(!!flags.json) },
+  doctor: { flags: ["json"], run: ({ flags }) => runDoctor({ json: flags.json }) },
   config: { flags: ["json", "schema"], run: runConfig },
   wire: { flags: ["yes", "dry-run"], maxWords: 2, complete: completeFirstWord(COMPANIONS), run: runWire },
   unwire: { flags: ["yes", "dry-run"], maxWords: 2, complete: completeFirstWord(COMPANIONS), run: runUnwire },

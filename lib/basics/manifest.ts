@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { home } from "./paths.ts";
 
-/** In `scripts/`; installed in `~/.local/bin`. */
+/** The commands. Their sources are in `scripts/`, and they are installed in `~/.local/bin`. */
 export const COMMANDS = [
   "claude-launch",
   "ensure-session",
@@ -25,7 +25,7 @@ export function binDir(): string {
   return join(home(), ".local/bin");
 }
 
-/** In `hooks/`; installed in `~/.claude/hooks`. */
+/** The programs that only Claude Code calls. Their sources are in `hooks/`, and they are installed in `~/.claude/hooks`. */
 export const HOOKS = ["session-track", "status-line"];
 
 /** A program's source file, from the top of the checkout. */
@@ -33,53 +33,47 @@ export function sourceOf(name: string): string {
   return `${HOOKS.includes(name) ? "hooks" : "scripts"}/${name}.ts`;
 }
 
-/** One step of an installation. */
-export interface Change {
-  /** For the user to read. */
-  what: string;
-  make(): void | Promise<void>;
-}
-
 /** One of our entries in `settings.json`. */
 export interface Wiring {
-  /** A hook or a command. */
+  /** The program to run: a name from `HOOKS` or `COMMANDS`. */
   hook: string;
   args?: string;
-  /** One that is younger than Claude Code 1.0.85 also goes in `versions.ts`. */
+  /** An event that Claude Code 1.0.85 did not have must also be listed in `versions.ts`. */
   event: string;
   matcher?: string;
-  /** The turn does not wait for it. */
+  /** The turn does not wait for the hook. */
   async?: boolean;
-  /** Another hook for the same event would work against it. */
+  /** The hook must be the only one for its event, since another would work against it. */
   alone?: boolean;
 }
 
+/** The entries that every installation adds. */
 export const WIRINGS: Wiring[] = [
-  // These two must not overtake each other at /clear, and the second must see the pane before Claude has gone.
+  // These two are not async: they must keep their order at /clear, and SessionEnd must see the pane before Claude exits.
   { hook: "session-track", event: "SessionStart" },
   { hook: "session-track", event: "SessionEnd" },
   { hook: "session-track", event: "UserPromptSubmit", async: true },
   { hook: "session-track", event: "Stop", async: true },
   { hook: "session-track", event: "PostToolUse", matcher: "EnterPlanMode|ExitPlanMode", async: true },
-  ...Object.entries({
-    SessionStart: "on-start",
-    UserPromptSubmit: "on-prompt",
-    Stop: "on-stop",
-    StopFailure: "on-stop",
-    PermissionRequest: "on-notification",
-    Notification: "on-notification",
-    SessionEnd: "on-session-end",
-  }).map(([event, name]) => ({ hook: "claude-tmux", args: `hook ${name}`, event, async: true })),
-  ...["SessionStart", "PreCompact", "Stop"].map((event) => ({ hook: "specstory-sync", event, async: true })),
+  { hook: "claude-tmux", args: "hook on-start", event: "SessionStart", async: true },
+  { hook: "claude-tmux", args: "hook on-prompt", event: "UserPromptSubmit", async: true },
+  { hook: "claude-tmux", args: "hook on-stop", event: "Stop", async: true },
+  { hook: "claude-tmux", args: "hook on-stop", event: "StopFailure", async: true },
+  { hook: "claude-tmux", args: "hook on-notification", event: "PermissionRequest", async: true },
+  { hook: "claude-tmux", args: "hook on-notification", event: "Notification", async: true },
+  { hook: "claude-tmux", args: "hook on-session-end", event: "SessionEnd", async: true },
+  { hook: "specstory-sync", event: "SessionStart", async: true },
+  { hook: "specstory-sync", event: "PreCompact", async: true },
+  { hook: "specstory-sync", event: "Stop", async: true },
 ];
 
-/** Added by `--worktrees`. */
+/** The entries that `--worktrees` adds. */
 export const WORKTREE_WIRINGS: Wiring[] = [
   { hook: "worktree-create", event: "WorktreeCreate", alone: true },
   { hook: "worktree-remove", event: "WorktreeRemove", alone: true },
 ];
 
-/** The line by which a built file is known as ours. */
+/** The line that marks a built file as ours. */
 export function signature(name: string): string {
   return `// claude-tmux-kit: ${name}`;
 }

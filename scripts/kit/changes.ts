@@ -1,31 +1,55 @@
-/** Shows what a command would change, asks, and does it. */
+/** Shows what a command would change, asks for consent, and makes the changes. */
 import { confirm, hasTerminal } from "../../lib/basics/cli/ask.ts";
+import { printText } from "../../lib/basics/cli/output.ts";
 import { withLock } from "../../lib/basics/lock.ts";
-import type { Change } from "../../lib/basics/manifest.ts";
+import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 
+/** One planned step of `install`, `uninstall`, `wire` or `unwire`. */
+export interface Change {
+  /** The step's line in the list that the user agrees to. */
+  what: string;
+  make(): void | Promise<void>;
+}
+
+/** The user's answer, as far as the flags give it. */
 export type Answer = "yes" | "ask" | "dry run";
 
+/** What a command says around its list of changes. */
 export interface Wording {
-  /** Before the list, as a question, when it is done, and when there is nothing to do. */
   heading: string;
   question: string;
   done: string;
+  /** Printed in place of the rest when the list is empty. */
   nothing: string;
 }
 
-/** False means that the user said no. */
-export async function propose(changes: Change[], answer: Answer, words: Wording): Promise<boolean> {
-  const lines = changes.map(({ what }) => `  ${oneLine(what)}`);
-  console.log("%s", changes.length ? [words.heading, ...lines].join("\n") : words.nothing);
-  if (answer === "dry run" || !changes.length) return true;
-  if (answer === "ask") {
-    if (!hasTerminal()) throw new Error('Cannot ask without a terminal, so nothing was changed (add "--yes")');
-    if (!confirm(words.question, "yes")) return false;
+const LOCK_TIMEOUT_MS = 5 * MINUTE_MS;
+
+/** Lists the changes and, once the user agrees, makes them. It returns false if the user said no. */
+export async function propose(changes: Change[], answer: Answer, wording: Wording): Promise<boolean> {
+  if (!changes.length) {
+    printText(wording.nothing);
+    return true;
   }
-  await withLock("install", async () => {
-    for (const change of changes) await change.make();
-  }, 300_000);
-  console.log("%s", words.done);
+  printList(wording.heading, changes);
+  if (answer === "dry run") return true;
+  if (answer === "ask" && !askForConsent(wording.question)) return false;
+  await withLock("install", () => makeAll(changes), LOCK_TIMEOUT_MS);
+  printText(wording.done);
   return true;
+}
+
+/** Prints a heading, and an indented line for each item. */
+export function printList(heading: string, items: { what: string }[]): void {
+  printText([heading, ...items.map(({ what }) => `  ${oneLine(what)}`)].join("\n"));
+}
+
+function askForConsent(question: string): boolean {
+  if (!hasTerminal()) throw new Error('Cannot ask without a terminal, so nothing was changed (add "--yes")');
+  return confirm(question, "yes");
+}
+
+async function makeAll(changes: Change[]): Promise<void> {
+  for (const change of changes) await change.make();
 }

@@ -1,9 +1,10 @@
-/** Completions for three shells. Each only asks the command itself, so none goes out of date. */
+/** Completion scripts for three shells. Each script asks the command itself for its words, so none goes out of date. */
 import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { COMMANDS } from "../../lib/basics/manifest.ts";
 
 const NAMES = COMMANDS.join(" ");
 
+/** Each shell's completion script. */
 export const SHELLS: Record<string, string> = {
   bash: `_claude_tmux_kit() {
   local word quoted typed=\${2//\\\\/}
@@ -30,6 +31,7 @@ for name in ${NAMES}
 end`,
 };
 
+/** The completion script for the shell that the user named. */
 export function completionScript(shell: string | undefined): string {
   if (!shell || !Object.hasOwn(SHELLS, shell)) throw new UsageError('"completions" takes bash, zsh or fish');
   return SHELLS[shell];

@@ -1,100 +1,91 @@
-/** Our commands and hooks, as files: where they come from, and which are installed. */
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
+/** Our commands and hooks as installed files: where each goes, what is there now, and how to add or delete it. */
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
+import { hooksDir } from "../../lib/adapters/claude/account-layout.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
-import { ifPresent, linkAtomic, makeDir, readText, realPath, writeAtomic } from "../../lib/basics/files.ts";
-import { type Change, COMMANDS, HOOKS, signature, sourceOf } from "../../lib/basics/manifest.ts";
-import { statePath, tilde } from "../../lib/basics/paths.ts";
-import { childProcess } from "../../lib/basics/programs.ts";
+import { ifPresent, linkAtomic, makeDir, readText, realPath, removeFile, writeAtomic } from "../../lib/basics/files.ts";
+import { binDir, HOOKS, signature } from "../../lib/basics/manifest.ts";
+import { tilde } from "../../lib/basics/paths.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
-import { build, distOf, isBuilt } from "./build.ts";
-import { installedPath } from "./wire-settings.ts";
+import type { Change } from "./changes.ts";
 
-/** What is at a program's place. A package manager's link is ours to run, but not to change. */
-export function whatIsAt(name: string): "nothing" | "copy" | "link" | "dead link" | "package" | "foreign" {
-  const stat = ifPresent(() => lstatSync(installedPath(name)));
-  const text = stat?.isDirectory() ? "" : readText(installedPath(name));
+/**
+ * What occupies a program's installed path. "copy", "link" and "dead link" are the installer's. "package" is a package
+ * manager's link to our program, which we may run but not change. "foreign" is someone else's file.
+ */
+export type Occupant = "nothing" | "copy" | "link" | "dead link" | "package" | "foreign";
+
+/** One program to install. */
+export interface ProgramRequest {
+  name: string;
+  /** The file to copy, or to link to. */
+  source: string;
+  link: boolean;
+  occupant: Occupant;
+}
+
+/** Where a hook or a command is installed. */
+export function installedPath(name: string): string {
+  return join(HOOKS.includes(name) ? hooksDir() : binDir(), name);
+}
+
+/** What occupies the installed path of that hook or command. */
+export function whatIsAt(name: string): Occupant {
+  const path = installedPath(name);
+  const stat = ifPresent(() => lstatSync(path));
   if (!stat) return "nothing";
-  // Its checkout has been moved or deleted.
+  if (stat.isSymbolicLink()) return kindOfLink(name);
+  const isOurs = !stat.isDirectory() && readText(path)?.includes(signature(name));
+  return isOurs ? "copy" : "foreign";
+}
+
+function kindOfLink(name: string): Occupant {
+  const path = installedPath(name);
+  const text = readText(path);
   if (text === undefined) {
-    return /\/(scripts|hooks|dist)\/[\w-]+\.[jt]s$/.test(readlinkSync(installedPath(name))) ? "dead link" : "nothing";
+    // The link's checkout has been moved or deleted.
+    const pointsIntoCheckout = /\/(scripts|hooks|dist)\/[\w-]+\.[jt]s$/.test(readlinkSync(path));
+    return pointsIntoCheckout ? "dead link" : "nothing";
   }
-  if (text.includes(signature(name))) return stat.isSymbolicLink() ? "link" : "copy";
-  if (!stat.isSymbolicLink()) return "foreign";
-  return !text.includes("/../lib/run.sh") ? "foreign" : text.includes("${self%/bin/*}") ? "package" : "link";
+  if (text.includes(signature(name))) return "link";
+  // Source files and the package's launchers in bin/ both start through run.sh.
+  if (!text.includes("/../lib/run.sh")) return "foreign";
+  return text.includes("${self%/bin/*}") ? "package" : "link";
 }
 
-/** The checkout or package that a script of ours is in; none for an installed copy. */
-export function rootOf(script: string): string | undefined {
-  const root = dirname(dirname(realPath(script)));
-  return existsSync(join(root, "claude.tmux")) ? root : undefined;
-}
-
-/** Notes the installer that was run, so that its installed copy can hand an upgrade to it. */
-export function rememberOrigin(script: string): void {
-  if (isInstalledCopy(script)) return;
-  const root = rootOf(script);
-  writeAtomic(statePath("origin"), root ? join(root, "scripts/claude-kit.ts") : realPath(script));
-}
-
-function isInstalledCopy(script: string): boolean {
-  return whatIsAt("claude-kit") === "copy" && realPath(script) === realPath(installedPath("claude-kit"));
-}
-
-/** If this is the installed copy, runs the installer that it came from, which may be newer, and returns its status. */
-export function handToOrigin(script: string, args: string[]): number | undefined {
-  if (!isInstalledCopy(script)) return undefined;
-  const origin = readText(statePath("origin"));
-  if (!origin || !existsSync(origin)) {
-    return void warn("This copy cannot upgrade itself: the checkout or package that it came from is gone");
+/** The change that installs or updates a program; none if the program is up to date or its path is not ours. */
+export function planProgram({ name, source, link, occupant }: ProgramRequest): Change[] {
+  const path = installedPath(name);
+  if (occupant === "foreign") {
+    // Nothing can be restored without this hook.
+    if (name === "session-track") throw new Error(`Cannot install: ${tilde(path)} is not ours (move it away first)`);
+    warn(`Leaving ${tilde(path)} alone, since it is not ours (move it away and install again to get ours)`);
+    return [];
   }
-  return childProcess().spawnSync("/bin/sh", [origin, ...args], { stdio: "inherit" }).status ?? 1;
+  if (occupant === "package") return [];
+  if (occupant === "link" && (!link || realPath(path) === source)) return [];
+  if (link) return [{ what: `link ${tilde(path)}`, make: () => linkProgram(path, source) }];
+
+  const text = withThisRuntime(readFileSync(source, "utf8"));
+  if (occupant === "copy" && readText(path) === text) return [];
+  const verb = occupant === "copy" ? "update" : "add";
+  return [{ what: `${verb} ${tilde(path)}`, make: () => writeAtomic(path, text, 0o755) }];
 }
 
-/** Where each program comes from. None if the script is the installed copy, which has only settings to add. */
-async function findOrigin(script: string, link: boolean): Promise<((name: string) => string) | undefined> {
-  const dir = dirname(realPath(script));
-  const root = dirname(dir);
-  if (realPath(script).endsWith(".ts")) {
-    if (link) return (name) => join(root, sourceOf(name));
-    if (!isBuilt(root)) await build(root);
-    return (name) => join(distOf(root), `${name}.js`);
-  }
-  const missing = [...COMMANDS, ...HOOKS].find((name) => !existsSync(join(dir, `${name}.js`)));
-  if (!missing) return (name) => join(dir, `${name}.js`);
-  if (link || !isInstalledCopy(script)) {
-    throw new Error(`Cannot install: ${missing}.js is not beside this file (run it from the checkout or dist/)`);
-  }
+function linkProgram(path: string, source: string): void {
+  makeDir(dirname(path));
+  linkAtomic(path, source);
 }
 
-/** `leaving` has the paths that an earlier change will have cleared. */
-export async function planPrograms(
-  script: string,
-  names: string[],
-  link: boolean,
-  leaving: string[],
-): Promise<Change[]> {
-  const originOf = await findOrigin(script, link);
-  if (!originOf && names.some((name) => whatIsAt(name) === "nothing")) {
-    throw new Error("Cannot install for this account from here (run it from the checkout or dist/)");
-  }
-  return (originOf ? names : []).flatMap((name) => {
-    const [path, origin] = [installedPath(name), originOf!(name)];
-    const present = leaving.includes(path) ? "nothing" : whatIsAt(name);
-    if (present === "foreign") {
-      if (name === "session-track") throw new Error(`Cannot install: ${tilde(path)} is not ours (move it away first)`);
-      warn(`Leaving ${tilde(path)} alone, since it is not ours (move it away and install again to get ours)`);
-      return [];
-    }
-    if (present === "package" || (present === "link" && (!link || realPath(path) === origin))) return [];
-    if (link) return { what: `link ${tilde(path)}`, make: () => (makeDir(dirname(path)), linkAtomic(path, origin)) };
-    // Timers and hooks may not have the runtime on their PATH.
-    const text = readText(origin)!.replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
-    if (present === "copy" && readText(path) === text) return [];
-    return {
-      what: `${present === "copy" ? "update" : "add"} ${tilde(path)}`,
-      make: () => writeAtomic(path, text, 0o755),
-    };
-  });
+/** Timers and hooks may not have the runtime on their `PATH`, so a copy remembers where it is. */
+function withThisRuntime(built: string): string {
+  return built.replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
+}
+
+/** The change that deletes a program; none unless the installer put it there. */
+export function planProgramRemoval(name: string): Change[] {
+  if (!["copy", "link", "dead link"].includes(whatIsAt(name))) return [];
+  const path = installedPath(name);
+  return [{ what: `delete ${tilde(path)}`, make: () => removeFile(path) }];
 }

@@ -1,128 +1,172 @@
-/** What is left of the five tools that the kit replaces, and how each piece is switched off. */
+/** Finds what is left of the five tools that the kit replaces, and says how each piece is switched off. */
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { hooksIn, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import { slashCommandFile } from "../../lib/adapters/claude/account-layout.ts";
+import { enabledPluginsIn, pluginSwitchPath } from "../../lib/adapters/claude/plugins.ts";
+import { type HookEntry, hooksIn, settingsFile } from "../../lib/adapters/claude/settings.ts";
 import { listDir, readBytes, readText } from "../../lib/basics/files.ts";
 import { home, tilde, xdg } from "../../lib/basics/paths.ts";
 import { findProgram, runChecked } from "../../lib/basics/programs.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { hasForeignKeeper } from "../jobs/services.ts";
-import type { Edit } from "./ledger.ts";
-import { readJson, valueAt } from "./user-files.ts";
-import { installedPath } from "./wire-settings.ts";
+import type { Edit } from "./edits.ts";
+import { installedPath } from "./installed-files.ts";
+import { readUserJson } from "./user-files.ts";
 
+/** One piece of an older tool. */
 export interface Leftover {
   what: string;
-  /** The program of ours that takes its place. */
+  /** Our program that takes its place. */
   by: string;
+  /** The edits that switch it off. */
   edits: Edit[];
-  /** A job of ours that it needs. */
+  /** Our job that takes over its timer. */
   job?: string;
-  /** What the user has to do, where we cannot. */
+  /** What the user has to do, if the installer cannot switch it off. */
   byHand?: string;
 }
 
-const OLD_HOOKS: [RegExp, string][] = [
-  [/\/hooks\/worktree-create\.sh\b/, "worktree-create"],
-  [/\/hooks\/worktree-remove\.sh\b/, "worktree-remove"],
-  [/\/hooks\/specstory-sync\.sh\b/, "specstory-sync"],
-  [/\/tmux-claude-resurrect\/hooks\//, "session-track"],
+const OLD_HOOKS = [
+  { pattern: /\/hooks\/worktree-create\.sh\b/, by: "worktree-create" },
+  { pattern: /\/hooks\/worktree-remove\.sh\b/, by: "worktree-remove" },
+  { pattern: /\/hooks\/specstory-sync\.sh\b/, by: "specstory-sync" },
+  { pattern: /\/tmux-claude-resurrect\/hooks\//, by: "session-track" },
 ];
-const OLD_PLUGIN =
+/** A line of tmux.conf that loads tmux-claude or tmux-claude-resurrect, through TPM or with `run`. */
+const OLD_PLUGIN_LINE =
   /^[ \t]*(?:set\S* .*@plugin .*\/tmux-claude(?:-resurrect)?(?:\.git)?['"#\s]|run\S* .*\/tmux-claude(?:-resurrect)?\/).*/gm;
+const OLD_CRON_LINE = /^[^#]*\b(claude|ensure-claude-session)\.sh\b/;
+const MAX_PROGRAM_BYTES = 100e6;
 
-/** `root` is our checkout, if there is one for tmux to load. */
-export async function findLeftovers(root: string | undefined): Promise<Leftover[]> {
-  return [...await inSettings(), ...inTmuxConfig(root), ...inTimers()];
+/** Every leftover. `checkout` is ours, if there is one for tmux to load in place of an old plugin. */
+export async function findLeftovers(checkout: string | undefined): Promise<Leftover[]> {
+  const settings = await readUserJson(settingsFile());
+  const goProgram = [installedPath("claude-tmux"), findProgram("claude-tmux") ?? ""].find(isGoProgram);
+  return [
+    ...hooksIn(settings).flatMap((entry) => oldHook(entry, goProgram)),
+    ...oldGoProgram(goProgram),
+    ...oldKeeperPlugins(settings),
+    ...oldBacklogCommand(),
+    ...tmuxConfigFiles().flatMap((file) => oldTmuxPlugins(file, checkout)),
+    ...oldLaunchAgents(),
+    ...oldKeeperTimer(),
+    ...oldCronLines(),
+  ];
 }
 
+/** The Go claude-tmux has the same name as ours, but is a binary. */
 function isGoProgram(path: string): boolean {
-  const bytes = Buffer.from(readBytes(path, 0, 100e6));
-  return bytes.subarray(0, 100).includes(0) && bytes.includes("on-session-end");
+  const bytes = Buffer.from(readBytes(path, 0, MAX_PROGRAM_BYTES));
+  const isBinary = bytes.subarray(0, 100).includes(0);
+  return isBinary && bytes.includes("on-session-end");
 }
 
-async function inSettings(): Promise<Leftover[]> {
-  const file = settingsFile();
-  const settings = await readJson(file);
-  const go = [installedPath("claude-tmux"), findProgram("claude-tmux") ?? ""].find(isGoProgram);
-  const found: Leftover[] = hooksIn(settings).flatMap(({ event, matcher, hook, command }) => {
-    const isGo = go && /claude-tmux['"]? hook /.test(command) &&
-      (go === installedPath("claude-tmux") || !command.includes(installedPath("claude-tmux")));
-    const by = isGo ? "claude-tmux" : OLD_HOOKS.find(([pattern]) => pattern.test(command))?.[1];
-    if (!by) return [];
-    const what = `the ${event} hook ${command}`;
-    if (/[;&|]/.test(command)) return { what, by, edits: [], byHand: "take the old script out of that line" };
-    return { what, by, edits: [{ kind: "unhook", file, event, matcher, hook }] };
+function oldHook({ event, matcher, hook, command }: HookEntry, goProgram: string | undefined): Leftover[] {
+  const by = runsGoProgram(command, goProgram)
+    ? "claude-tmux"
+    : OLD_HOOKS.find(({ pattern }) => pattern.test(command))?.by;
+  if (!by) return [];
+  const what = `the ${event} hook ${command}`;
+  const runsMore = /[;&|]/.test(command);
+  if (runsMore) return [{ what, by, edits: [], byHand: "take the old script out of that line" }];
+  return [{ what, by, edits: [{ kind: "unhook", file: settingsFile(), event, matcher, hook }] }];
+}
+
+function runsGoProgram(command: string, goProgram: string | undefined): boolean {
+  if (!goProgram || !/claude-tmux['"]? hook /.test(command)) return false;
+  const ourPath = installedPath("claude-tmux");
+  return goProgram === ourPath || !command.includes(ourPath);
+}
+
+function oldGoProgram(path: string | undefined): Leftover[] {
+  if (!path) return [];
+  const leftover = { what: `the Go program ${tilde(path)}`, by: "claude-tmux" };
+  if (path !== installedPath("claude-tmux")) return [{ ...leftover, edits: [], byHand: "delete it" }];
+  return [{ ...leftover, edits: [{ kind: "aside", file: path }] }];
+}
+
+function oldKeeperPlugins(settings: unknown): Leftover[] {
+  return enabledPluginsIn(settings).filter((id) => id.startsWith("claude-session-keeper@")).map((id) => ({
+    what: `the plugin ${id}`,
+    by: "claude-keep",
+    edits: [{ kind: "value", file: settingsFile(), path: pluginSwitchPath(id), value: false }],
+  }));
+}
+
+function oldBacklogCommand(): Leftover[] {
+  const file = slashCommandFile("backlog");
+  if (!readText(file)?.includes("ScheduleWakeup")) return [];
+  return [{ what: `the command ${tilde(file)}`, by: "claude-backlog", edits: [{ kind: "aside", file }] }];
+}
+
+function tmuxConfigFiles(): string[] {
+  return [join(home(), ".tmux.conf"), join(xdg("XDG_CONFIG_HOME", ".config"), "tmux/tmux.conf")];
+}
+
+/** Each old plugin's line becomes a comment. Our plugin is loaded in place of the first, unless the file loads it already. */
+function oldTmuxPlugins(file: string, checkout: string | undefined): Leftover[] {
+  const text = readText(file) ?? "";
+  const loadsOurs = loadsOurPlugin(text, checkout);
+  return oldPluginLines(text).map((line, index) => {
+    const leftover = { what: `the line ${line.trim()} in ${tilde(file)}`, by: "claude-snapshot" };
+    if (!checkout && !loadsOurs) return { ...leftover, edits: [], byHand: "load our claude.tmux in its place" };
+    const ourLine = checkout && !loadsOurs && index === 0 ? lineThatLoads(checkout) : "";
+    // Matching the line break too keeps a copy of the line in a comment from being taken for the line.
+    const lineBreak = text.startsWith(line) ? "" : "\n";
+    const to = `${lineBreak}${ourLine}# Replaced: ${line.trim()}`;
+    return { ...leftover, edits: [{ kind: "text", file, from: lineBreak + line, to }] };
   });
-  if (go) {
-    const what = `the Go program ${tilde(go)}`;
-    const isInOurPlace = go === installedPath("claude-tmux");
-    found.push({
-      what,
-      by: "claude-tmux",
-      edits: isInOurPlace ? [{ kind: "aside", file: go }] : [],
-      byHand: isInOurPlace ? undefined : "delete it",
-    });
-  }
-  for (const [name, isOn] of Object.entries(valueAt(settings, ["enabledPlugins"]) ?? {})) {
-    const edit: Edit = { kind: "value", file, path: ["enabledPlugins", name], value: false };
-    if (isOn && name.startsWith("claude-session-keeper@")) {
-      found.push({ what: `the plugin ${name}`, by: "claude-keep", edits: [edit] });
-    }
-  }
-  const skill = join(accountDir(accountOf()), "commands/backlog.md");
-  if (readText(skill)?.includes("ScheduleWakeup")) {
-    found.push({ what: `the command ${tilde(skill)}`, by: "claude-backlog", edits: [{ kind: "aside", file: skill }] });
-  }
-  return found;
 }
 
-function inTmuxConfig(root: string | undefined): Leftover[] {
-  return [join(home(), ".tmux.conf"), join(xdg("XDG_CONFIG_HOME", ".config"), "tmux/tmux.conf")].flatMap((file) => {
-    const text = readText(file) ?? "";
-    const isLoaded = /^[ \t]*(set|run).*claude-tmux-kit/m.test(text) ||
-      (!!root && text.includes(`${root}/claude.tmux`));
-    return [...`${text}\n`.replaceAll("\n", " \n").matchAll(OLD_PLUGIN)].map(([match], index) => {
-      const line = match.replace(/ $/, "");
-      const what = `the line ${line.trim()} in ${tilde(file)}`;
-      if (!root && !isLoaded) {
-        return { what, by: "claude-snapshot", edits: [], byHand: "load our claude.tmux in its place" };
-      }
-      // tmux reads the line, then expands formats in it, and then the shell reads it.
-      const ours = isLoaded || index
-        ? ""
-        : `run ${quoteShell(quoteShell(`${root}/claude.tmux`).replaceAll("#", "##"))}\n`;
-      // With the line break before it, a copy of the line in a comment is not taken for it.
-      const lead = text.startsWith(line) ? "" : "\n";
-      const edit: Edit = { kind: "text", file, from: lead + line, to: `${lead}${ours}# Replaced: ${line.trim()}` };
-      return { what, by: "claude-snapshot", edits: [edit] };
-    });
-  });
+function loadsOurPlugin(tmuxConfig: string, checkout: string | undefined): boolean {
+  if (/^[ \t]*(set|run).*claude-tmux-kit/m.test(tmuxConfig)) return true;
+  return checkout !== undefined && tmuxConfig.includes(`${checkout}/claude.tmux`);
 }
 
-function inTimers(): Leftover[] {
-  const agents = join(home(), "Library/LaunchAgents");
-  const found: Leftover[] = listDir(agents).map((name) => join(agents, name))
-    .filter((file) => file.endsWith(".plist") && readText(file)?.includes("ensure-claude-session.sh"))
-    .map((file) => ({
-      what: `the agent ${tilde(file)}`,
-      by: "ensure-session",
-      edits: [{ kind: "aside", file }],
-      job: "ensure-session",
-    }));
-  if (hasForeignKeeper()) {
-    found.push({ what: "claude-session-keeper's timer", by: "claude-keep", edits: [], job: "keep" });
-  }
-  let crontab = "";
+function oldPluginLines(tmuxConfig: string): string[] {
+  // The pattern needs a character after the plugin's name, and a line break there would make it take the next line too.
+  const padded = `${tmuxConfig}\n`.replaceAll("\n", " \n");
+  return [...padded.matchAll(OLD_PLUGIN_LINE)].map(([line]) => line.replace(/ $/, ""));
+}
+
+function lineThatLoads(checkout: string): string {
+  // tmux parses the line, then expands the formats in it, and then the shell parses it.
+  const forShell = quoteShell(`${checkout}/claude.tmux`);
+  return `run ${quoteShell(forShell.replaceAll("#", "##"))}\n`;
+}
+
+function oldLaunchAgents(): Leftover[] {
+  const dir = join(home(), "Library/LaunchAgents");
+  const plists = listDir(dir).filter((name) => name.endsWith(".plist")).map((name) => join(dir, name));
+  return plists.filter((file) => readText(file)?.includes("ensure-claude-session.sh")).map((file) => ({
+    what: `the agent ${tilde(file)}`,
+    by: "ensure-session",
+    edits: [{ kind: "aside", file }],
+    job: "ensure-session",
+  }));
+}
+
+/** Our job has the same unit names, so installing the job is what replaces this timer. */
+function oldKeeperTimer(): Leftover[] {
+  return hasForeignKeeper()
+    ? [{ what: "claude-session-keeper's timer", by: "claude-keep", edits: [], job: "keep" }]
+    : [];
+}
+
+function oldCronLines(): Leftover[] {
+  return readCrontab().split("\n").filter((line) => OLD_CRON_LINE.test(line)).map((line) => ({
+    what: `the cron line ${line}`,
+    by: "ensure-session",
+    edits: [],
+    byHand: 'take it out with "crontab -e", and use "claude-kit schedule add" or "service install"',
+  }));
+}
+
+function readCrontab(): string {
   try {
-    crontab = runChecked("crontab", "-l");
+    return runChecked("crontab", "-l");
   } catch {
-    // There is no cron, or no crontab.
+    // The machine has no cron, or the user has no crontab.
+    return "";
   }
-  for (const line of crontab.split("\n").filter((line) => /^[^#]*\b(claude|ensure-claude-session)\.sh\b/.test(line))) {
-    const byHand = 'take it out with "crontab -e", and use "claude-kit schedule add" or "service install"';
-    found.push({ what: `the cron line ${line}`, by: "ensure-session", edits: [], byHand });
-  }
-  return found;
 }

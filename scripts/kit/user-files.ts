@@ -1,95 +1,106 @@
-/** Reads and changes the user's own files, such as `settings.json`, leaving the rest of each as it is. */
+/** Reads and changes the user's own files, such as `settings.json`, and leaves the rest of each file as it is. */
 import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
-import { hooksIn } from "../../lib/adapters/claude/settings.ts";
-import { ifPresent, listDir, readText, realPath, removeFile, tryJson, writeAtomic } from "../../lib/basics/files.ts";
+import { hookRemovalPath } from "../../lib/adapters/claude/settings-entries.ts";
+import { type HookEntry, hooksIn } from "../../lib/adapters/claude/settings.ts";
+import { printText } from "../../lib/basics/cli/output.ts";
+import { ifPresent, listDir, readText, realPath, removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { parseJsonc, setJsonValue } from "../../lib/basics/jsonc.ts";
 import { tilde } from "../../lib/basics/paths.ts";
+import { type JsonPath, valueAt } from "../../lib/rules/json-path.ts";
+import { parseJson } from "../../lib/rules/shapes.ts";
 
-export type Path = (string | number)[];
+/** The files that this run has written. Only the first write of a file makes a backup. */
+const written = new Set<string>();
 
-const backedUp = new Set<string>();
-
-/** Whether two values say the same as JSON. */
-export function isSame(...values: [unknown, unknown]): boolean {
-  const [a, b] = values.map((value) => tryJson(JSON.stringify(value)));
-  return process.getBuiltinModule("node:util").isDeepStrictEqual(a, b);
+/** Whether two values are equal once they are written as JSON. */
+export function isSameJson(first: unknown, second: unknown): boolean {
+  const asStored = (value: unknown): unknown => parseJson(JSON.stringify(value));
+  return process.getBuiltinModule("node:util").isDeepStrictEqual(asStored(first), asStored(second));
 }
 
-/** A JSON file's value. Only our own config may have comments: Claude Code skips a file with any. */
-export async function readJson(file: string): Promise<unknown> {
-  return (await parseJsonc(tilde(file), readText(file) ?? "", !file.endsWith(".jsonc"))).value;
+/** A JSON file's value; `{}` if the file is absent. Only our config may have comments: Claude Code skips a file with any. */
+export async function readUserJson(file: string): Promise<unknown> {
+  const isStrict = !file.endsWith(".jsonc");
+  const { value } = await parseJsonc(tilde(file), readText(file) ?? "", isStrict);
+  return value;
 }
 
-export function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
-}
-
-/** A file's backups, oldest first. */
-function backupsOf(file: string): string[] {
-  return listDir(dirname(file)).filter((name) => name.startsWith(`${basename(file)}.backup-`)).sort()
-    .map((name) => join(dirname(file), name));
+/** A JSON file's text, ready to be edited: an absent or blank file gives an empty object. */
+export function readEditableJson(file: string): string {
+  const text = readText(file);
+  return text?.trim() ? text : "{}\n";
 }
 
 /** Throws if the file cannot be replaced, as when it is a link into a read-only store. */
 export function checkWritable(file: string): void {
+  const dir = dirname(realPath(file));
   try {
-    ifPresent(() => accessSync(dirname(realPath(file)), constants.W_OK));
+    ifPresent(() => accessSync(dir, constants.W_OK));
   } catch {
-    throw new Error(
-      `Cannot change ${tilde(file)}: ${
-        tilde(dirname(realPath(file)))
-      } is read-only (see "By hand" in docs/installing.md)`,
-    );
+    throw new Error(`Cannot change ${tilde(file)}: ${tilde(dir)} is read-only (see "By hand" in docs/installing.md)`);
   }
 }
 
-/** Replaces the text, and keeps the file's mode and a link to it. `settings.json` first gets a backup. */
-export function rewrite(file: string, text: string): void {
+/** Replaces a file's text, and keeps its mode and any link to it. `settings.json` first gets a backup. */
+export function rewriteUserFile(file: string, text: string): void {
   const before = readText(file);
   if (before === text) return;
-  if (before !== undefined && basename(file) === "settings.json" && !backedUp.has(file)) {
-    let backup = `${file}.backup-${new Date().toISOString().replace(/[-:]|\..*/g, "")}`;
-    while (existsSync(backup)) backup += "+";
-    writeAtomic(backup, before);
-    console.log("%s", `Your settings as they were: ${tilde(backup)}`);
-  }
-  backedUp.add(file);
+  if (before !== undefined && basename(file) === "settings.json" && !written.has(file)) backUp(file, before);
+  written.add(file);
   writeAtomic(realPath(file), text);
 }
 
-export async function setValue(file: string, path: Path, value: unknown): Promise<void> {
-  rewrite(file, await setJsonValue(readText(file)?.trim() ? readText(file)! : "{}\n", path, value));
+function backUp(file: string, text: string): void {
+  const timestamp = new Date().toISOString().replace(/[-:]|\..*/g, "");
+  let backup = `${file}.backup-${timestamp}`;
+  while (existsSync(backup)) backup += "+";
+  writeAtomic(backup, text);
+  printText(`Your settings as they were: ${tilde(backup)}`);
 }
 
-/** Removes a value, and each list or object that is left empty. */
-export async function removeValue(file: string, path: Path): Promise<void> {
-  const parent = valueAt(await readJson(file), path.slice(0, -1)) as object;
-  if (path.length > 1 && Object.keys(parent).length === 1) return await removeValue(file, path.slice(0, -1));
-  await setValue(file, path, undefined);
+/** The texts of a file's backups, oldest first. */
+function readBackups(file: string): string[] {
+  const names = listDir(dirname(file)).filter((name) => name.startsWith(`${basename(file)}.backup-`)).sort();
+  return names.flatMap((name) => readText(join(dirname(file), name)) ?? []);
 }
 
-/** Removes each hook that passes the test, and a group that it leaves empty. */
-export async function removeHooks(
-  file: string,
-  test: (hook: { command?: unknown }, event: string) => boolean,
-): Promise<void> {
-  for (const { event, hook, group, index } of hooksIn(await readJson(file)).reverse()) {
-    if (!test(hook, event)) continue;
-    const isAlone = (valueAt(await readJson(file), ["hooks", event, group, "hooks"]) as unknown[]).length === 1;
-    await removeValue(file, isAlone ? ["hooks", event, group] : ["hooks", event, group, "hooks", index]);
-  }
+/** Sets a value in a JSON file. */
+export async function setValue(file: string, path: JsonPath, value: unknown): Promise<void> {
+  rewriteUserFile(file, await setJsonValue(readEditableJson(file), path, value));
 }
 
-/** An edit re-indents the lines beside it. If a backup says the same as the file now does, its very bytes come back. */
-export async function tidy(file: string): Promise<void> {
+/** Appends a value to a list in a JSON file, and creates the list if it is missing. */
+export async function appendValue(file: string, listPath: JsonPath, value: unknown): Promise<void> {
+  await setValue(file, [...listPath, -1], value);
+}
+
+/** Removes a value from a JSON file, together with each list or object that it would leave empty. */
+export async function removeValue(file: string, path: JsonPath): Promise<void> {
+  const parentPath = path.slice(0, -1);
+  const parent = valueAt(await readUserJson(file), parentPath);
+  const isOnlyChild = parentPath.length > 0 && Object.keys(parent ?? {}).length === 1;
+  if (isOnlyChild) await removeValue(file, parentPath);
+  else await setValue(file, path, undefined);
+}
+
+/** Removes the chosen hooks from Claude Code's settings, together with each group that they leave empty. */
+export async function removeHooks(file: string, isChosen: (entry: HookEntry) => boolean): Promise<void> {
+  const chosen = hooksIn(await readUserJson(file)).filter(isChosen);
+  // Going backwards keeps the positions of the remaining hooks true.
+  for (const entry of chosen.reverse()) await removeValue(file, hookRemovalPath(await readUserJson(file), entry));
+}
+
+/**
+ * Cleans up a JSON file after edits were undone, since an edit re-indents the lines beside it. If a backup has the same
+ * value as the file, the backup's exact bytes come back. Otherwise a file that holds only `{}` is deleted.
+ */
+export async function restoreFormatting(file: string): Promise<void> {
   const text = readText(file);
   if (text === undefined) return;
-  const now = await readJson(file);
-  const same = backupsOf(file).map((path) => readText(path)!).find((old) =>
-    isSame(tryJson(old.replace(/^\ufeff/, "")), now)
-  );
-  if (same) rewrite(file, same);
+  const value = await readUserJson(file);
+  const original = readBackups(file).find((backup) => isSameJson(parseJson(backup.replace(/^\ufeff/, "")), value));
+  if (original) rewriteUserFile(file, original);
   else if (/^\{\s*\}\s*$/.test(text) && realPath(file) === file) removeFile(file);
 }

@@ -1,66 +1,123 @@
-/** Our entries in Claude Code's `settings.json`. */
-import { join } from "node:path";
-import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { hooksIn, isCommandFor, settingsFile } from "../../lib/adapters/claude/settings.ts";
-import { parseJsonc, setJsonValue } from "../../lib/basics/jsonc.ts";
-import { binDir, HOOKS, type Wiring } from "../../lib/basics/manifest.ts";
+/** Our entries in Claude Code's `settings.json`: the hooks and the status line. */
+import { type HookEntry, hooksIn, isCommandFor, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import {
+  commandHook,
+  hookGroup,
+  hookListPath,
+  STATUS_LINE_PATH,
+  statusLineCommandIn,
+  statusLineEntry,
+  whyHooksCannotBeAdded,
+} from "../../lib/adapters/claude/settings-entries.ts";
+import { setJsonValue } from "../../lib/basics/jsonc.ts";
+import { type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
 import { home, tilde } from "../../lib/basics/paths.ts";
 import { quoteShell, splitShell } from "../../lib/rules/quote.ts";
-import { isObject } from "../../lib/rules/shapes.ts";
-import type { Edit } from "./ledger.ts";
-import { isSame, valueAt } from "./user-files.ts";
+import type { Change } from "./changes.ts";
+import type { Edit } from "./edits.ts";
+import { installedPath, whatIsAt } from "./installed-files.ts";
+import { checkLedger, recordAndApply } from "./ledger.ts";
+import {
+  checkWritable,
+  isSameJson,
+  readEditableJson,
+  readUserJson,
+  removeHooks,
+  rewriteUserFile,
+} from "./user-files.ts";
 
-/** Where the current account's hooks are installed. */
-export function hooksDir(): string {
-  return join(accountDir(accountOf()), "hooks");
+/** Without an interval, an idle session would never learn that another session has begun to wait. */
+const STATUS_REFRESH_SECONDS = 5;
+const STATUS_LINE = "the status line";
+
+/** What an installation wants in the settings. */
+export interface SettingsRequest {
+  wirings: Wiring[];
+  /** The hooks that an earlier change of the same installation will have removed. */
+  removedHooks: object[];
+  statusLine: boolean;
 }
 
-/** Where a hook or a command is installed. */
-export function installedPath(name: string): string {
-  return join(HOOKS.includes(name) ? hooksDir() : binDir(), name);
-}
-
-/** The path of a command line's program, with the home in it expanded. */
+/** The path of a command line's program, with `~` or `$HOME` expanded. */
 export function programOf(command: string): string {
-  return (splitShell(command)[0] ?? "").replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, home);
+  const [program = ""] = splitShell(command);
+  return program.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, home);
 }
 
+/** Whether the settings have our status line, from any folder named `hooks`. */
 export function isOurStatusLine(settings: unknown): boolean {
-  return /\/hooks\/status-line(\.[jt]s)?$/.test(programOf(String(valueAt(settings, ["statusLine", "command"]))));
+  return /\/hooks\/status-line(\.[jt]s)?$/.test(programOf(statusLineCommandIn(settings)));
 }
 
+/** The edit that makes our status line Claude's. */
 export function statusLineEdit(): Edit {
-  // Without an interval, an idle session would never learn that another has begun to wait.
-  const value = { type: "command", command: quoteShell(installedPath("status-line")), refreshInterval: 5 };
-  return { kind: "value", file: settingsFile(), path: ["statusLine"], value };
+  const value = statusLineEntry(quoteShell(installedPath("status-line")), STATUS_REFRESH_SECONDS);
+  return { kind: "value", file: settingsFile(), path: STATUS_LINE_PATH, value };
 }
 
-/** The settings with every entry of ours that they lack, taking the hooks in `gone` for removed. The rest stays. */
-export async function wireHooks(
-  source: string | undefined,
-  wirings: Wiring[],
-  gone: object[] = [],
-): Promise<{ text: string; added: string[] }> {
-  const file = tilde(settingsFile());
-  let text = source?.trim() ? source : "{}\n";
-  // Claude Code skips a file with a comment or a trailing comma, so entries added to one would never run.
-  const { value } = await parseJsonc(file, text, true);
-  const hooks = isObject(value) ? ("hooks" in value ? value.hooks : {}) : undefined;
-  if (!isObject(hooks)) throw new Error(`Cannot change ${file}: it, and "hooks" in it, must be { … } objects`);
-  const added: string[] = [];
-  for (const { hook, args, event, matcher, async, alone } of wirings) {
-    if (!Array.isArray(hooks[event] ?? [])) {
-      throw new Error(`Cannot change ${file}: "hooks.${event}" must be a [ … ] list`);
-    }
-    const present = hooksIn(value).filter((one) => one.event === event && !gone.some((old) => isSame(old, one.hook)));
-    if (present.some(({ command }) => isCommandFor(command, { hook, args }))) continue;
-    if (alone && present.length) {
-      throw new Error(`Cannot add ${hook}: ${file} has another ${event} hook (take it out first)`);
-    }
-    const command = [quoteShell(installedPath(hook)), ...args ? [args] : []].join(" ");
-    const group = { matcher, hooks: [{ type: "command", command, async }] };
-    text = await setJsonValue(text, ["hooks", event, -1], group);
-    if (!added.includes(event)) added.push(event);
+/** The change that adds the entries that the settings lack. It throws if the file could not take them. */
+export async function planSettings({ wirings, removedHooks, statusLine }: SettingsRequest): Promise<Change[]> {
+  const file = settingsFile();
+  const settings = await readUserJson(file);
+  const missing = missingWirings(settings, wirings, removedHooks);
+  const addsStatusLine = statusLine && !isOurStatusLine(settings);
+  const entries = [...new Set(missing.map(({ event }) => event))];
+  if (addsStatusLine) {
+    checkLedger();
+    entries.push(STATUS_LINE);
   }
-  return { text, added };
+  if (!entries.length) return [];
+  checkWritable(file);
+  const make = async (): Promise<void> => {
+    if (missing.length) await addHooks(wirings);
+    if (addsStatusLine) await recordAndApply(STATUS_LINE, [statusLineEdit()]);
+  };
+  return [{ what: `add entries to ${tilde(file)}: ${entries.join(", ")}`, make }];
+}
+
+function missingWirings(settings: unknown, wirings: Wiring[], removedHooks: object[] = []): Wiring[] {
+  const file = tilde(settingsFile());
+  const obstacle = whyHooksCannotBeAdded(settings, wirings.map(({ event }) => event));
+  if (obstacle) throw new Error(`Cannot change ${file}: ${obstacle}`);
+  const staying = hooksIn(settings).filter(({ hook }) => !removedHooks.some((removed) => isSameJson(removed, hook)));
+  const missing: Wiring[] = [];
+  for (const wiring of wirings) {
+    const present = staying.filter(({ event }) => event === wiring.event);
+    if (present.some(({ command }) => isCommandFor(command, wiring))) continue;
+    if (wiring.alone && present.length) {
+      throw new Error(`Cannot add ${wiring.hook}: ${file} has another ${wiring.event} hook (take it out first)`);
+    }
+    missing.push(wiring);
+  }
+  return missing;
+}
+
+/** Reads the settings again, since Claude may have changed them while we were asking the user. */
+async function addHooks(wirings: Wiring[]): Promise<void> {
+  const file = settingsFile();
+  const missing = missingWirings(await readUserJson(file), wirings);
+  let text = readEditableJson(file);
+  for (const { hook, args, event, matcher, async } of missing) {
+    const program = quoteShell(installedPath(hook));
+    const command = args ? `${program} ${args}` : program;
+    const group = hookGroup(commandHook(command, { async }), matcher);
+    text = await setJsonValue(text, [...hookListPath(event), -1], group);
+  }
+  rewriteUserFile(file, text);
+}
+
+/** The change that takes the installer's hooks out of the settings. */
+export async function planHookRemoval(): Promise<Change[]> {
+  const file = settingsFile();
+  const ours = hooksIn(await readUserJson(file)).filter(isInstallersHook);
+  if (!ours.length) return [];
+  const events = [...new Set(ours.map(({ event }) => event))];
+  const what = `take our entries out of ${tilde(file)}: ${events.join(", ")}`;
+  return [{ what, make: () => removeHooks(file, isInstallersHook) }];
+}
+
+/** A hook that runs one of our programs from another place was added by the user, and stays. */
+function isInstallersHook({ command }: HookEntry): boolean {
+  const wirings = [...WIRINGS, ...WORKTREE_WIRINGS].filter((wiring) => isCommandFor(command, wiring));
+  return wirings.some(({ hook }) => programOf(command) === installedPath(hook) && whatIsAt(hook) !== "foreign");
 }

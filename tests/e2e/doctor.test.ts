@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { rmSync, symlinkSync } from "node:fs";
+import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -59,6 +59,42 @@ test("doctor passes a sound installation, and names each fault with its cure", a
   assert.equal(found.length, wanted.length, found.join("\n"));
   for (const [index, pattern] of wanted.entries()) assert.match(found[index], pattern);
   assert.ok(!box.record(id).ended);
+});
+
+test("doctor names every stored file that is damaged or from a newer release, and leaves each as it is", async () => {
+  await using box = await sandbox();
+  const state = ".local/state/claude-tmux";
+  const levels = {
+    "conversations/one.json": "fault",
+    "edits/one.json": "fault",
+    "edits/another-account.json": "fault",
+    "jobs/claude-restore.json": "fault",
+    "worktrees/one.json": "fault",
+    "backlogs/one/backlog.json": "fault",
+    "backlogs/one/claims/one.json": "fault",
+    "backlogs/one/outcomes.jsonl": "warning",
+    "messages.jsonl": "warning",
+    "messages.jsonl.1": "warning",
+    "keep/one.json": "warning",
+    "notes/one.json": "warning",
+    "backoff/one.json": "warning",
+    "rates/one.json": "warning",
+    "containers.json": "warning",
+  };
+  const listState = () => readdirSync(box.path(state), { recursive: true }).sort();
+  for (const [text, problem] of [['{"cut', /damaged/], ['{"version": 99}', /newer/]]) {
+    for (const name of Object.keys(levels)) box.write(`${state}/${name}`, text);
+    const before = listState();
+    const { code, stdout } = await box.run(["claude-kit", "doctor", "--json"]);
+    assert.equal(code, 1);
+    for (const [name, level] of Object.entries(levels)) {
+      const findings = JSON.parse(stdout).filter(({ message }) => message.includes(`${state}/${name}:`));
+      assert.deepEqual(findings.map((one) => `${name} ${one.check} ${one.level}`), [`${name} stores ${level}`]);
+      assert.match(findings[0].message, problem);
+      assert.equal(box.read(`${state}/${name}`), text);
+    }
+    assert.deepEqual(listState(), before);
+  }
 });
 
 test("config gives each setting's line, or says that it is the default", async () => {

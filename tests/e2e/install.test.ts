@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { shortHash } from "../../lib/rules/text.ts";
 import { ROOT } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -196,4 +197,83 @@ test("the installed copy upgrades from where it came; changed skills, and entrie
   assert.deepEqual([settingsOf(box), box.read(skill).endsWith("Mine\n")], [{
     hooks: { SessionEnd: hook("claude-tmux remove-dead") },
   }, true]);
+});
+
+test("a damaged or newer ledger is reported and kept, and nothing that needs it is changed", async () => {
+  await using box = await sandbox();
+  box.fake("rtk");
+  const ledger = `.local/state/claude-tmux/edits/${shortHash(box.path(".claude"))}.json`;
+  const unusable = [
+    ['{"version":1,"edits":{"rtk":[{"kind":"it', /edits\/\w+\.json: it is damaged/],
+    ['{"version":1,"edits":{"rtk":[{"kind":"value","file":7}]}}', /edits\/\w+\.json: it is damaged/],
+    ['{"version":2,"edits":{}}', /edits\/\w+\.json: a newer claude-tmux-kit wrote it/],
+  ];
+  // A refused install must not put this back either.
+  fs.rmSync(box.path(".local/bin/claude-keep"));
+  const before = files(box);
+  for (const [text, problem] of unusable) {
+    box.write(ledger, text);
+    for (const words of ["install --status-line", "install --recall", "wire rtk", "unwire rtk", "uninstall"]) {
+      assert.match(await box.fails(kit(...words.split(" "), "--yes")), problem, words);
+    }
+    assert.match((await box.run(kit("doctor"))).stdout, problem);
+    assert.deepEqual([files(box), box.read(ledger)], [before, text]);
+  }
+
+  const [text, problem] = unusable.at(-1);
+  const upgrade = await box.run(kit("install", "--yes"));
+  assert.match(upgrade.stderr, problem);
+  assert.deepEqual([upgrade.code, !!box.read(".local/bin/claude-keep"), box.read(ledger)], [0, true, text]);
+
+  fs.rmSync(box.path(ledger));
+  box.write(".local/state/claude-tmux/jobs/claude-restore.json", "{");
+  assert.match(await box.fails(kit("uninstall", "--yes")), /claude-restore\.json: it is damaged/);
+  assert.ok(box.read(".local/bin/claude-restore"));
+});
+
+test("a permission rule or another hook that mentions session-tracker does not count as our hook", async () => {
+  await using box = await sandbox({ install: false });
+  const theirs = {
+    permissions: { allow: ["Bash(session-tracker:*)", "Bash(~/.claude/hooks/session-track)"] },
+    hooks: { SessionStart: hook("true session-tracker") },
+  };
+  box.addSettings(theirs);
+  await box.ok(kit("install", "--yes", "--only", "claude-launch"));
+  const launch = async (name) => {
+    box.mkdir(name);
+    const { code, stderr } = await box.run(["claude-launch", name, "--detach"]);
+    assert.equal(code, 0, stderr);
+    return stderr;
+  };
+  assert.match(await launch("before"), /The session-track hook is not installed/);
+  assert.match((await box.run(kit("doctor"))).stdout, /session-track is not wired to SessionStart/);
+
+  await box.ok(kit("install", "--yes"));
+  assert.equal(settingsOf(box).hooks.SessionStart[1].hooks[0].command, box.path(".claude/hooks/session-track"));
+  assert.doesNotMatch(await launch("after"), /hook is not installed/);
+  await box.killServer();
+  await box.ok(kit("uninstall", "--yes"));
+  const { permissions, hooks } = settingsOf(box);
+  assert.deepEqual({ permissions, hooks }, theirs);
+});
+
+test("the user's files keep their mode of 0664 through install, wire, unwire and uninstall", async () => {
+  await using box = await sandbox({ install: false });
+  const theirs = {
+    ".claude/settings.json": '{"model": "opus"}\n',
+    ".claude/CLAUDE.md": "# Mine\n",
+    ".config/claude-tmux/config.jsonc": '{\n  "warmUp": ["true"]\n}\n',
+    ".tmux.conf": "set -g @plugin 'floatas/tmux-claude'\n",
+  };
+  for (const [name, text] of Object.entries(theirs)) fs.chmodSync(box.write(name, text), 0o664);
+  box.fake("lcm");
+  const changed = new Set();
+  for (const words of ["install --status-line --recall", "wire lcm", "unwire lcm", "uninstall"]) {
+    await box.ok(kit(...words.split(" "), "--yes"));
+    for (const [name, text] of Object.entries(theirs)) {
+      assert.equal(fs.statSync(box.path(name)).mode & 0o777, 0o664, `${name} after ${words}`);
+      if (box.read(name) !== text) changed.add(name);
+    }
+  }
+  assert.deepEqual([...changed].sort(), Object.keys(theirs).sort());
 });

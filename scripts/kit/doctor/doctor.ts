@@ -1,48 +1,73 @@
 /** `claude-kit doctor`: runs every check, and prints each finding with its cure. It changes nothing. */
 import { messageOf } from "../../../lib/basics/cli/errors.ts";
+import { printJson, printText } from "../../../lib/basics/cli/output.ts";
 import { oneLine } from "../../../lib/rules/quote.ts";
-import { companions } from "./companions.ts";
-import { fault, type Finding, type Findings } from "./finding.ts";
-import { hooks, predecessors, settings } from "./hooks.ts";
-import { config, inbox, timers, tmuxOptions, versions } from "./machine.ts";
-import { history, index, stores } from "./stores.ts";
+import { checkCompanions } from "./companions.ts";
+import { fault, type Finding } from "./finding.ts";
+import { checkHistory, checkIndex } from "./history.ts";
+import { checkHooks } from "./hooks.ts";
+import {
+  checkConfigFile,
+  checkInboxes,
+  checkPredecessors,
+  checkTimers,
+  checkTmuxOptions,
+  checkVersions,
+} from "./machine.ts";
+import { checkClaudeSettings } from "./settings.ts";
+import { checkStores } from "./stores.ts";
 
-const CHECKS: Record<string, () => Findings | Promise<Findings>> = {
-  versions,
-  settings,
-  config,
-  hooks,
-  predecessors,
-  tmux: tmuxOptions,
-  timers,
-  inbox,
-  stores,
-  companions,
-  index,
-  history,
+type Check = () => Finding[] | Promise<Finding[]>;
+type Reported = Finding & { check: string };
+
+/** The checks in the order in which they run, by the names that the report gives them. */
+const CHECKS: Record<string, Check> = {
+  versions: checkVersions,
+  settings: checkClaudeSettings,
+  config: checkConfigFile,
+  hooks: checkHooks,
+  predecessors: checkPredecessors,
+  tmux: checkTmuxOptions,
+  timers: checkTimers,
+  inbox: checkInboxes,
+  stores: checkStores,
+  companions: checkCompanions,
+  index: checkIndex,
+  history: checkHistory,
 };
 const MARKS = { ok: "✓", warning: "!", fault: "✗" };
+/** Each finding is printed as soon as it is known, so the width of this column cannot come from the rows. */
+const NAME_COLUMNS = Math.max(...Object.keys(CHECKS).map((name) => name.length));
 
-/** It returns the exit status: 1 if there is a fault. */
-export async function doctor(json: boolean): Promise<number> {
-  const all: (Finding & { check: string })[] = [];
+/** Runs the checks, and returns the exit status: 1 if any finding is a fault. */
+export async function runDoctor({ json }: { json?: boolean }): Promise<number> {
+  const report: Reported[] = [];
   for (const [check, run] of Object.entries(CHECKS)) {
-    const found = await Promise.try(run).catch((error) => [fault(messageOf(error), "mend that, and run this again")]);
-    for (const finding of found.flatMap((one) => one || [])) {
-      // Several checks read the same file.
-      if (finding.level !== "ok" && all.some(({ message }) => message === finding.message)) continue;
-      all.push({ check, ...finding });
-      const { level, message, cure } = finding;
-      if (!json) {
-        console.log(
-          "%s",
-          `${MARKS[level]} ${check.padEnd(12)} ${oneLine(message)}${
-            cure ? `\n${"→".padStart(16)} ${oneLine(cure)}` : ""
-          }`,
-        );
-      }
+    for (const finding of await runCheck(run)) {
+      if (isRepeat(finding, report)) continue;
+      report.push({ check, ...finding });
+      if (!json) printFinding(check, finding);
     }
   }
-  if (json) console.log("%s", JSON.stringify(all, null, 2));
-  return Number(all.some(({ level }) => level === "fault"));
+  if (json) printJson(report);
+  return report.some(({ level }) => level === "fault") ? 1 : 0;
+}
+
+/** A check that throws becomes a fault, and the other checks still run. */
+async function runCheck(run: Check): Promise<Finding[]> {
+  try {
+    return await run();
+  } catch (error) {
+    return [fault(messageOf(error), "mend that, and run this again")];
+  }
+}
+
+/** Several checks read the same file, and its problem is reported once. */
+function isRepeat({ level, message }: Finding, report: Reported[]): boolean {
+  return level !== "ok" && report.some((earlier) => earlier.message === message);
+}
+
+function printFinding(check: string, { level, message, cure }: Finding): void {
+  printText(`${MARKS[level]} ${check.padEnd(NAME_COLUMNS)} ${oneLine(message)}`);
+  if (cure) printText(`  ${" ".repeat(NAME_COLUMNS)} → ${oneLine(cure)}`);
 }

@@ -1,114 +1,112 @@
-/** Checks of Claude Code's settings, and of the hooks in them. */
-import process from "node:process";
+/** Checks our hooks: that each is wired exactly once, that it runs, and that it has logged no errors. */
+import { coversMatcher, statusLineCommandIn } from "../../../lib/adapters/claude/settings-entries.ts";
 import { hooksIn, isCommandFor, isPluginOn, settingsFile } from "../../../lib/adapters/claude/settings.ts";
-import { knowsEvent, versionOf } from "../../../lib/adapters/claude/versions.ts";
-import { messageOf } from "../../../lib/basics/cli/errors.ts";
 import { readText } from "../../../lib/basics/files.ts";
-import { WIRINGS, WORKTREE_WIRINGS } from "../../../lib/basics/manifest.ts";
+import { type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../../lib/basics/manifest.ts";
 import { tilde, untrustedStatusPath } from "../../../lib/basics/paths.ts";
 import { findProgram, runAsync } from "../../../lib/basics/programs.ts";
 import { DAY_MS } from "../../../lib/rules/duration.ts";
 import { counted } from "../../../lib/rules/text.ts";
 import { VERSION } from "../../../lib/version.ts";
-import { rootOf, whatIsAt } from "../installed-files.ts";
-import { findLeftovers } from "../predecessors.ts";
-import { readJson, valueAt } from "../user-files.ts";
+import { whatIsAt } from "../installed-files.ts";
+import { readUserJson } from "../user-files.ts";
 import { isOurStatusLine } from "../wire-settings.ts";
-import { fault, type Finding, type Findings, INSTALL, ok, warning } from "./finding.ts";
+import { fault, type Finding, healthy, RUN_INSTALL, warning } from "./finding.ts";
 
-export async function settings(): Promise<Findings> {
-  const file = tilde(settingsFile());
-  let value: unknown;
-  try {
-    value = await readJson(settingsFile());
-  } catch (error) {
-    return [fault(messageOf(error), "make it plain JSON: Claude Code skips the whole file, with its hooks")];
-  }
-  const version = versionOf("claude");
-  const found = [
-    valueAt(value, ["disableAllHooks"]) === true && fault("disableAllHooks is on", `take it out of ${file}`),
-    valueAt(value, ["crossSessionInbound"]) === "refuse" &&
-    warning("every session refuses messages", `take crossSessionInbound out of ${file}`),
-    ...Object.keys(valueAt(value, ["hooks"]) ?? {}).filter((event) => !knowsEvent(version, event)).map((event) =>
-      fault(
-        `Claude Code ${version} does not know ${event}, which stops its start-up`,
-        `upgrade it, or correct ${event} in ${file}`,
-      )
-    ),
-  ];
-  return found.some(Boolean) ? found : [ok(file)];
+/** One of our wirings, with the command lines in the settings that fulfil it. */
+interface FoundWiring extends Wiring {
+  commands: string[];
 }
 
-export async function hooks(): Promise<Findings> {
-  const value = await readJson(settingsFile());
-  const all = hooksIn(value);
-  const entries = [...WIRINGS, ...WORKTREE_WIRINGS].map((wiring) => ({
-    ...wiring,
-    found: all.filter(({ event, matcher, command }) =>
-      event === wiring.event && isCommandFor(command, wiring) && [wiring.matcher, "", "*"].includes(matcher ?? "")
-    ),
-  }));
-  const missing = (name: string): string =>
-    entries.filter(({ hook, found }) => hook === name && !found.length).map(({ event }) => event).join(", ");
-  const commands = new Map(
-    entries.flatMap(({ hook, found }) => found.map(({ command }) => [command.replace(/ hook on-.*/, ""), hook])),
-  );
-  if (isOurStatusLine(value)) commands.set(String(valueAt(value, ["statusLine", "command"])), "status-line");
-  const wiring = [
-    !!missing("session-track") &&
-    fault(`session-track is not wired to ${missing("session-track")}, so a crash can lose conversations`, INSTALL),
-    ...["claude-tmux", "specstory-sync"].map((name) =>
-      !!missing(name) && !["nothing", "foreign"].includes(whatIsAt(name)) &&
-      warning(`${name} is not wired to ${missing(name)}`, INSTALL)
-    ),
-    !findProgram("claude-restore") && warning("claude-restore is not installed", INSTALL),
-  ];
+const HOOK_TIMEOUT_MS = 30_000;
+const MAX_QUOTED_CHARS = 200;
+
+/** Checks the hooks of the current account. */
+export async function checkHooks(): Promise<Finding[]> {
+  const settings = await readUserJson(settingsFile());
+  const wirings = findWirings(settings);
   return [
-    ...isPluginOn() ? [ok("from the plugin")] : wiring,
-    ...entries.map(({ hook, event, found }) =>
-      found.length > 1 && fault(`${hook} runs twice at ${event}`, `take one out of ${tilde(settingsFile())}`)
-    ),
-    // A line that does more than run our program is the user's own, and could do anything.
-    ...await Promise.all(
-      [...commands].filter(([command]) => !/[;&|<>`(\n]/.test(command)).map(([command, name]) =>
-        tryHook(name, command)
-      ),
-    ),
-    loggedErrors(),
+    ...isPluginOn() ? [healthy("from the plugin")] : checkNoneMissing(wirings),
+    ...checkNoneDoubled(wirings),
+    ...await checkEachRuns(wirings, settings),
+    ...checkHookLog(),
   ];
 }
 
-/** Runs the hook's own command line, as Claude Code would. With `--version` it loads whole and records nothing. */
-async function tryHook(name: string, command: string): Promise<Finding> {
-  const { ok: ran, stdout, stderr, timedOut } = await runAsync(["/bin/sh", "-c", `${command} --version`], {
-    timeoutMs: 30_000,
+function findWirings(settings: unknown): FoundWiring[] {
+  const hooks = hooksIn(settings);
+  return [...WIRINGS, ...WORKTREE_WIRINGS].map((wiring) => {
+    const commands = hooks
+      .filter((entry) => entry.event === wiring.event && coversMatcher(entry, wiring.matcher))
+      .map(({ command }) => command)
+      .filter((command) => isCommandFor(command, wiring));
+    return { ...wiring, commands };
   });
-  if (!ran || !stdout.startsWith(`${name} `)) {
-    return fault(
-      `${name} does not run: ${
-        timedOut ? "no answer" : stderr.slice(-200).trim() || "it is not ours, or is cut short"
-      }`,
-      INSTALL,
-    );
+}
+
+function checkNoneMissing(wirings: FoundWiring[]): Finding[] {
+  const findings: Finding[] = [];
+  const untracked = unwiredEvents("session-track", wirings);
+  if (untracked) {
+    findings.push(fault(`session-track is not wired to ${untracked}, so a crash can lose conversations`, RUN_INSTALL));
   }
-  return stdout.trim() === `${name} ${VERSION}`
-    ? ok(`${name} runs`)
-    : warning(`${stdout.trim()} is not ${VERSION}`, INSTALL);
+  for (const name of ["claude-tmux", "specstory-sync"]) {
+    const events = unwiredEvents(name, wirings);
+    const isInstalled = !["nothing", "foreign"].includes(whatIsAt(name));
+    if (events && isInstalled) findings.push(warning(`${name} is not wired to ${events}`, RUN_INSTALL));
+  }
+  if (!findProgram("claude-restore")) findings.push(warning("claude-restore is not installed", RUN_INSTALL));
+  return findings;
 }
 
-function loggedErrors(): Finding | false {
-  const lines = (readText(untrustedStatusPath("hook.log")) ?? "").split("\n")
-    .filter((line) => /^\S+ [^:]*: \w*Error\b/.test(line) && Date.parse(line.split(" ")[0]) > Date.now() - DAY_MS);
-  return lines.length > 0 &&
-    warning(
-      `${counted(lines.length, "error")} in the last day; the latest: ${lines.at(-1)!.slice(25, 225)}`,
-      `see ${tilde(untrustedStatusPath("hook.log"))}`,
-    );
+/** The events that lack that program's hook, as a list for the user; "" if there are none. */
+function unwiredEvents(name: string, wirings: FoundWiring[]): string {
+  return wirings.filter(({ hook, commands }) => hook === name && !commands.length).map(({ event }) => event).join(", ");
 }
 
-export async function predecessors(): Promise<Findings> {
-  const found = await findLeftovers(rootOf(process.argv[1]));
-  return found.length
-    ? found.map(({ what, byHand }) => warning(`you still have ${what}`, byHand ?? `${INSTALL}, which replaces it`))
-    : [ok("none")];
+function checkNoneDoubled(wirings: FoundWiring[]): Finding[] {
+  return wirings
+    .filter(({ commands }) => commands.length > 1)
+    .map(({ hook, event }) => fault(`${hook} runs twice at ${event}`, `take one out of ${tilde(settingsFile())}`));
+}
+
+function checkEachRuns(wirings: FoundWiring[], settings: unknown): Promise<Finding[]> {
+  const nameByCommand = new Map<string, string>();
+  for (const { hook, commands } of wirings) {
+    for (const command of commands) nameByCommand.set(command.replace(/ hook on-.*/, ""), hook);
+  }
+  if (isOurStatusLine(settings)) nameByCommand.set(statusLineCommandIn(settings), "status-line");
+  // A line that does more than run our program is the user's own, and running it could do anything.
+  const plain = [...nameByCommand].filter(([command]) => !/[;&|<>`(\n]/.test(command));
+  return Promise.all(plain.map(([command, name]) => checkRuns(name, command)));
+}
+
+/** Runs the hook's own command line, as Claude Code would. With `--version` the hook loads fully and records nothing. */
+async function checkRuns(name: string, command: string): Promise<Finding> {
+  const argv = ["/bin/sh", "-c", `${command} --version`];
+  const { ok, stdout, stderr, timedOut } = await runAsync(argv, { timeoutMs: HOOK_TIMEOUT_MS });
+  if (timedOut) return fault(`${name} does not run: no answer`, RUN_INSTALL);
+  if (!ok || !stdout.startsWith(`${name} `)) {
+    const reason = stderr.slice(-MAX_QUOTED_CHARS).trim() || "it is not ours, or is cut short";
+    return fault(`${name} does not run: ${reason}`, RUN_INSTALL);
+  }
+  if (stdout.trim() !== `${name} ${VERSION}`) return warning(`${stdout.trim()} is not ${VERSION}`, RUN_INSTALL);
+  return healthy(`${name} runs`);
+}
+
+function checkHookLog(): Finding[] {
+  const file = untrustedStatusPath("hook.log");
+  const errors = (readText(file) ?? "").split("\n").filter(isRecentError);
+  const latest = errors.at(-1);
+  if (!latest) return [];
+  const withoutTime = latest.slice(latest.indexOf(" ") + 1).slice(0, MAX_QUOTED_CHARS);
+  return [
+    warning(`${counted(errors.length, "error")} in the last day; the latest: ${withoutTime}`, `see ${tilde(file)}`),
+  ];
+}
+
+/** A line of the log is `<ISO time> <hook>: <text>`. */
+function isRecentError(line: string): boolean {
+  const [time] = line.split(" ");
+  return /^\S+ [^:]*: \w*Error\b/.test(line) && Date.parse(time) > Date.now() - DAY_MS;
 }

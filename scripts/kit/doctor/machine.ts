@@ -1,4 +1,4 @@
-/** Checks of the programs, the config, tmux, the timers and the running Claudes. */
+/** Checks what surrounds the kit: other programs, the config, older tools, tmux, the timers and the running Claudes. */
 import { lstatSync } from "node:fs";
 import process from "node:process";
 import { isOlder, OLDEST, versionOf } from "../../../lib/adapters/claude/versions.ts";
@@ -12,99 +12,133 @@ import { findProgram, installCommand, joinPaths } from "../../../lib/basics/prog
 import { counted } from "../../../lib/rules/text.ts";
 import { VERSION } from "../../../lib/version.ts";
 import { observe } from "../../../lib/workflows/observe/observe.ts";
-import { installedJobs, stateOf } from "../../jobs/install.ts";
+import { stateOf } from "../../jobs/install.ts";
+import { type InstalledJob, readJobRecords } from "../../jobs/records.ts";
 import { isInstalled } from "../../jobs/services.ts";
 import { isLingering } from "../../jobs/systemd.ts";
 import { readKeptRows } from "../../keep/list-file.ts";
-import { fault, type Findings, ok, warning } from "./finding.ts";
+import { checkoutOf } from "../origin.ts";
+import { findLeftovers } from "../predecessors.ts";
+import { fault, type Finding, healthy, orHealthy, RUN_INSTALL, warning } from "./finding.ts";
 
-export function versions(): Findings {
+/** The programs that the kit can do without, and what each is for. */
+const OPTIONAL_PROGRAMS = { git: "worktrees and the backlog", fzf: "searching in the switcher and the pickers" };
+
+/** Checks that the programs we need are there and new enough, and that our commands are on the `PATH`. */
+export function checkVersions(): Finding[] {
   const { bun, deno } = process.versions;
-  const needed = Object.entries(OLDEST).map(([name, oldest]) => {
-    const version = versionOf(name);
-    const get = name === "claude" ? "npm install -g @anthropic-ai/claude-code" : installCommand(name);
-    if (!version) return fault(`${name} ${version === "" ? "does not run" : "is missing"}`, get);
-    return isOlder(version, oldest)
-      ? fault(`${name} ${version} is older than ${oldest}`, get)
-      : ok(`${name} ${version}`);
-  });
-  const uses = { git: "worktrees and the backlog", fzf: "searching in the switcher and the pickers" };
-  return [
-    ok(`claude-tmux-kit ${VERSION}, on ${bun ? `Bun ${bun}` : `Deno ${deno}`}`),
-    ...needed,
-    ...Object.entries(uses).map(([name, use]) =>
-      !findProgram(name) && warning(`${name} is missing, which is for ${use}`, installCommand(name))
-    ),
-    !findProgram("claude-launch", joinPaths(process.env.PATH)) && !!findProgram("claude-launch", binDir()) &&
-    warning(
-      `${tilde(binDir())} is not on your PATH`,
-      `add to your shell's profile: export PATH="$HOME/.local/bin:$PATH"`,
-    ),
-  ];
+  const findings = [healthy(`claude-tmux-kit ${VERSION}, on ${bun ? `Bun ${bun}` : `Deno ${deno}`}`)];
+  for (const [name, oldest] of Object.entries(OLDEST)) findings.push(checkRequiredProgram(name, oldest));
+  for (const [name, use] of Object.entries(OPTIONAL_PROGRAMS)) {
+    if (!findProgram(name)) findings.push(warning(`${name} is missing, which is for ${use}`, installCommand(name)));
+  }
+  const isOnPath = findProgram("claude-launch", joinPaths(process.env.PATH));
+  if (!isOnPath && findProgram("claude-launch", binDir())) {
+    const cure = `add to your shell's profile: export PATH="$HOME/.local/bin:$PATH"`;
+    findings.push(warning(`${tilde(binDir())} is not on your PATH`, cure));
+  }
+  return findings;
 }
 
-export async function config(): Promise<Findings> {
-  const found: Findings = [];
+function checkRequiredProgram(name: string, oldest: string): Finding {
+  const version = versionOf(name);
+  const cure = name === "claude" ? "npm install -g @anthropic-ai/claude-code" : installCommand(name);
+  if (version === undefined) return fault(`${name} is missing`, cure);
+  if (version === "") return fault(`${name} does not run`, cure);
+  if (isOlder(version, oldest)) return fault(`${name} ${version} is older than ${oldest}`, cure);
+  return healthy(`${name} ${version}`);
+}
+
+/** Reads the config, and reports its warnings and its error as findings. */
+export async function checkConfigFile(): Promise<Finding[]> {
+  const findings: Finding[] = [];
   const cure = 'correct that line; "claude-kit config" lists the keys';
-  redirectWarnings((message) => found.push(warning(message, cure)));
-  await readConfig().catch((error) => found.push(fault(messageOf(error), cure)));
+  redirectWarnings((message) => findings.push(warning(message, cure)));
+  try {
+    await readConfig();
+  } catch (error) {
+    findings.push(fault(messageOf(error), cure));
+  }
+  // Later checks read the config too, and would repeat its warnings.
   redirectWarnings(() => {});
-  return found.length ? found : [ok(readText(configFile()) === undefined ? "the defaults" : tilde(configFile()))];
+  return orHealthy(findings, readText(configFile()) === undefined ? "the defaults" : tilde(configFile()));
 }
 
-export function tmuxOptions(): Findings {
-  const [destroy, exit, focus, plugin] = readOptions(
+/** Reports what is left of the tools that the kit replaces. */
+export async function checkPredecessors(): Promise<Finding[]> {
+  const leftovers = await findLeftovers(checkoutOf(process.argv[1]));
+  const findings = leftovers.map(({ what, byHand }) =>
+    warning(`you still have ${what}`, byHand ?? `${RUN_INSTALL}, which replaces it`)
+  );
+  return orHealthy(findings, "none");
+}
+
+/** Checks the options of the running tmux server that would end sessions or hide alerts. */
+export function checkTmuxOptions(): Finding[] {
+  const [destroyUnattached, exitUnattached, focusEvents, plugin] = readOptions(
     "destroy-unattached",
     "exit-unattached",
     "focus-events",
     "@claude-plugin",
   );
-  if (!exit) return [ok("no server is running, so its options were not read")];
+  if (!exitUnattached) return [healthy("no server is running, so its options were not read")];
   const set = (option: string): string => `in your tmux.conf: set -g ${option}`;
-  return [
-    destroy !== "off" &&
-    fault("destroy-unattached ends every session that nobody looks at", set("destroy-unattached off")),
-    exit !== "off" && fault("exit-unattached ends the server when you detach", set("exit-unattached off")),
-    focus === "off" &&
-    warning("without focus-events, a pane in a hidden terminal gets no alert", set("focus-events on")),
-    ok(plugin ? "claude.tmux is loaded" : "claude.tmux, which has the keys, is not loaded"),
-  ];
+  const findings: Finding[] = [];
+  if (destroyUnattached !== "off") {
+    findings.push(fault("destroy-unattached ends every session that nobody looks at", set("destroy-unattached off")));
+  }
+  if (exitUnattached !== "off") {
+    findings.push(fault("exit-unattached ends the server when you detach", set("exit-unattached off")));
+  }
+  if (focusEvents === "off") {
+    findings.push(warning("without focus-events, a pane in a hidden terminal gets no alert", set("focus-events on")));
+  }
+  findings.push(healthy(plugin ? "claude.tmux is loaded" : "claude.tmux, which has the keys, is not loaded"));
+  return findings;
 }
 
-export function timers(): Findings {
-  const jobs = installedJobs();
-  return [
-    ...jobs.map((job) => {
-      const { active, detail } = stateOf(job);
-      if (active) return detail ? warning(`${job.name}: ${detail}`, "read that log") : ok(job.name);
-      return fault(
-        `${job.name} will not run${detail && `: ${detail}`}`,
-        'install it again, as with "claude-kit service install"',
-      );
-    }),
-    !jobs.length && ok('none, so after a reboot you run "claude-restore"'),
-    readKeptRows().rows.some(({ paused }) => !paused) && !isInstalled("keep") &&
-    warning("conversations are kept, but the keeper has no timer", 'run "claude-keep install-timer"'),
-    jobs.some(({ manager, everyMinutes, timetable }) => manager === "systemd" && (everyMinutes || timetable)) &&
-    !isLingering() &&
-    warning("timers run only while you are logged in", 'run "loginctl enable-linger"'),
-  ];
+/** Checks that each installed job will run, and that kept conversations have the keeper's timer. */
+export function checkTimers(): Finding[] {
+  const { values: jobs, problems } = readJobRecords();
+  const findings = jobs.map(checkJob);
+  if (problems.length) {
+    const message = `${counted(problems.length, "job")} could not be checked, for want of a readable record`;
+    findings.push(warning(message, 'follow the cure under "stores"'));
+  }
+  if (!findings.length) findings.push(healthy('none, so after a reboot you run "claude-restore"'));
+  const keepsConversations = readKeptRows().rows.some(({ paused }) => !paused);
+  if (keepsConversations && !isInstalled("keep")) {
+    findings.push(warning("conversations are kept, but the keeper has no timer", 'run "claude-keep install-timer"'));
+  }
+  if (jobs.some(isSystemdTimer) && !isLingering()) {
+    findings.push(warning("timers run only while you are logged in", 'run "loginctl enable-linger"'));
+  }
+  return findings;
 }
 
-export function inbox(): Findings {
+function checkJob(job: InstalledJob): Finding {
+  const { active, detail } = stateOf(job);
+  if (active) return detail ? warning(`${job.name}: ${detail}`, "read that log") : healthy(job.name);
+  const reason = detail ? `: ${detail}` : "";
+  return fault(`${job.name} will not run${reason}`, 'install it again, as with "claude-kit service install"');
+}
+
+function isSystemdTimer({ manager, everyMinutes, timetable }: InstalledJob): boolean {
+  return manager === "systemd" && Boolean(everyMinutes || timetable);
+}
+
+/** Checks that each running Claude can take a message through its inbox. */
+export function checkInboxes(): Finding[] {
   const claudes = observe().claudes.filter(({ source, background }) => source === "registry" && !background);
-  const found = claudes.flatMap(({ inbox, dir }) => {
-    if (!inbox) {
-      return warning(
-        `the Claude in ${tilde(dir)} has no inbox, so messages to it are pasted`,
-        "upgrade Claude Code, and start it again",
-      );
-    }
-    return ifPresent(() => lstatSync(inbox).isSocket())
-      ? []
-      : fault(`the inbox of the Claude in ${tilde(dir)} has been deleted: ${inbox}`, "/exit it, and launch it again");
-  });
-  return found.length
-    ? found
-    : [ok(claudes.length ? `open for ${counted(claudes.length, "Claude")}` : "no Claude is running")];
+  const summary = claudes.length ? `open for ${counted(claudes.length, "Claude")}` : "no Claude is running";
+  return orHealthy(claudes.flatMap(checkInbox), summary);
+}
+
+function checkInbox({ inbox, dir }: { inbox?: string; dir: string }): Finding[] {
+  const claude = `the Claude in ${tilde(dir)}`;
+  if (!inbox) {
+    return [warning(`${claude} has no inbox, so messages to it are pasted`, "upgrade Claude Code, and start it again")];
+  }
+  if (ifPresent(() => lstatSync(inbox).isSocket())) return [];
+  return [fault(`the inbox of ${claude} has been deleted: ${inbox}`, "/exit it, and launch it again")];
 }

@@ -1,0 +1,73 @@
+/** Bundles one entry point with the bundler of whichever runtime is running. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { readText } from "../../lib/basics/files.ts";
+import { childProcess } from "../../lib/basics/programs.ts";
+import { keysOfObject, valueAt } from "../../lib/rules/json-path.ts";
+import { parseJson } from "../../lib/rules/shapes.ts";
+
+/** What to bundle. */
+export interface BundleRequest {
+  entry: string;
+  /** The packages to leave out. */
+  external?: string[];
+  minify?: boolean;
+}
+
+/** The part of Bun's own API that we use. */
+interface BunBuild {
+  resolveSync(specifier: string, from: string): string;
+  build(options: object): Promise<{ outputs: { text(): Promise<string> }[] }>;
+}
+
+interface BunPluginBuilder {
+  onResolve(which: { filter: RegExp }, resolve: () => { path: string }): void;
+}
+
+const MAX_BUNDLE_BYTES = 64 * 1024 * 1024;
+
+/** Whether a package manager installed the kit at `root`. Otherwise `root` is a checkout. */
+export function isInstalledPackage(root: string): boolean {
+  return root.includes("/node_modules/");
+}
+
+/** The entry point and all that it imports, as one module's text. */
+export async function bundle(root: string, request: BundleRequest): Promise<string> {
+  const bun = (globalThis as { Bun?: BunBuild }).Bun;
+  return bun ? await bundleWithBun(bun, root, request) : bundleWithDeno(root, request);
+}
+
+function bundleWithDeno(root: string, { entry, external = [], minify }: BundleRequest): string {
+  const args = ["bundle", "--quiet", ...external.map((name) => `--external=${name}`)];
+  if (isInstalledPackage(root)) args.push("--node-modules-dir=none", "--frozen", "--config=deno.json");
+  if (minify) args.push("--minify");
+  return runThisRuntime([...args, entry], { root, entry });
+}
+
+async function bundleWithBun(bun: BunBuild, root: string, request: BundleRequest): Promise<string> {
+  const { entry, external = [], minify = false } = request;
+  if (!isInstalledPackage(root) && !hasDependencies(root)) {
+    runThisRuntime(["install", "--no-save", "--ignore-scripts"], { root, entry });
+  }
+  // The default entry of jsonc-parser loads its parts in a way that Bun's bundler cannot follow.
+  const path = bun.resolveSync("jsonc-parser/lib/esm/main.js", root);
+  const setup = (builder: BunPluginBuilder): void => builder.onResolve({ filter: /^jsonc-parser$/ }, () => ({ path }));
+  const plugins = [{ name: "jsonc", setup }];
+  const { outputs } = await bun.build({ entrypoints: [entry], target: "node", external, minify, plugins });
+  return await outputs[0].text();
+}
+
+function hasDependencies(root: string): boolean {
+  const packageJson = parseJson(readText(join(root, "package.json")));
+  const names = keysOfObject(valueAt(packageJson, ["dependencies"]));
+  return names.every((name) => existsSync(join(root, "node_modules", name)));
+}
+
+/** Runs a subcommand of Deno or Bun in `root`, and returns its output. */
+function runThisRuntime(args: string[], { root, entry }: { root: string; entry: string }): string {
+  const options = { cwd: root, encoding: "utf8", maxBuffer: MAX_BUNDLE_BYTES } as const;
+  const { status, stdout, stderr } = childProcess().spawnSync(process.execPath, args, options);
+  if (status !== 0) throw new Error(`Cannot build ${entry}: ${stderr}`);
+  return stdout;
+}
