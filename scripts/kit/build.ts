@@ -37,7 +37,7 @@ export function isBuilt(root: string): boolean {
   const changedAtMs = (path: string): number => ifPresent(() => statSync(resolve(root, path)).mtimeMs) ?? 0;
   const filesIn = (dir: string): string[] =>
     readdirSync(join(root, dir), { recursive: true, encoding: "utf8" }).map((name) => join(dir, name));
-  const sources = [...SOURCE_DIRS.flatMap(filesIn), "package.json"];
+  const sources = [...SOURCE_DIRS.flatMap(filesIn), "package.json", "config.schema.json"];
   const newestSourceMs = Math.max(...sources.map(changedAtMs));
   return [...COMMANDS, ...HOOKS].every((name) => changedAtMs(`${distOf(root)}/${name}.js`) > newestSourceMs);
 }

@@ -87,9 +87,8 @@ test("start asks, installs and attaches; without Claude Code it gives the instal
 if (RUNTIME === "bun") {
   test("with Bun alone, a checkout builds and installs itself", async () => {
     await using box = await sandbox({ install: false });
-    for (
-      const name of ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents", "templates", "package.json"]
-    ) {
+    const folders = ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents", "templates"];
+    for (const name of [...folders, "package.json", "config.schema.json"]) {
       fs.cpSync(join(ROOT, name), box.path(`kit/${name}`), { recursive: true });
     }
     fs.symlinkSync(join(ROOT, "node_modules"), box.path("kit/node_modules"));
