@@ -3,29 +3,34 @@
 /** Shows every conversation, and takes the user to the one that needs them. */
 import { relay, splitHost } from "../lib/adapters/ssh.ts";
 import { completeProjects } from "../lib/adapters/store/projects.ts";
-import { parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
+import { type CommandArguments, formatFlags, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
 import { hasTerminal } from "../lib/basics/cli/ask.ts";
-import { type Arguments, checkAction, type Command, runScript } from "../lib/basics/cli/cli.ts";
 import { UsageError } from "../lib/basics/cli/errors.ts";
+import { printJson, printLine, printText } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { ExitStatus, Subcommand, Subcommands } from "../lib/basics/cli/subcommands.ts";
+import { printTable } from "../lib/basics/cli/table.ts";
 import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
-import { makeDir } from "../lib/basics/files.ts";
-import { untrustedStatusPath } from "../lib/basics/paths.ts";
-import { oneLine } from "../lib/rules/quote.ts";
+import { SECOND_MS } from "../lib/rules/duration.ts";
 import { counted } from "../lib/rules/text.ts";
 import { observeAndRecord } from "../lib/workflows/observe/observe.ts";
-import { alertOfWait, deliverBreadcrumbs } from "./watch/alerts.ts";
-import { scanContainers } from "./watch/containers.ts";
-import { findRow, ownRow, rowOfProcess, waitForState } from "./watch/find.ts";
-import { hostRows, localRows } from "./watch/gather-rows.ts";
-import { goTo, gotoWaiting } from "./watch/go.ts";
-import { runHook } from "./watch/hook.ts";
-import { preview } from "./watch/preview.ts";
-import { byUrgency, type ListRow, rowKey } from "./watch/row.ts";
-import { printSetup } from "./watch/setup.ts";
-import { countLine, listLines, pipedLine } from "./watch/show.ts";
+import { deliverDueAlerts } from "./watch/alerts.ts";
+import { findRow, rowOfCaller, rowOfProcess } from "./watch/find.ts";
+import { hostRows, localRows, observeRows, observeRowsWithHosts } from "./watch/gather-rows.ts";
+import { goToRow, gotoWaiting } from "./watch/go.ts";
+import { runWatchHook } from "./watch/hook.ts";
+import { toListRow } from "./watch/list-json.ts";
+import { printPreview } from "./watch/preview.ts";
+import { removeDead } from "./watch/remove-dead.ts";
+import { byUrgency, type OverviewRow, rowKey } from "./watch/row.ts";
+import { scanContainers } from "./watch/scan-containers.ts";
+import { printSetup, setUpByHand } from "./watch/setup.ts";
+import { countLine, overviewCells, pipedLine } from "./watch/show.ts";
 import { generateSummaries } from "./watch/summaries.ts";
-import { feed, runSwitcher, step } from "./watch/switcher.ts";
-import { removeDead } from "./watch/tidy.ts";
+import { runSwitcherAction } from "./watch/switcher-actions.ts";
+import { feedSwitcher } from "./watch/switcher-fzf.ts";
+import { runSwitcher } from "./watch/switcher.ts";
+import { parseWantedStatuses, waitForStatus } from "./watch/wait.ts";
 
 const help = `
 Usage: claude-tmux <command>
@@ -33,24 +38,25 @@ Usage: claude-tmux <command>
 ▶ running a turn   ⏸ waiting for you   ✓ finished its turn   ✗ dead
 
   switch [name]           choose a conversation and go to it; a dead one is restored
-  goto-waiting            go to the one that has waited longest, and from there to the next
-  list [fzf]              list them; --json for scripts, --local without other hosts
+  goto-waiting            go to the conversation that has waited longest, and from there to the next
+  list [fzf]              list the conversations; --json for scripts, --local without other hosts
   count                   "⏸2 ▶3", for tmux's status bar
-  wait <name>             wait until it has finished or needs you, or for --state S; --timeout N exits 124
-  remove-dead             tidy the list; --force also drops those that could be restored, --dry-run only says
-  generate-summaries      have a model write titles for those that changed; -f for all, --timeout N for each
-  update                  scan, tidy and deliver notifications
+  wait <name>             wait until it has finished or needs you, or for --state S; --timeout T exits 124
+  remove-dead             drop dead rows; --force also drops those that could be restored, --dry-run only says
+  generate-summaries      have a model write titles for changed conversations; -f for all, --timeout T for each
+  update                  scan, deliver notifications, and drop the dead rows that cannot be restored
   scan-processes          look through panes and devcontainers now, and write the state files
   update-summaries        read the titles again
-  deliver-notifications   send the alerts that containers have left, and tell of waits that no hook did
+  deliver-notifications   send the alerts that containers have left, and those for waits that fired no hook
   find-by-pid <pid>       print the id of the conversation that the process is, or runs under
   register-current        record the Claude that runs this command
   setup-hooks, install    print the hooks for settings.json
-  hook <on-start | on-prompt | on-stop | on-notification | on-session-end>
+
+A time T is a number of seconds, or a duration such as 5m.
 
 Examples:
   claude-tmux list --json | jq -r '.[] | select(.state == "waiting") | .project'
-  claude-tmux wait myapp --state finished --timeout 600 && make deploy`;
+  claude-tmux wait myapp --state finished --timeout 10m && make deploy`;
 
 const flags = {
   json: "boolean",
@@ -62,142 +68,147 @@ const flags = {
   client: "string",
 } as const;
 
-type Given = Arguments<typeof flags>["flags"];
+type Flags = typeof flags;
+type Args = CommandArguments<Flags>;
 
-interface Action {
-  flags?: string;
-  /** The least and the most words that it takes. */
-  words?: [number, number];
-  run(config: Config, words: string[], flags: Given): void | number | Promise<void | number>;
-}
+const DEFAULT_SUMMARY_TIMEOUT_SECONDS = 30;
 
-const look = async (config: Config): Promise<ListRow[]> => localRows(await observeAndRecord(), config);
-
-const ACTIONS: Record<string, Action> = {
-  list: { flags: "json local", words: [0, 1], run: list },
-  switch: { flags: "client", words: [0, 1], run: switchTo },
-  "goto-waiting": { flags: "client", run: (config, _, { client }) => gotoWaiting(config, client) },
-  count: { run: async (config) => console.log(countLine(await look(config))) },
-  wait: { flags: "state timeout", words: [1, 1], run: wait },
-  "remove-dead": {
-    flags: "force dry-run",
-    async run(config, _, { force, "dry-run": dryRun }) {
-      const world = await observeAndRecord({ dryRun });
-      await removeDead(world, localRows(world, config), force ? "drop" : hasTerminal() ? "ask" : "keep", dryRun);
-    },
-  },
-  "generate-summaries": {
-    flags: "force timeout",
-    async run(config, _, { force, timeout }) {
-      const ok = await generateSummaries(await look(config), config, !!force, parseTimeoutMs(timeout, 30));
-      await look(config);
-      return Number(!ok);
-    },
-  },
-  update: {
-    async run(config) {
-      const rows = await scanAll(config);
-      await deliver(rows, config);
-      await removeDead(await observeAndRecord(), rows, "keep");
-    },
-  },
-  "scan-processes": { run: async (config) => void await scanAll(config) },
-  "update-summaries": {
-    async run(config) {
-      await scanContainers();
-      console.log(`Read ${counted((await look(config)).filter(({ title }) => title).length, "title")}`);
-    },
-  },
-  "deliver-notifications": { run: async (config) => deliver(await look(config), config) },
-  "find-by-pid": {
-    flags: "json",
-    words: [1, 1],
-    async run(config, [pid], { json }) {
-      if (!/^\d+$/.test(pid)) throw new UsageError(`"${pid}" is not a process id`);
-      const row = rowOfProcess(Number(pid), await look(config));
-      if (!row) throw new Error(`Cannot find a conversation for process ${pid} (see "claude-tmux list --json")`);
-      console.log("%s", json ? JSON.stringify(row, null, 2) : rowKey(row));
-    },
-  },
-  "register-current": {
-    async run(config) {
-      const row = ownRow(await look(config));
-      console.log("%s", oneLine(`Registered ${row.project} (${rowKey(row)}) in ${row.address ?? "no pane"}`));
-    },
-  },
+const subcommands: Subcommands<Flags> = {
+  list: { flags: ["json", "local"], maxWords: 1, run: withConfig(list) },
+  switch: { flags: ["client"], maxWords: 1, complete: completeName, run: withConfig(switchTo) },
+  "goto-waiting": { flags: ["client"], run: withConfig((config, { flags }) => gotoWaiting(config, flags.client)) },
+  count: { run: withConfig(count) },
+  wait: { flags: ["state", "timeout"], minWords: 1, complete: completeName, run: withConfig(wait) },
+  "remove-dead": { flags: ["force", "dry-run"], run: withConfig(removeDeadRows) },
+  "generate-summaries": { flags: ["force", "timeout"], run: withConfig(writeTitles) },
+  update: { run: withConfig(update) },
+  "scan-processes": { run: withConfig(scanProcesses) },
+  "update-summaries": { run: withConfig(readTitles) },
+  "deliver-notifications": { run: withConfig(deliverNotifications) },
+  "find-by-pid": { flags: ["json"], minWords: 1, run: withConfig(findByPid) },
+  "register-current": { run: withConfig(registerCurrent) },
   "setup-hooks": { run: printSetup },
-  install: {
-    run() {
-      for (const folder of ["sessions", "notifications"]) makeDir(untrustedStatusPath(folder));
-      printSetup();
-    },
+  install: { run: setUpByHand },
+
+  // Claude Code calls this one. It takes any words, because a hook that only watches must exit 0.
+  hook: { hidden: true, maxWords: Infinity, run: ({ words: [name = ""] }) => runWatchHook(name) },
+  // fzf calls these three for the switcher, and the switcher on another machine calls "preview".
+  feed: { hidden: true, minWords: 1, run: withConfig((config, { words }) => feedSwitcher(Number(words[0]), config)) },
+  preview: { hidden: true, maxWords: 1, run: withConfig((config, { words }) => printPreview(words[0] ?? "", config)) },
+  step: {
+    hidden: true,
+    minWords: 1,
+    maxWords: 2,
+    run: withConfig((config, { words: [action, key] }) => runSwitcherAction(action, key, config)),
   },
+  "scan-containers": { hidden: true, run: scanContainers },
 };
 
-const KNOWN = Object.fromEntries(Object.entries(ACTIONS).map(([name, { flags }]) => [name, flags ?? ""]));
-
-/** What the switcher and the list run for themselves. */
-const INNER: Record<string, Action> = {
-  feed: { words: [1, 1], run: (config, [width]) => feed(Number(width), config) },
-  preview: { words: [0, 1], run: (config, [key = ""]) => preview(key, config) },
-  step: { words: [1, 2], run: (config, [command, key]) => step(command, key, config) },
-  "scan-containers": { run: scanContainers },
-};
-
-async function main({ flags, words: [name, ...words] }: Arguments<typeof command.flags>): Promise<number | void> {
-  if (name === "hook") return await runHook(words[0] ?? "", words[1]);
-  const action = Object.hasOwn(INNER, name) ? INNER[name] : ACTIONS[checkAction(name, KNOWN, flags)];
-  const [least, most] = action.words ?? [0, 0];
-  if (words.length < least) throw new UsageError(`"${name}" needs an argument`);
-  if (words.length > most) throw new UsageError(`"${name}" does not take "${words[most]}"`);
-  return await action.run(await readConfigOrDefaults(), words, flags);
+/** Reads the user's settings, and then runs the subcommand. */
+function withConfig(run: (config: Config, args: Args) => Promise<ExitStatus>): Subcommand<Flags>["run"] {
+  return async (args) => await run(await readConfigOrDefaults(), args);
 }
 
-async function list(config: Config, [format]: string[], { json, local }: Given): Promise<void> {
-  if (format !== undefined && (format !== "fzf" || json)) throw new UsageError('"list" takes "fzf" or --json');
-  const remote = Promise.all((local ? [] : config.hosts).map((host) => hostRows(host, config)));
-  const rows = [...await look(config), ...(await remote).flat()];
-  if (json) return console.log("%s", JSON.stringify(rows, null, 2));
-  if (!rows.length) return console.error('No conversations ("claude-launch <project>" starts one)');
-  console.log("%s", (format ? byUrgency(rows).map(pipedLine) : await listLines(rows)).join("\n"));
+async function completeName(_words: string[], flag?: string): Promise<string[]> {
+  return flag ? [] : await completeProjects();
 }
 
-async function switchTo(config: Config, [word]: string[], { client }: Given): Promise<number> {
-  if (word === undefined) {
+async function list(config: Config, { flags, words: [format] }: Args): Promise<void> {
+  if (format !== undefined && (format !== "fzf" || flags.json)) throw new UsageError('"list" takes "fzf" or --json');
+  const rows = flags.local ? await observeRows(config) : await observeRowsWithHosts(config);
+  if (flags.json) printJson(rows.map(toListRow));
+  else if (!rows.length) console.error('No conversations ("claude-launch <project>" starts one)');
+  else if (format) printText(byUrgency(rows).map(pipedLine).join("\n"));
+  else await printTable(rows.map(overviewCells));
+}
+
+async function switchTo(config: Config, { flags, words: [name] }: Args): Promise<number> {
+  if (name === undefined) {
     if (!hasTerminal()) throw new UsageError('"switch" needs a terminal, or a name');
-    return await runSwitcher(config, client);
+    return await runSwitcher(config, flags.client);
   }
-  const remote = splitHost(word, config);
-  const rows = remote ? await hostRows(remote.host, config) : await look(config);
-  const row = rows.find(({ state }) => state === "down") ?? await findRow(remote?.name ?? word, rows, config);
-  return await goTo(row, config, client);
+  const remote = splitHost(name, config);
+  const rows = remote ? await hostRows(remote.host, config) : await observeRows(config);
+  const downHost = rows.find(({ status }) => status === "down");
+  const row = downHost ?? await findRow(remote?.name ?? name, rows, config);
+  return await goToRow(row, config, flags.client);
 }
 
-function wait(config: Config, [word]: string[], { state, timeout }: Given): Promise<number> {
-  const timeoutMs = parseTimeoutMs(timeout, Infinity);
-  const remote = splitHost(word, config);
-  if (!remote) return waitForState(word, state, timeoutMs, config);
-  const options = [...state ? [`--state=${state}`] : [], ...timeout ? [`--timeout=${timeout}`] : []];
-  return relay(remote.host, ["claude-tmux", "wait", remote.name, ...options]);
+async function count(config: Config): Promise<void> {
+  printText(countLine(await observeRows(config)));
 }
 
-async function scanAll(config: Config): Promise<ListRow[]> {
+async function wait(config: Config, { flags, words: [name] }: Args): Promise<number> {
+  const timeoutMs = parseTimeoutMs(flags.timeout, Infinity);
+  const remote = splitHost(name, config);
+  if (!remote) return await waitForStatus(name, { wanted: parseWantedStatuses(flags.state), timeoutMs }, config);
+  // The host may have an older kit, which takes only a number of seconds.
+  const timeout = flags.timeout && `${timeoutMs / SECOND_MS}`;
+  return await relay(remote.host, [
+    "claude-tmux",
+    "wait",
+    remote.name,
+    ...formatFlags({ state: flags.state, timeout }),
+  ]);
+}
+
+async function removeDeadRows(config: Config, { flags: { force, "dry-run": dryRun } }: Args): Promise<void> {
+  const world = await observeAndRecord({ dryRun });
+  await removeDead(world, localRows(world, config), { force, dryRun, mayAsk: hasTerminal() });
+}
+
+async function writeTitles(config: Config, { flags }: Args): Promise<number> {
+  const timeoutMs = parseTimeoutMs(flags.timeout, DEFAULT_SUMMARY_TIMEOUT_SECONDS);
+  const rows = await observeRows(config);
+  const ok = await generateSummaries(rows, { model: config.summaryModel, timeoutMs, force: flags.force });
+  // A second look writes the new titles to the state files.
+  await observeRows(config);
+  return ok ? 0 : 1;
+}
+
+async function update(config: Config): Promise<void> {
+  const rows = await scanRows(config);
+  printRunningCount(rows);
+  await deliverDueAlerts(rows, config);
+  await removeDead(await observeAndRecord(), rows);
+}
+
+async function scanProcesses(config: Config): Promise<void> {
+  printRunningCount(await scanRows(config));
+}
+
+async function readTitles(config: Config): Promise<void> {
+  const titled = (await scanRows(config)).filter(({ title }) => title);
+  printText(`Read ${counted(titled.length, "title")}`);
+}
+
+async function deliverNotifications(config: Config): Promise<void> {
+  await deliverDueAlerts(await observeRows(config), config);
+}
+
+async function findByPid(config: Config, { flags, words: [pid] }: Args): Promise<void> {
+  if (!/^\d+$/.test(pid)) throw new UsageError(`"${pid}" is not a process id`);
+  const row = rowOfProcess(Number(pid), await observeRows(config));
+  if (!row) throw new Error(`Cannot find a conversation for process ${pid} (see "claude-tmux list --json")`);
+  if (flags.json) printJson(toListRow(row));
+  else printText(rowKey(row));
+}
+
+/** Observing records every running Claude, so all that is left is to name the caller's. */
+async function registerCurrent(config: Config): Promise<void> {
+  const row = rowOfCaller(await observeRows(config));
+  printLine(`Registered ${row.project} (${rowKey(row)}) in ${row.address ?? "no pane"}`);
+}
+
+/** This machine's rows, after a fresh scan of its containers. */
+async function scanRows(config: Config): Promise<OverviewRow[]> {
   await scanContainers();
-  const rows = await look(config);
-  console.log(`Found ${counted(rows.filter(({ state }) => state !== "dead").length, "running conversation")}`);
-  return rows;
+  return await observeRows(config);
 }
 
-async function deliver(rows: ListRow[], config: Config): Promise<void> {
-  await deliverBreadcrumbs(rows, config);
-  for (const row of rows.filter(({ container }) => !container)) await alertOfWait(row, config);
+function printRunningCount(rows: OverviewRow[]): void {
+  const running = rows.filter(({ status }) => status !== "dead");
+  printText(`Found ${counted(running.length, "running conversation")}`);
 }
 
-const command: Command<typeof flags> = {
-  name: "claude-tmux",
-  help,
-  flags,
-  actions: KNOWN,
-  complete: ([action], flag) => !flag && ["switch", "wait"].includes(action) && completeProjects(),
-};
-if (import.meta.main) await runScript(command, main);
+if (import.meta.main) await runScript({ name: "claude-tmux", help, flags, subcommands });

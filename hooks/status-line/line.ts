@@ -1,46 +1,62 @@
 /** The built-in status line. */
 import { basename } from "node:path";
 import process from "node:process";
+import type { StatusInput } from "../../lib/adapters/claude/status-input.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { contextUse, costOf, directoryOf, limitOf, type Payload } from "./payload.ts";
+import { formatCost, formatRateLimit } from "./figures.ts";
 
 const [RED, GREEN, YELLOW, MAGENTA, CYAN] = [31, 32, 33, 35, 36];
+const SEPARATOR = " · ";
+const MAX_NAME_CHARS = 30;
+/** Claude Code keeps this many columns of the terminal for itself. */
+const MARGIN_COLUMNS = 4;
 
-/** When the line is too wide, the parts with the least `worth` go first. */
+/** When the line is too wide, the parts with the lowest `priority` are dropped first. */
 interface Part {
   text?: string;
   colour?: number;
-  worth: number;
+  priority: number;
 }
 
-function colourOf(percent: number): number {
-  return percent >= 80 ? RED : percent >= 60 ? YELLOW : GREEN;
+/** The line for that input, cut to the terminal's width. `waitingCount` is how many other conversations wait. */
+export function formatStatusLine(input: StatusInput, waitingCount: number): string {
+  const known = partsOf(input, waitingCount).filter(({ text }) => text);
+  const columns = (Number(process.env.COLUMNS) || Infinity) - MARGIN_COLUMNS;
+  return partsThatFit(known, columns).map(paint).join(SEPARATOR);
 }
 
-export function formatLine(payload: Payload, waiting: number): string {
-  // Claude Code's own figure allows for the room that compaction needs.
-  const used = payload.number("context_window.used_percentage") ?? contextUse(payload).percent;
-  const dir = directoryOf(payload);
+function partsOf(input: StatusInput, waitingCount: number): Part[] {
+  const { dir, model, fiveHourLimit } = input;
+  const percent = input.usedPercent ?? input.sentPercent;
+  const context = percent === undefined ? "-" : `${Math.round(percent)}%`;
   const branch = dir && readBranch(dir);
-  const limit = limitOf(payload, "five_hour", Date.now());
-  const all: Part[] = [
-    { text: `ctx ${used === undefined ? "-" : `${Math.round(used)}%`}`, colour: colourOf(used ?? 0), worth: 7 },
-    { text: payload.text("model.display_name") ?? payload.text("model.id"), worth: 2 },
-    { text: dir && oneLine(basename(tilde(dir)) || "/", 30), colour: CYAN, worth: 3 },
-    { text: branch && oneLine(branch, 30), colour: MAGENTA, worth: 4 },
-    { text: costOf(payload), worth: 1 },
-    { text: limit && `5h ${limit}`, colour: limit ? colourOf(parseInt(limit)) : undefined, worth: 5 },
-    { text: waiting ? `⏸${waiting} waiting` : undefined, colour: YELLOW, worth: 6 },
+  const limit = formatRateLimit(fiveHourLimit, Date.now());
+  return [
+    { text: `ctx ${context}`, colour: colourOf(percent), priority: 7 },
+    { text: model, priority: 2 },
+    { text: dir && oneLine(basename(tilde(dir)) || "/", MAX_NAME_CHARS), colour: CYAN, priority: 3 },
+    { text: branch && oneLine(branch, MAX_NAME_CHARS), colour: MAGENTA, priority: 4 },
+    { text: formatCost(input.costDollars), priority: 1 },
+    { text: limit && `5h ${limit}`, colour: colourOf(fiveHourLimit?.usedPercent), priority: 5 },
+    { text: waitingCount ? `⏸${waitingCount} waiting` : undefined, colour: YELLOW, priority: 6 },
   ];
-  let parts = all.filter(({ text }) => text);
-  const room = (Number(process.env.COLUMNS) || Infinity) - 4;
-  while (parts.length > 1 && parts.map(({ text }) => text).join(" · ").length > room) {
-    const least = Math.min(...parts.map(({ worth }) => worth));
-    parts = parts.filter(({ worth }) => worth > least);
-  }
-  return parts.map(({ text, colour }) => colour && !process.env.NO_COLOR ? `\x1b[${colour}m${text}\x1b[0m` : text).join(
-    " · ",
-  );
+}
+
+function colourOf(percent = 0): number {
+  if (percent >= 80) return RED;
+  if (percent >= 60) return YELLOW;
+  return GREEN;
+}
+
+function partsThatFit(parts: Part[], columns: number): Part[] {
+  const width = parts.map(({ text }) => text).join(SEPARATOR).length;
+  if (width <= columns || parts.length <= 1) return parts;
+  const lowest = Math.min(...parts.map(({ priority }) => priority));
+  return partsThatFit(parts.filter(({ priority }) => priority > lowest), columns);
+}
+
+function paint({ text = "", colour }: Part): string {
+  return colour && !process.env.NO_COLOR ? `\x1b[${colour}m${text}\x1b[0m` : text;
 }

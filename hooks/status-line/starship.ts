@@ -1,83 +1,52 @@
-/** The status line through Starship, with the variables that starship-claude's configurations read. */
+/** The status line as Starship draws it, from the variables that starship-claude's configurations read. */
 import { existsSync } from "node:fs";
 import process from "node:process";
+import type { StatusInput } from "../../lib/adapters/claude/status-input.ts";
 import { summarise } from "../../lib/adapters/claude/transcript.ts";
 import { findProgram, run } from "../../lib/basics/programs.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { contextUse, costOf, directoryOf, limitOf, type Payload } from "./payload.ts";
+import { formatCost, formatRateLimit } from "./figures.ts";
 
-/** Each variable that is a field of the payload, as it is. */
-const COPIED = {
-  SESSION_ID: "session_id",
-  TRANSCRIPT_PATH: "transcript_path",
-  CWD: "cwd",
-  WORKSPACE_CURRENT_DIR: "workspace.current_dir",
-  WORKSPACE_PROJECT_DIR: "workspace.project_dir",
-  WORKTREE: "workspace.git_worktree",
-  VERSION: "version",
-  OUTPUT_STYLE: "output_style.name",
-  MODEL_ID: "model.id",
-  MODEL_DISPLAY_NAME: "model.display_name",
-  COST_RAW: "cost.total_cost_usd",
-  TOTAL_DURATION_MS: "cost.total_duration_ms",
-  API_DURATION_MS: "cost.total_api_duration_ms",
-  LINES_ADDED: "cost.total_lines_added",
-  LINES_REMOVED: "cost.total_lines_removed",
-  TOTAL_INPUT_TOKENS: "context_window.total_input_tokens",
-  TOTAL_OUTPUT_TOKENS: "context_window.total_output_tokens",
-  CONTEXT_SIZE: "context_window.context_window_size",
-  USED_PERCENT: "context_window.used_percentage",
-  EXCEEDS_200K: "exceeds_200k_tokens",
-  INPUT_TOKENS: "context_window.current_usage.input_tokens",
-  OUTPUT_TOKENS: "context_window.current_usage.output_tokens",
-  CACHE_CREATION: "context_window.current_usage.cache_creation_input_tokens",
-  CACHE_READ: "context_window.current_usage.cache_read_input_tokens",
-  RATE_5H_RAW: "rate_limits.five_hour.used_percentage",
-  RATE_5H_RESETS: "rate_limits.five_hour.resets_at",
-  RATE_7D_RAW: "rate_limits.seven_day.used_percentage",
-  RATE_7D_RESETS: "rate_limits.seven_day.resets_at",
-};
+const MAX_TITLE_CHARS = 100;
 
-/** From the Nerd Fonts. */
-const ICONS = { haiku: "\uee0d", opus: "\u{f16a6}", other: "\u{f06a9}" };
-
-/** The variables that have a value. */
-export function variablesOf(payload: Payload, waiting: number): Record<string, string> {
-  const { tokens, percent } = contextUse(payload);
-  const model = (payload.text("model.display_name") ?? payload.text("model.id"))?.toLowerCase();
+/** The variables for Starship. A variable with no value is left out. */
+export function starshipVariables(input: StatusInput, waitingCount: number): Record<string, string> {
+  const model = input.model?.toLowerCase();
   const values = {
-    ...Object.fromEntries(Object.entries(COPIED).map(([name, path]) => [name, payload.text(path)])),
-    CURRENT_TOKENS: tokens,
-    PERCENT_RAW: percent,
-    CONTEXT: `${percent ?? "~~"}%`.padStart(3),
+    ...input.verbatim(),
+    CURRENT_TOKENS: input.sentTokens,
+    PERCENT_RAW: input.sentPercent,
+    CONTEXT: `${input.sentPercent ?? "~~"}%`.padStart(3),
     MODEL: model,
-    MODEL_NERD: model && `${ICONS[(model.match(/haiku|opus/)?.[0] ?? "other") as keyof typeof ICONS]} ${model}`,
-    COST: costOf(payload),
-    RATE_5H: limitOf(payload, "five_hour", Date.now()),
-    RATE_7D: limitOf(payload, "seven_day", Date.now()),
-    SUMMARY: payload.text("session_name") ?? oneLine(summarise(payload.text("transcript_path")).title ?? "", 100),
-    WAITING: waiting || undefined,
+    MODEL_NERD: model && `${nerdFontIcon(model)} ${model}`,
+    COST: formatCost(input.costDollars),
+    RATE_5H: formatRateLimit(input.fiveHourLimit, Date.now()),
+    RATE_7D: formatRateLimit(input.sevenDayLimit, Date.now()),
+    SUMMARY: input.name ?? oneLine(summarise(input.transcript).title ?? "", MAX_TITLE_CHARS),
+    WAITING: waitingCount || undefined,
   };
-  return Object.fromEntries(
-    Object.entries(values).flatMap(([name, value]) =>
-      value === undefined || value === "" ? [] : [[`CLAUDE_${name}`, `${value}`]]
-    ),
-  );
+  const known = Object.entries(values).filter(([, value]) => value !== undefined && value !== "");
+  return Object.fromEntries(known.map(([name, value]) => [`CLAUDE_${name}`, `${value}`]));
 }
 
-/** What Starship prints with that configuration. */
-export function throughStarship(config: string, payload: Payload, waiting: number): string {
+function nerdFontIcon(model: string): string {
+  if (model.includes("haiku")) return "\uee0d";
+  if (model.includes("opus")) return "\u{f16a6}";
+  return "\u{f06a9}";
+}
+
+/** What Starship prints with that configuration file. It throws if Starship is missing or fails. */
+export function drawWithStarship(configFile: string, input: StatusInput, waitingCount: number): string {
   const starship = findProgram("starship");
-  if (!starship) throw new Error(`Cannot use ${config}: Starship is not installed`);
-  if (!existsSync(config)) throw new Error(`Cannot find ${config}`);
-  const dir = directoryOf(payload);
-  if (dir && existsSync(dir)) process.chdir(dir);
-  // With a shell's name, Starship would wrap its colours for that shell's prompt.
+  if (!starship) throw new Error(`Cannot use ${configFile}: Starship is not installed`);
+  if (!existsSync(configFile)) throw new Error(`Cannot find ${configFile}`);
+  if (input.dir && existsSync(input.dir)) process.chdir(input.dir);
   const env = {
     ...process.env,
-    ...variablesOf(payload, waiting),
+    ...starshipVariables(input, waitingCount),
     PWD: process.cwd(),
-    STARSHIP_CONFIG: config,
+    STARSHIP_CONFIG: configFile,
+    // With the name of a shell that it knows, Starship would wrap its colours for that shell's prompt.
     STARSHIP_SHELL: "sh",
   };
   const { ok, stdout, stderr } = run([starship, "prompt"], { env });

@@ -1,95 +1,111 @@
-/** Decides when the user is told: once for each wait or long turn, and not while they are looking. */
-import { existsSync } from "node:fs";
-import process from "node:process";
-import { listClients } from "../../lib/adapters/tmux/clients.ts";
-import { listPanes } from "../../lib/adapters/tmux/panes.ts";
+/** Decides when the user gets an alert: once for each wait or long turn, and not while the user is looking. */
+import { isUsersOwnDialog } from "../../lib/adapters/claude/waits.ts";
+import { type Client, listClients } from "../../lib/adapters/tmux/clients.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
-import { realPath, tryJson } from "../../lib/basics/files.ts";
-import { untrustedStatusPath } from "../../lib/basics/paths.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
-import { isConversationId } from "../../lib/rules/model.ts";
-import { sendAlert } from "../../lib/workflows/message/send-alert.ts";
+import { MINUTE_MS, SECOND_MS } from "../../lib/rules/duration.ts";
+import { type Alert, sendAlert } from "../../lib/workflows/message/send-alert.ts";
+import { type Breadcrumb, leaveBreadcrumb, takeBreadcrumbs } from "./breadcrumbs.ts";
 import { updateNote } from "./hook-notes.ts";
-import { readMounts } from "./hung-mounts.ts";
-import { type ListRow, makeRow } from "./row.ts";
+import { runsAsGuest } from "./mounts.ts";
+import { localKey, makeRow, type OverviewRow } from "./row.ts";
 import { rowLabel } from "./show.ts";
-import { openFolder } from "./status-folder.ts";
+import { STATE_WORDS, statusOfWord } from "./state-words.ts";
 
-/** Someone who has pressed no key for this long has walked away. */
-const AWAY_MS = 300_000;
-const MAX_BREADCRUMB_AGE_MS = 3_600_000;
-/** A container that floods us with breadcrumbs does not flood the user. */
-const MAX_BREADCRUMBS = 10;
+/** A user who has pressed no key for this long has walked away. */
+const AWAY_MS = 5 * MINUTE_MS;
 
-/** What a hook in a container leaves for the host. */
-interface Breadcrumb extends Pick<ListRow, "id" | "project" | "state" | "title" | "why" | "error"> {
-  at: number;
-  /** The length of the turn that ended. */
+/** One wait, or one end of a turn. */
+interface Occasion {
+  /** It is stored in the conversation's note, so that the same occasion gives no second alert. */
+  key: string;
   turnMs?: number;
 }
 
-/** Whether we are in a container that has the host's `~/.claude-tmux`, and no tmux of its own. */
-export function isGuest(): boolean {
-  const { DEVCONTAINER, REMOTE_CONTAINERS, TMUX } = process.env;
-  const isContainer = DEVCONTAINER || REMOTE_CONTAINERS || ["/.dockerenv", "/run/.containerenv"].some(existsSync);
-  const isMounted = (): boolean => readMounts().some(({ dir }) => dir === realPath(untrustedStatusPath()));
-  return !!isContainer && isMounted() && !(findProgram("tmux") && (TMUX || listPanes().length));
-}
-
-/** Tells the user of a wait or of the end of a turn, unless they have been told of `occasion`. */
-export async function alert(row: ListRow, occasion: string, config: Config, turnMs?: number): Promise<void> {
-  const claim = (): Promise<boolean> =>
-    updateNote(row.id ?? `pid-${row.pid}`, ({ told }) => told === occasion ? undefined : { told: occasion });
-  if (!isGuest()) return await tell(row, config, turnMs, claim);
-  const { id, project, state, title, why, error } = row;
-  const crumb: Breadcrumb = { id, project, state, title: title.slice(0, 200), why, error, turnMs, at: Date.now() };
-  if (await claim()) openFolder("notifications").write(`${crumb.at}-${id}.json`, JSON.stringify(crumb));
-}
-
-async function tell(row: ListRow, config: Config, turnMs?: number, claim = () => Promise.resolve(true)): Promise<void> {
-  const { state, error, why, title, project } = row;
-  if (state !== "waiting" && !error && (turnMs ?? 0) < config.alerts.longTurnSeconds * 1000) return;
-  const clients = findProgram("tmux") ? listClients() : [];
-  const isLooking = clients.some(({ paneId, focused, activeAt }) =>
-    paneId === row.pane && focused && Date.now() - activeAt < AWAY_MS
-  );
-  if (isLooking || !await claim()) return;
-  const what = state === "waiting" ? "is waiting" : error ? "has stopped" : "has finished";
-  const body = why ?? error ?? (title || "its turn is over");
-  await sendAlert({ project, state, title: `Claude: ${rowLabel(row)} ${what}`, body }, clients, config.alerts);
-}
-
-/** Tells the user of a wait. One that they began themselves, such as `/model`, is no news. */
-export async function alertOfWait(row: ListRow, config: Config): Promise<void> {
-  if (row.state !== "waiting" || row.waitingFor === "dialog open") return;
+/** Alerts the user to the row's wait, unless the user began the wait, as with `/model`. */
+export async function alertOfWait(row: OverviewRow, config: Config): Promise<void> {
+  if (row.status !== "waiting" || isUsersOwnDialog(row.waitingFor)) return;
   // A start-up dialog has no time of its own.
-  await alert(row, / dialog$/.test(row.why ?? "") ? `${row.pid} ${row.why}` : `waiting ${row.since}`, config);
+  const key = row.why?.endsWith(" dialog") ? `${row.pid} ${row.why}` : `waiting ${row.since}`;
+  await alertOnce(row, { key }, config);
 }
 
-/** Delivers the breadcrumbs. Whoever deletes one has it, so none is delivered twice. */
-export async function deliverBreadcrumbs(rows: ListRow[], config: Config): Promise<void> {
-  const folder = openFolder("notifications");
-  const crumbs = folder.names().flatMap((name) => {
-    const crumb = tryJson<Breadcrumb>(folder.read(name));
-    const isWhole = isConversationId(crumb?.id) && Date.now() - crumb.at < MAX_BREADCRUMB_AGE_MS;
-    return folder.remove(name) && isWhole ? crumb : [];
-  });
-  const latest = [...Map.groupBy(crumbs, ({ id }) => id).values()].map((all) => all.at(-1)!).slice(-MAX_BREADCRUMBS);
-  for (const crumb of latest) {
-    const text = (value: unknown): string | undefined => typeof value === "string" ? value : undefined;
-    const known = rows.find(({ id, container }) => container && id === crumb.id);
-    const state = crumb.state === "waiting" ? "waiting" : "finished";
-    const isAnswered = known && known.state !== "waiting" && (known.since ?? 0) > crumb.at;
-    if (state === "waiting" && isAnswered) continue;
-    const row = makeRow({
-      project: known?.project ?? text(crumb.project) ?? "a container",
-      state,
-      title: text(crumb.title),
-      why: text(crumb.why),
-      error: text(crumb.error),
-      pane: known?.pane,
-      container: known?.container ?? { id: "", name: "", dir: "", configDir: "" },
-    });
-    await tell(row, config, Number(crumb.turnMs) || 0);
+/** Alerts the user to the end of a turn, if the turn was long or failed. */
+export async function alertOfTurnEnd(
+  row: OverviewRow,
+  { endedAt, turnMs }: { endedAt: number; turnMs: number },
+  config: Config,
+): Promise<void> {
+  await alertOnce(row, { key: `finished ${endedAt}`, turnMs }, config);
+}
+
+/** Sends the alerts that containers have left, and those for waits that no hook has reported. */
+export async function deliverDueAlerts(rows: OverviewRow[], config: Config): Promise<void> {
+  for (const crumb of takeBreadcrumbs()) await deliverBreadcrumb(crumb, rows, config);
+  for (const row of rows.filter(({ container }) => !container)) {
+    // One note that cannot be written must not hold back the other conversations' alerts.
+    await alertOfWait(row, config).catch((error) => warn(messageOf(error)));
   }
+}
+
+async function alertOnce(row: OverviewRow, { key, turnMs }: Occasion, config: Config): Promise<void> {
+  if (runsAsGuest()) {
+    if (await claimOccasion(row, key)) leaveBreadcrumb(row, turnMs);
+    return;
+  }
+  if (!isWorthAnAlert(row, turnMs, config)) return;
+  const clients = attachedClients();
+  if (isLookingAt(row, clients)) return;
+  if (await claimOccasion(row, key)) await sendAlert(describeAlert(row), clients, config.alerts);
+}
+
+/** Returns true for only the first process that asks about this occasion. */
+async function claimOccasion(row: OverviewRow, key: string): Promise<boolean> {
+  const claim = await updateNote(localKey(row), ({ told }) => told === key ? undefined : { told: key });
+  return claim !== undefined;
+}
+
+async function deliverBreadcrumb(crumb: Breadcrumb, rows: OverviewRow[], config: Config): Promise<void> {
+  const known = rows.find(({ id, container }) => container && id === crumb.id);
+  const row = makeRow({
+    project: known?.project ?? crumb.project ?? "a container",
+    status: statusOfWord(crumb.state) === "waiting" ? "waiting" : "idle",
+    title: crumb.title,
+    why: crumb.why,
+    error: crumb.error,
+    pane: known?.pane,
+    container: known?.container ?? { id: "", name: "", dir: "", configDir: "" },
+  });
+  const hasMovedOn = known && known.status !== "waiting" && (known.since ?? 0) > crumb.at;
+  if (row.status === "waiting" && hasMovedOn) return;
+  if (!isWorthAnAlert(row, crumb.turnMs, config)) return;
+  const clients = attachedClients();
+  if (!isLookingAt(row, clients)) await sendAlert(describeAlert(row), clients, config.alerts);
+}
+
+function isWorthAnAlert({ status, error }: OverviewRow, turnMs: number | undefined, { alerts }: Config): boolean {
+  return status === "waiting" || !!error || (turnMs ?? 0) >= alerts.longTurnSeconds * SECOND_MS;
+}
+
+function attachedClients(): Client[] {
+  return findProgram("tmux") ? listClients() : [];
+}
+
+function isLookingAt({ pane }: OverviewRow, clients: Client[]): boolean {
+  return clients.some(({ paneId, focused, activeAt }) => paneId === pane && focused && Date.now() - activeAt < AWAY_MS);
+}
+
+function describeAlert(row: OverviewRow): Alert {
+  return {
+    project: row.project,
+    state: STATE_WORDS[row.status],
+    title: `Claude: ${rowLabel(row)} ${whatHappened(row)}`,
+    body: row.why ?? row.error ?? (row.title || "its turn is over"),
+  };
+}
+
+function whatHappened({ status, error }: OverviewRow): string {
+  if (status === "waiting") return "is waiting";
+  return error ? "has stopped" : "has finished";
 }

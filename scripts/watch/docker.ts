@@ -1,16 +1,21 @@
 /** Docker: its devcontainers, the Claudes inside them, and the command line of `docker exec`. */
 import { basename } from "node:path";
 import process from "node:process";
-import { parseRegistryEntry, type RegistryEntry } from "../../lib/adapters/claude/registry.ts";
-import type { TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
-import { tryJson } from "../../lib/basics/files.ts";
+import { type ClaudeFiles, parseClaudeFiles, PRINT_CLAUDE_FILES } from "../../lib/adapters/claude/in-container.ts";
 import { findProgram, runAsync } from "../../lib/basics/programs.ts";
 import { claudeArguments, parseCommandLine } from "../../lib/rules/claude-args.ts";
+import { SECOND_MS } from "../../lib/rules/duration.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
+import { arrayOf, isText, parseJsonAs } from "../../lib/rules/shapes.ts";
 
 const LABEL = "devcontainer.local_folder";
 const TIMEOUT_MS = 3000;
+/** `/proc` gives the start of a process in ticks since the boot. */
+const TICK_MS = 10;
+/** A container's process list is not trusted, and could have a loop of parents. */
+const MAX_ANCESTORS = 64;
 
+/** A running container that has the devcontainer label. */
 export interface Devcontainer {
   id: string;
   name: string;
@@ -18,15 +23,21 @@ export interface Devcontainer {
 }
 
 /** A Claude in a container. */
-export interface Inside {
+export interface ContainedClaude extends ClaudeFiles {
   pid: number;
-  dir: string;
-  configDir: string;
-  entry?: RegistryEntry;
-  /** The end of its transcript, last line first. */
-  lines: { entry: TranscriptEntry; offset: number }[];
   /** The process that `docker exec` started, which is Claude or one of its ancestors. */
   root: { argv: string[]; startedAt: number };
+}
+
+interface ContainedProcess {
+  uid: number;
+  pid: number;
+  parent: number;
+  hasTty: boolean;
+  /** The start time in ticks, which is how the registry tells one run of a pid from another. */
+  start: string;
+  startedAt: number;
+  argv: string[];
 }
 
 /** Whether the user has left Docker scanning on. */
@@ -35,77 +46,92 @@ export function isDockerOn(): boolean {
 }
 
 async function docker(...args: string[]): Promise<string> {
-  const run = await runAsync([findProgram("docker")!, ...args], { timeoutMs: TIMEOUT_MS });
-  if (run.ok) return run.stdout;
-  throw new Error(run.timedOut ? `Docker did not answer in ${TIMEOUT_MS / 1000} s` : oneLine(run.stderr, 200));
+  const run = await runAsync([findProgram("docker") ?? "docker", ...args], { timeoutMs: TIMEOUT_MS });
+  if (run.timedOut) throw new Error(`Docker did not answer in ${TIMEOUT_MS / SECOND_MS} s`);
+  if (!run.ok) throw new Error(oneLine(run.stderr, 200));
+  return run.stdout;
+}
+
+/** Whether Docker's error message says that its daemon is not running. */
+export function saysDockerIsStopped(message: string): boolean {
+  return /cannot connect|failed to connect|daemon running/i.test(message);
 }
 
 /** The running devcontainers. */
 export async function listDevcontainers(): Promise<Devcontainer[]> {
   const format = `[{{json .ID}},{{json .Names}},{{json (.Label "${LABEL}")}}]`;
-  return (await docker("ps", "--filter", `label=${LABEL}`, "--format", format)).split("\n").flatMap((line) => {
-    const [id, name, hostDir] = tryJson<string[]>(line) ?? [];
+  const output = await docker("ps", "--filter", `label=${LABEL}`, "--format", format);
+  return output.split("\n").flatMap((line) => {
+    const [id, name = "", hostDir = ""] = parseJsonAs(arrayOf(isText), line) ?? [];
     return id ? { id, name, hostDir } : [];
   });
 }
 
-/** Many images have no `ps`. It prints the uptime, then for each process its owner, its stat line and its words. */
-const LIST_PROCESSES = `cat /proc/uptime; for p in /proc/[0-9]*; do
+/** The Claudes in a container that a person could be talking to, oldest first. */
+export async function claudesInContainer({ id }: Devcontainer): Promise<ContainedClaude[]> {
+  const processes = parseProcessList(await docker("exec", id, "sh", "-c", PRINT_PROCESSES));
+  const claudes = processes.filter(isInteractiveClaude);
+  // A wrapper script named "claude" looks like a Claude too, so only its child counts.
+  const innermost = claudes.filter(({ pid }) => !claudes.some(({ parent }) => parent === pid));
+  return await Promise.all(innermost.map(async (claude) => {
+    const { uid, pid } = claude;
+    // Only its own user may read a process's environment: in a container, even root may not.
+    const output = await docker("exec", "--user", `${uid}`, id, "sh", "-c", PRINT_CLAUDE_FILES, "sh", `${pid}`);
+    return { ...parseClaudeFiles(output, claude), pid, root: oldestAncestor(claude, processes) };
+  }));
+}
+
+/** Many images have no `ps`. This script prints the uptime, then each process's owner, stat line and arguments. */
+const PRINT_PROCESSES = `cat /proc/uptime; for p in /proc/[0-9]*; do
   { read -r stat < $p/stat && while read -r key uid _; do [ "$key" = Uid: ] && break; done < $p/status; } || continue
   printf '%s %s\\001' "$uid" "$stat"; tr '\\0\\n' '\\1 ' < $p/cmdline; echo
 done 2>/dev/null; :`;
 
-/** Prints the account, the directory, the registry entry and the transcript's end of the Claude with the pid $1. */
-const READ_CLAUDE = `exec 2>/dev/null; variable() { tr '\\0' '\\n' < /proc/$1/environ | sed -n "s/^$2=//p"; }
-account=$(variable $1 CLAUDE_CONFIG_DIR); account=\${account:-$(variable $1 HOME)/.claude}
-entry=$(cat "$account/sessions/$1.json")
-printf '%s\\0' "$account" "$(readlink /proc/$1/cwd)" "$entry"
-id=$(printf '%s\\n' "$entry" | sed -n 's/.*"sessionId": *"\\([0-9A-Za-z_-]*\\)".*/\\1/p')
-for file in "$account"/projects/*/"$id".jsonl; do tail -c 1000000 "$file"; break; done; :`;
-
-/** The Claudes in a container that a person could be talking to. */
-export async function claudesInContainer({ id }: Devcontainer): Promise<Inside[]> {
-  const [uptime, ...rows] = (await docker("exec", id, "sh", "-c", LIST_PROCESSES)).trim().split("\n");
-  const bootedAt = Date.now() - parseFloat(uptime) * 1000;
-  const all = rows.map((row) => {
-    const [head, ...argv] = row.split("\x01");
-    const [uid, pid] = head.split(" ").map(Number);
-    const stat = head.slice(head.lastIndexOf(")") + 2).split(" ");
-    return { uid, pid, parent: Number(stat[1]), hasTty: stat[4] !== "0", start: stat[19], argv: argv.filter(Boolean) };
-  }).sort((a, b) => Number(a.start) - Number(b.start));
-  const line = (pid: number, left = 64): typeof all =>
-    all.filter((one) => one.pid === pid && left).flatMap((one) => [one, ...line(one.parent, left - 1)]);
-  const claudes = all.filter(({ argv, hasTty }) => {
-    const args = claudeArguments(argv);
-    return hasTty && args && parseCommandLine(args).interactive;
-  });
-  // Of a wrapper script and the Claude that it runs, the inner one counts.
-  const innermost = claudes.filter(({ pid }) => !claudes.some(({ parent }) => parent === pid));
-  return await Promise.all(innermost.map(async ({ uid, pid, start, argv }): Promise<Inside> => {
-    // Only its own user may read a process's environment: in a container, even root may not.
-    const output = await docker("exec", "--user", `${uid}`, id, "sh", "-c", READ_CLAUDE, "sh", `${pid}`);
-    const [configDir, dir = "", registered, tail = ""] = output.split("\0");
-    const info = { id: { pid, start }, parent: 0, group: 0, foregroundGroup: 0 };
-    const root = line(pid).at(-1)!;
-    return {
-      pid,
-      dir,
-      configDir,
-      entry: parseRegistryEntry(registered, pid, { get: () => info, argv: () => argv }),
-      lines: tail.split("\n").reverse().flatMap((text) => tryJson<TranscriptEntry>(text) ?? [])
-        .map((entry) => ({ entry, offset: 0 })),
-      root: { argv: root.argv, startedAt: bootedAt + Number(root.start) * 10 },
-    };
-  }));
+function parseProcessList(output: string): ContainedProcess[] {
+  const [uptime, ...lines] = output.trim().split("\n");
+  const bootedAt = Date.now() - parseFloat(uptime) * SECOND_MS;
+  return lines.map((line) => parseProcess(line, bootedAt)).sort((a, b) => a.startedAt - b.startedAt);
 }
 
-/** The container and the program of a `docker exec` command line; `undefined` if it is another. */
-export function parseExec(argv: string[]): { container: string; program: string } | undefined {
-  const at = argv.slice(0, 2).findLastIndex((word) => /^(docker|com\.docker\.cli|podman)$/.test(basename(word)));
-  let index = at < 0 ? -1 : argv.indexOf("exec", at);
-  if (index < 0 || argv.slice(at, index).some((word) => word === "compose" || word === "run")) return undefined;
-  while (argv[++index]?.startsWith("-")) {
-    if (/^(-[dit]*[uew]|--(user|env|env-file|workdir|detach-keys))$/.test(argv[index])) index++;
+function parseProcess(line: string, bootedAt: number): ContainedProcess {
+  const [head, ...argv] = line.split("\x01");
+  const [uid, pid] = head.split(" ").map(Number);
+  // The program's name is in brackets, and can itself hold spaces and brackets.
+  const stat = head.slice(head.lastIndexOf(")") + 2).split(" ");
+  const { 1: parent, 4: tty, 19: start } = stat;
+  const startedAt = bootedAt + Number(start) * TICK_MS;
+  return { uid, pid, parent: Number(parent), hasTty: tty !== "0", start, startedAt, argv: argv.filter(Boolean) };
+}
+
+function isInteractiveClaude({ argv, hasTty }: ContainedProcess): boolean {
+  const args = claudeArguments(argv);
+  return hasTty && !!args && parseCommandLine(args).interactive;
+}
+
+function oldestAncestor(child: ContainedProcess, processes: ContainedProcess[]): ContainedProcess {
+  let oldest = child;
+  for (let count = 0; count < MAX_ANCESTORS; count++) {
+    const parent = processes.find(({ pid }) => pid === oldest.parent);
+    if (!parent) break;
+    oldest = parent;
   }
-  return argv[index + 1] ? { container: argv[index], program: basename(argv[index + 1]) } : undefined;
+  return oldest;
+}
+
+const DOCKER_PROGRAM = /^(docker|com\.docker\.cli|podman)$/;
+const EXEC_OPTION_WITH_VALUE = /^(-[dit]*[uew]|--(user|env|env-file|workdir|detach-keys))$/;
+
+/** The container and the program of a `docker exec` command line; `undefined` for any other command line. */
+export function parseExec(argv: string[]): { container: string; program: string } | undefined {
+  // Docker is the second word if it is a script, which an interpreter runs.
+  const dockerAt = argv.slice(0, 2).findLastIndex((word) => DOCKER_PROGRAM.test(basename(word)));
+  if (dockerAt < 0) return undefined;
+  const execAt = argv.indexOf("exec", dockerAt);
+  if (execAt < 0) return undefined;
+  if (argv.slice(dockerAt, execAt).some((word) => word === "compose" || word === "run")) return undefined;
+
+  let index = execAt + 1;
+  while (argv[index]?.startsWith("-")) index += EXEC_OPTION_WITH_VALUE.test(argv[index]) ? 2 : 1;
+  const [container, program] = argv.slice(index);
+  return program ? { container, program: basename(program) } : undefined;
 }

@@ -1,58 +1,95 @@
-/** Gathers the rows of this machine, its containers and other hosts, and keeps the state files true. */
+/** Gathers the rows of this machine, its containers and other hosts, and keeps the state files up to date. */
 import { runOn } from "../../lib/adapters/ssh.ts";
 import { noteAccounts } from "../../lib/adapters/store/conversations.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
-import { tryJson } from "../../lib/basics/files.ts";
-import { DAY_MS } from "../../lib/rules/duration.ts";
-import { isConversationId, type World } from "../../lib/rules/model.ts";
+import { DAY_MS, SECOND_MS } from "../../lib/rules/duration.ts";
+import type { World } from "../../lib/rules/model.ts";
+import { parseJsonAs } from "../../lib/rules/shapes.ts";
+import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 import { containerRows } from "./containers.ts";
 import { removeNote } from "./hook-notes.ts";
+import { fromListRow } from "./list-json.ts";
 import { overview } from "./overview.ts";
-import { type ListRow, makeRow, MARKS } from "./row.ts";
-import { readStateFiles, removeStateFile, writeStateFiles } from "./state-files.ts";
+import { asDead, makeRow, type OverviewRow } from "./row.ts";
+import { parseState, readStateFiles, removeStateFile, writeStateFiles } from "./state-files.ts";
 
-/** This machine's rows. A state file that nothing else knows of, as the Go program leaves them, is a dead row. */
-export function localRows(world: World, config: Config, refreshContainers = true): ListRow[] {
+const MAX_CLOSED_FILE_AGE_MS = DAY_MS;
+
+/** The rows of state files whose conversations are neither running nor lost. */
+interface Unlisted {
+  /** We have a record, which says that the conversation was closed. */
+  closed: OverviewRow[];
+  /** A hook in a container wrote the file. */
+  reported: OverviewRow[];
+  /** Nothing else knows of the conversation. The Go program that this script replaces leaves such files. */
+  orphaned: OverviewRow[];
+}
+
+/** Looks at this machine, updates the records, and returns the machine's rows. */
+export async function observeRows(config: Config): Promise<OverviewRow[]> {
+  return localRows(await observeAndRecord(), config);
+}
+
+/** The rows of this machine, and then of every host in the settings. */
+export async function observeRowsWithHosts(config: Config): Promise<OverviewRow[]> {
+  const asked = Promise.all(config.hosts.map((host) => hostRows(host, config)));
+  const local = await observeRows(config);
+  return [...local, ...(await asked).flat()];
+}
+
+/** The rows of this machine and its containers. Unless `startsScan` is false, it starts a scan that is due. */
+export function localRows(world: World, config: Config, { startsScan = true } = {}): OverviewRow[] {
   const own = overview(world, config);
   const files = readStateFiles();
-  const records = new Map(world.conversations.map((record) => [record.id, record]));
-  const listed = new Set(own.map(({ id }) => id));
-  const unlisted = [...files].filter(([id]) => !listed.has(id)).map(([, file]) => file.row());
-  const [closed, strange] = [true, false].map((known) => unlisted.filter(({ id }) => records.has(id!) === known));
-  const contained = containerRows(world.panes, strange.filter(({ container }) => container), refreshContainers);
-  const left = strange.filter(({ container }) => !container)
-    .map((row): ListRow => ({ ...row, state: "dead", pid: null, why: null, error: null }));
+  const { closed, reported, orphaned } = sortUnlisted(files, own, world);
+  const rows = [...own, ...containerRows(world.panes, reported, { startsScan }), ...orphaned];
   try {
-    const finished = closed.map((row): ListRow => ({ ...row, state: "finished", why: null }));
-    writeStateFiles([...own, ...contained, ...left, ...finished], files);
-    for (const { id } of closed.filter(({ id }) => world.now - (records.get(id!)!.ended?.at ?? world.now) > DAY_MS)) {
-      removeStateFile(id!);
-      removeNote(id!);
-    }
+    writeStateFiles([...rows, ...closed], files);
+    removeExpiredFiles(closed, world);
     noteAccounts(own.map(({ account }) => account));
   } catch (error) {
     warn(`Cannot write the state files: ${messageOf(error)}`);
   }
-  return [...own, ...contained, ...left];
+  return rows;
 }
 
-/** A host's rows, or one that says that it is down. */
-export async function hostRows(host: string, config: Config): Promise<ListRow[]> {
-  const down = (error: string): ListRow[] => [makeRow({ project: "", state: "down", host, error })];
-  const run = await runOn(host, ["claude-tmux", "list", "--json", "--local"], config.hostTimeoutSeconds * 1000)
-    .catch((error) => ({ problem: messageOf(error), stdout: "", stderr: "" }));
-  const items = tryJson<Record<string, unknown>[]>(run.stdout);
-  if (run.problem || !Array.isArray(items)) {
-    return down(run.problem ?? (run.stderr.trim() || "its claude-tmux is another program (install the kit there)"));
+function sortUnlisted(files: Map<string, string>, listed: OverviewRow[], world: World): Unlisted {
+  const listedIds = new Set(listed.map(({ id }) => id));
+  const recordedIds = new Set(world.conversations.map(({ id }) => id));
+  const unlisted: Unlisted = { closed: [], reported: [], orphaned: [] };
+  for (const [id, text] of files) {
+    if (listedIds.has(id)) continue;
+    const row = parseState(id, text);
+    if (recordedIds.has(id)) unlisted.closed.push({ ...row, status: "idle", why: null });
+    else if (row.container) unlisted.reported.push(row);
+    else unlisted.orphaned.push({ ...asDead(row), pid: null });
   }
-  return items.filter((item) => Object.hasOwn(MARKS, String(item?.state))).map((item) => {
-    const row = makeRow({ project: "", state: "dead" });
-    for (const key of Object.keys(row)) {
-      const type = { since: "number", pid: "number", restorable: "boolean", container: "object" }[key] ?? "string";
-      // deno-lint-ignore valid-typeof
-      if (typeof item[key] === type) Object.assign(row, { [key]: item[key] });
-    }
-    return { ...row, id: isConversationId(row.id) ? row.id : null, host };
-  });
+  return unlisted;
+}
+
+function removeExpiredFiles(closed: OverviewRow[], world: World): void {
+  const closedIds = new Set(closed.map(({ id }) => id));
+  for (const { id, ended } of world.conversations) {
+    if (!closedIds.has(id) || !ended || world.now - ended.at <= MAX_CLOSED_FILE_AGE_MS) continue;
+    removeStateFile(id);
+    removeNote(id);
+  }
+}
+
+/** A host's rows, or one row that says why the host is down. */
+export async function hostRows(host: string, config: Config): Promise<OverviewRow[]> {
+  try {
+    return (await askForRows(host, config)).map((row) => ({ ...row, host }));
+  } catch (error) {
+    return [makeRow({ project: "", status: "down", host, error: messageOf(error) })];
+  }
+}
+
+async function askForRows(host: string, config: Config): Promise<OverviewRow[]> {
+  const run = await runOn(host, ["claude-tmux", "list", "--json", "--local"], config.hostTimeoutSeconds * SECOND_MS);
+  if (run.problem) throw new Error(run.problem);
+  const items = parseJsonAs<unknown[]>(Array.isArray, run.stdout);
+  if (!items) throw new Error(run.stderr.trim() || "its claude-tmux is another program (install the kit there)");
+  return items.flatMap((item) => fromListRow(item) ?? []);
 }

@@ -1,42 +1,88 @@
-/** Small files beside the records: what the hooks last said of a conversation, its summary, and its last alert. */
-import { listDir, readText, removeFile, tryJson, writeAtomic } from "../../lib/basics/files.ts";
+/** One small file for each conversation: the last hook event, the generated title and the last alert. */
+import { listDir, removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { statePath } from "../../lib/basics/paths.ts";
-import type { Claude } from "../../lib/rules/model.ts";
+import { type Format, readStored, readStoredOrSetAside } from "../../lib/basics/stored.ts";
+import type { ClaudeStatus } from "../../lib/rules/model.ts";
+import { isNumber, isText, objectWith, oneOf, optional } from "../../lib/rules/shapes.ts";
+import { warnOnce } from "./warn-once.ts";
 
-/** All of it can be lost without harm. */
-export interface Note {
-  /** The last hook event. It counts only for the process with that pid. */
-  turn?: { status: NonNullable<Claude["status"]>; at: number; pid?: number; why?: string };
+/** What a hook's event said of the turn. */
+export interface NotedTurn {
+  status: ClaudeStatus;
+  at: number;
+  pid?: number;
+  /** What Claude is asking, if it waits. */
+  why?: string;
+}
+
+/** A generated title. `of` is the hash of the excerpt that the model was given. */
+interface Summary {
+  text: string;
+  of: string;
+}
+
+/** A conversation's note. Losing a note does no harm. */
+export interface HookNote {
+  /** The last hook event. It counts only for a Claude that started before the event. */
+  turn?: NotedTurn;
   /** When Claude last began to work. */
   busyAt?: number;
-  /** What the last alert was about. */
+  /** The occasion of the last alert. */
   told?: string;
-  /** `of` stands for the excerpt that it was made from. */
-  summary?: { text: string; of: string };
+  summary?: Summary;
 }
 
-const fileOf = (id: string): string => statePath("notes", `${id}.json`);
+/** The shape of a `NotedTurn`. */
+export const isNotedTurn = objectWith<NotedTurn>({
+  status: oneOf("idle", "busy", "waiting"),
+  at: isNumber,
+  pid: optional(isNumber),
+  why: optional(isText),
+});
 
-export function readNote(id: string): Note {
-  return tryJson<Note>(readText(fileOf(id))) ?? {};
+const FORMAT: Format<HookNote> = {
+  isValid: objectWith<HookNote>({
+    turn: optional(isNotedTurn),
+    busyAt: optional(isNumber),
+    told: optional(isText),
+    summary: optional(objectWith<Summary>({ text: isText, of: isText })),
+  }),
+  fix: "delete it",
+};
+
+function noteFile(id: string): string {
+  return statePath("notes", `${id}.json`);
 }
 
-/** The conversations that have a note. */
+/** The conversation's note. A note that cannot be read is reported, and says nothing. */
+export function readNote(id: string): HookNote {
+  const stored = readStored(noteFile(id), FORMAT);
+  if ("problem" in stored) warnOnce(stored.problem);
+  return stored.kind === "valid" ? stored.value : {};
+}
+
+/** The ids of the conversations that have a note. */
 export function notedIds(): Set<string> {
   return new Set(listDir(statePath("notes")).flatMap((name) => name.match(/^(\w.*)\.json$/)?.[1] ?? []));
 }
 
-/** Merges what `change` returns into the note, under its lock. False means that it returned nothing. */
-export function updateNote(id: string, change: (note: Note) => Note | undefined): Promise<boolean> {
+/** Merges the result of `change` into the note, under the note's lock, and returns what was merged. */
+export function updateNote(
+  id: string,
+  change: (note: HookNote) => HookNote | undefined,
+): Promise<HookNote | undefined> {
   return withLock(`note-${id}`, () => {
-    const before = readNote(id);
+    const before = readStoredOrSetAside(noteFile(id), FORMAT) ?? {};
     const changes = change(before);
-    if (changes) writeAtomic(fileOf(id), JSON.stringify({ ...before, ...changes }));
-    return !!changes;
+    if (changes) writeAtomic(noteFile(id), JSON.stringify({ ...before, ...changes }));
+    return changes;
   });
 }
 
+/** Deletes the conversation's note. A note that cannot be read is reported and kept. */
 export function removeNote(id: string): void {
-  removeFile(fileOf(id));
+  const stored = readStored(noteFile(id), FORMAT);
+  if ("problem" in stored) warnOnce(stored.problem);
+  else removeFile(noteFile(id));
 }

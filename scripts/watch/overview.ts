@@ -5,119 +5,146 @@ import {
   summarise,
   type TranscriptSummary,
 } from "../../lib/adapters/claude/transcript.ts";
-import { branchIn, describeCall, endsTurn, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
+import { branchIn, describeCall, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
+import { INPUT_WAIT, isWaitForTool } from "../../lib/adapters/claude/waits.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
-import { namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
+import { type NamedClaude, namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
 import { readScreen, readScreenRows } from "../../lib/adapters/tmux/screens.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
 import { claudeArguments } from "../../lib/rules/claude-args.ts";
-import { addressOf, type Claude, claudeOf, type Place, type World } from "../../lib/rules/model.ts";
+import { addressOf, type Claude, claudeOf, type Conversation, type Place, type World } from "../../lib/rules/model.ts";
 import { lostConversations } from "../../lib/rules/plan.ts";
 import { nameDialog, readFocus } from "../../lib/rules/screen.ts";
-import { type Note, notedIds, readNote } from "./hook-notes.ts";
-import { mayHang } from "./hung-mounts.ts";
-import { type ListRow, makeRow } from "./row.ts";
+import { guessStatus, type TimedStatus } from "./guess-status.ts";
+import { type HookNote, notedIds, type NotedTurn, readNote } from "./hook-notes.ts";
+import { mayHang } from "./mounts.ts";
+import { makeRow, type OverviewRow } from "./row.ts";
 
-export const STATES = { busy: "running", waiting: "waiting", idle: "finished" } as const;
-
-/** A hook's event and the registry's change of status that are this close in time are the same wait. */
+/** A hook's event and a change of status in the registry are the same wait if they are this close in time. */
 const SAME_WAIT_MS = 2000;
 
-type Status = Pick<Claude, "status" | "waitingFor" | "activeAt">;
-
-/** The running conversations in the order of their panes, then the lost ones. */
-export function overview(world: World, config: Config): ListRow[] {
-  const noted = notedIds();
-  const noteOf = (id: string | undefined): Note => id && noted.has(id) ? readNote(id) : {};
-  const records = new Map(world.conversations.map((record) => [record.id, record]));
-  const screens = readScreenRows(
-    world.claudes.flatMap(({ pane, status }) => pane && status === "waiting" ? pane.place : []),
-  );
-  const live = namedClaudes(world, config).map(({ id, project, dir, place: own, claude }): ListRow => {
-    const place = own ?? (claude.jobId ? attachedAt(claude.jobId, world) : undefined);
-    const transcript = id && findTranscript({ ...claude, id, transcript: records.get(id)?.transcript });
-    const summary = summarise(transcript);
-    const note = noteOf(id);
-    const turn = (note.turn?.at ?? 0) > startTime(claude.process) ? note.turn : undefined;
-    const { status = "idle", waitingFor, activeAt } = claude.status ? claude : unregistered(claude, turn, summary);
-    const shown = nameDialog(screens.get(place?.paneId ?? "")?.join("\n") ?? "");
-    return makeRow({
-      id,
-      project,
-      address: place && addressOf(place),
-      state: STATES[status],
-      title: (claude.autoTitled ? undefined : claude.title) ?? summary.name ?? note.summary?.text ?? claude.title ??
-        summary.title,
-      waitingFor,
-      why: status !== "waiting"
-        ? undefined
-        : shown === "held-message dialog"
-        ? "a message from another session"
-        : whyWaiting({ waitingFor, activeAt }, turn, transcript),
-      error: status === "idle" ? errorIn(summary.last) : undefined,
-      since: activeAt ?? startTime(claude.process),
-      dir,
-      branch: branchOf(dir, summary),
-      pane: place?.paneId,
-      pid: claude.process.pid,
-      account: claude.account,
-      job: claude.jobId,
-    });
-  });
-  const dead = lostConversations(world).flatMap((record): ListRow[] => {
-    const { id, dir, place, account } = record;
-    const transcript = findTranscript(record);
-    const summary = summarise(transcript);
-    if (claudeOf(summary.continuedIn ?? id, world)) return [];
-    return [makeRow({
-      id,
-      project: projectName(record, config),
-      address: place && addressOf(place),
-      state: "dead",
-      title: summary.name ?? noteOf(id).summary?.text ?? summary.title,
-      since: record.ended!.at,
-      dir,
-      branch: branchOf(dir, summary),
-      account,
-      restorable: !!transcript || !record.prompted,
-    })];
-  });
-  return [...live, ...dead];
+/** What is read once for all the rows, so that the number of subprocesses does not grow with the list. */
+interface Sources {
+  world: World;
+  config: Config;
+  records: Map<string, Conversation>;
+  noted: Set<string>;
+  /** The screen of each waiting Claude, by pane id. */
+  screens: Map<string, string[]>;
 }
 
-/** The pane in which `claude attach` shows that background job. */
-function attachedAt(job: string, { panes }: World): Place | undefined {
+/** The running conversations in the order of their panes, then the lost conversations. */
+export function overview(world: World, config: Config): OverviewRow[] {
+  const sources = readSources(world, config);
+  const running = namedClaudes(world, config).map((named) => runningRow(named, sources));
+  const lost = lostConversations(world).flatMap((record) => lostRow(record, sources) ?? []);
+  return [...running, ...lost];
+}
+
+function readSources(world: World, config: Config): Sources {
+  const waitingPlaces = world.claudes.flatMap(({ pane, status }) => pane && status === "waiting" ? pane.place : []);
+  const records = new Map(world.conversations.map((record) => [record.id, record]));
+  return { world, config, records, noted: notedIds(), screens: readScreenRows(waitingPlaces) };
+}
+
+function runningRow({ id, project, dir, claude }: NamedClaude, sources: Sources): OverviewRow {
+  const place = placeOf(claude, sources.world);
+  const transcript = id && findTranscript({ ...claude, id, transcript: sources.records.get(id)?.transcript });
+  const summary = summarise(transcript);
+  const note = noteOf(id, sources);
+  const turn = turnOfThisRun(note, claude);
+  const current = statusOf(claude, turn, summary);
+  const screen = place && sources.screens.get(place.paneId);
+  return makeRow({
+    id,
+    project,
+    address: place && addressOf(place),
+    status: current.status,
+    title: titleOf(claude, summary, note),
+    waitingFor: current.waitingFor,
+    why: whyWaiting(current, { screen, turn, transcript }),
+    error: current.status === "idle" ? errorIn(summary.last) : undefined,
+    since: current.activeAt ?? startTime(claude.process),
+    dir,
+    branch: branchOf(dir, summary),
+    pane: place?.paneId,
+    pid: claude.process.pid,
+    account: claude.account,
+    job: claude.jobId,
+  });
+}
+
+/** A lost conversation has no row of its own if it goes on in the background under another id. */
+function lostRow(record: Conversation, sources: Sources): OverviewRow | undefined {
+  const { id, dir, place, account } = record;
+  const transcript = findTranscript(record);
+  const summary = summarise(transcript);
+  if (claudeOf(summary.continuedIn ?? id, sources.world)) return undefined;
+  return makeRow({
+    id,
+    project: projectName(record, sources.config),
+    address: place && addressOf(place),
+    status: "dead",
+    title: summary.name ?? noteOf(id, sources).summary?.text ?? summary.title,
+    since: record.ended?.at,
+    dir,
+    branch: branchOf(dir, summary),
+    account,
+    restorable: !!transcript || !record.prompted,
+  });
+}
+
+/** Claude's own pane or, for a background job, the pane in which `claude attach` shows the job. */
+function placeOf({ pane, jobId }: Claude, world: World): Place | undefined {
+  if (pane || !jobId) return pane?.place;
   const processes = readProcesses();
   const attaches = (pid: number): boolean =>
-    claudeArguments(processes.argv(pid))?.join(" ").startsWith(`attach ${job}`) ||
+    claudeArguments(processes.argv(pid))?.join(" ").startsWith(`attach ${jobId}`) ||
     processes.children(pid).some(({ id }) => attaches(id.pid));
-  return panes.find(({ pid, dead }) => !dead && attaches(pid))?.place;
+  return world.panes.find(({ pid, dead }) => !dead && attaches(pid))?.place;
+}
+
+function noteOf(id: string | undefined, { noted }: Sources): HookNote {
+  return id && noted.has(id) ? readNote(id) : {};
+}
+
+/** An event from before the process started is about an earlier run of the conversation. */
+function turnOfThisRun({ turn }: HookNote, claude: Claude): NotedTurn | undefined {
+  return turn && turn.at > startTime(claude.process) ? turn : undefined;
+}
+
+function statusOf(claude: Claude, turn: NotedTurn | undefined, { last }: TranscriptSummary): TimedStatus {
+  const { status, waitingFor, activeAt, pane } = claude;
+  if (status) return { status, waitingFor, activeAt };
+  const screen = pane && readScreen(pane.place);
+  return guessStatus({ focus: screen && readFocus(screen), turn, last });
+}
+
+/** The user's own name comes first, then our generated title, then Claude's title or the last prompt. */
+function titleOf(claude: Claude, summary: TranscriptSummary, note: HookNote): string | undefined {
+  const usersName = claude.autoTitled ? undefined : claude.title;
+  return usersName ?? summary.name ?? note.summary?.text ?? claude.title ?? summary.title;
+}
+
+/** What a waiting Claude is asking. */
+function whyWaiting(
+  { status, waitingFor = INPUT_WAIT, activeAt = 0 }: TimedStatus,
+  { screen = [], turn, transcript }: { screen?: string[]; turn?: NotedTurn; transcript?: string },
+): string | undefined {
+  if (status !== "waiting") return undefined;
+  if (nameDialog(screen.join("\n")) === "held-message dialog") return "a message from another session";
+  // Only the hook knows what a subagent is asking for.
+  if (turn?.status === "waiting" && turn.why && Math.abs(turn.at - activeAt) < SAME_WAIT_MS) return turn.why;
+  const call = transcript && isWaitForTool(waitingFor) && pendingCall(linesBackwards(transcript));
+  return call ? describeCall(call) : waitingFor;
 }
 
 function branchOf(dir: string, { last }: TranscriptSummary): string | undefined {
   return mayHang(dir) ? branchIn(last) : readBranch(dir);
 }
 
-/** A Claude at a start-up dialog is not in the registry yet, and an old one never is. */
-function unregistered({ pane }: Claude, turn: Note["turn"], { last }: TranscriptSummary): Status {
-  const screen = pane && readScreen(pane.place);
-  const focus = screen && readFocus(screen);
-  if (focus?.kind === "dialog") return { status: "waiting", waitingFor: focus.name, activeAt: turn?.at };
-  if (focus?.kind === "empty" && focus.busy) return { status: "busy", activeAt: turn?.at };
-  if (!turn || turn.status === "idle") return { status: "idle", activeAt: turn?.at };
-  // No hook tells of Esc, a denial or an approval, but the transcript moves on.
-  const lastAt = Date.parse(last?.timestamp ?? "");
-  if (last && lastAt >= turn.at - 500 && endsTurn(last)) return { status: "idle", activeAt: lastAt };
-  const hasBox = focus?.kind === "empty" || focus?.kind === "draft";
-  if (turn.status === "busy" || hasBox || lastAt > turn.at) return { status: "busy", activeAt: turn.at };
-  return { status: "waiting", waitingFor: "permission prompt", activeAt: turn.at };
-}
-
-function whyWaiting({ waitingFor = "input", activeAt = 0 }: Status, turn: Note["turn"], transcript?: string): string {
-  // Only the hook knows what a subagent is asking for.
-  if (turn?.status === "waiting" && turn.why && Math.abs(turn.at - activeAt) < SAME_WAIT_MS) return turn.why;
-  const isForTool = /^(permission|input|dialog$)/.test(waitingFor);
-  const call = isForTool && transcript ? pendingCall(linesBackwards(transcript)) : undefined;
-  return call ? describeCall(call) : waitingFor;
+/** The row's transcript on this machine. A container keeps its own transcripts. */
+export function transcriptOfRow({ id, dir, account, container }: OverviewRow): string | undefined {
+  return id && !container ? findTranscript({ id, dir, account: account ?? undefined }) : undefined;
 }

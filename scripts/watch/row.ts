@@ -1,91 +1,91 @@
-/** A conversation as lists show it. */
+/** A conversation as the list, the switcher and the alerts see it. */
+import type { ClaudeStatus } from "../../lib/rules/model.ts";
 
-export const MARKS = { running: "▶", waiting: "⏸", finished: "✓", dead: "✗" } as const;
-
-export type State = keyof typeof MARKS;
+/** A running Claude's status; "dead" if the Claude has gone; "down" for the one row of a host that did not answer. */
+export type RowStatus = ClaudeStatus | "dead" | "down";
 
 /** Where a conversation in a devcontainer is. */
-export interface Container {
+export interface ContainerPlace {
   id: string;
   name: string;
-  /** Its directory and its account's, as seen inside. */
+  /** Claude's directory and its account's directory, as paths inside the container. */
   dir: string;
   configDir: string;
 }
 
-/** An item of `claude-tmux list --json`. What is not known, or does not apply, is null. */
-export interface ListRow {
+/** One conversation. A field that is not known, or does not apply, is null. */
+export interface OverviewRow {
   id: string | null;
   project: string;
   address: string | null;
-  /** "down" is a host that did not answer. */
-  state: State | "down";
+  status: RowStatus;
   title: string;
   /** The kind of wait, in Claude Code's words or as the name of a start-up dialog. */
   waitingFor: string | null;
-  /** What it is asking. */
+  /** What Claude is asking. */
   why: string | null;
-  /** How its last turn failed, or why the host is down. */
+  /** How the last turn failed, or why the host is down. */
   error: string | null;
-  /** When it came into this state, in milliseconds since the epoch. */
+  /** When the status began, in milliseconds since the epoch. */
   since: number | null;
   dir: string;
   branch: string | null;
   pane: string | null;
   pid: number | null;
   account: string | null;
-  /** It runs in Claude Code's background: this is what `claude attach` takes. */
+  /** What `claude attach` takes, for a conversation in Claude Code's background. */
   job: string | null;
   restorable: boolean;
-  container: Container | null;
+  container: ContainerPlace | null;
   host: string | null;
 }
 
-/** A row with only these fields known. */
-export function makeRow(known: Partial<ListRow> & Pick<ListRow, "project" | "state">): ListRow {
-  const { project, state, ...rest } = known;
-  const row: ListRow = {
-    id: null,
-    project,
-    address: null,
-    state,
-    title: "",
-    waitingFor: null,
-    why: null,
-    error: null,
-    since: null,
-    dir: "",
-    branch: null,
-    pane: null,
-    pid: null,
-    account: null,
-    job: null,
-    restorable: false,
-    container: null,
-    host: null,
+const MOST_URGENT_FIRST: RowStatus[] = ["waiting", "busy", "idle", "dead", "down"];
+
+/** A row in which only these fields are known. */
+export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project" | "status">): OverviewRow {
+  return {
+    id: known.id ?? null,
+    project: known.project,
+    address: known.address ?? null,
+    status: known.status,
+    title: known.title ?? "",
+    waitingFor: known.waitingFor ?? null,
+    why: known.why ?? null,
+    error: known.error ?? null,
+    since: known.since ?? null,
+    dir: known.dir ?? "",
+    branch: known.branch ?? null,
+    pane: known.pane ?? null,
+    pid: known.pid ?? null,
+    account: known.account ?? null,
+    job: known.job ?? null,
+    restorable: known.restorable ?? false,
+    container: known.container ?? null,
+    host: known.host ?? null,
   };
-  for (const key of Object.keys(rest) as (keyof typeof rest)[]) {
-    if (rest[key] !== undefined) (row[key] as unknown) = rest[key];
-  }
-  return row;
 }
 
-/** A word that finds the row again, and holds nothing that a shell or fzf would read. */
-export function rowKey({ host, id, pid }: ListRow): string {
-  return `${host ? `${host}:` : ""}${id ?? `pid-${pid}`}`;
+/** The row as it is once its Claude has gone. */
+export function asDead(row: OverviewRow): OverviewRow {
+  return { ...row, status: "dead", why: null, error: null };
 }
 
-/** Those that wait, longest first; then the running, the finished and the dead, latest first. */
-export function byUrgency(rows: ListRow[]): ListRow[] {
-  const rank = ({ state }: ListRow): number => ["waiting", "running", "finished", "dead", "down"].indexOf(state);
-  return rows.toSorted((a, b) =>
-    rank(a) - rank(b) || ((b.since ?? 0) - (a.since ?? 0)) * (a.state === "waiting" ? -1 : 1)
-  );
+/** A word that finds the row again on its own machine. It holds nothing that a shell or fzf would interpret. */
+export function localKey({ id, pid }: { id?: string | null; pid: number | null }): string {
+  return id ?? `pid-${pid}`;
 }
 
-/** "45s", "12m", "3h" or "2d". */
-export function formatAge(ms: number): string {
-  const seconds = Math.max(0, Math.floor(ms / 1000));
-  const [size, unit] = ([[86_400, "d"], [3600, "h"], [60, "m"]] as const).find(([size]) => seconds >= size) ?? [1, "s"];
-  return `${Math.floor(seconds / size)}${unit}`;
+/** The same as `localKey`, with the host before it if the row is another machine's. */
+export function rowKey(row: OverviewRow): string {
+  return row.host ? `${row.host}:${localKey(row)}` : localKey(row);
+}
+
+/** Sorts the waiting rows first, longest wait first; then the busy, the idle and the dead, each latest first. */
+export function byUrgency(rows: OverviewRow[]): OverviewRow[] {
+  return rows.toSorted((a, b) => {
+    if (a.status !== b.status) return MOST_URGENT_FIRST.indexOf(a.status) - MOST_URGENT_FIRST.indexOf(b.status);
+    const oldestFirst = (a.since ?? 0) - (b.since ?? 0);
+    return a.status === "waiting" ? oldestFirst : -oldestFirst;
+  });
 }

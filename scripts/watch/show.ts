@@ -1,99 +1,122 @@
 /** Rows as text: the list, the switcher's lines and the count. */
 import { basename } from "node:path";
+import { fitToColumns, type Measure, measureFor } from "../../lib/basics/cli/table.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../lib/rules/duration.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { shortId } from "../../lib/rules/targets.ts";
-import { formatAge, type ListRow, MARKS, rowKey } from "./row.ts";
+import { type OverviewRow, rowKey, type RowStatus } from "./row.ts";
+import { STATE_WORDS } from "./state-words.ts";
 
-const COLOURS = { running: 32, waiting: 33, finished: 34, dead: 31, down: 31 };
+const [RED, GREEN, YELLOW, BLUE] = [31, 32, 33, 34];
+const COLOURS: Record<RowStatus, number> = { busy: GREEN, waiting: YELLOW, idle: BLUE, dead: RED, down: RED };
+const MARKS: Record<RowStatus, string> = { busy: "▶", waiting: "⏸", idle: "✓", dead: "✗", down: "✗" };
 
-type Width = (text: string) => number;
+/** A switcher with fewer columns shows a status as its mark alone. */
+const MIN_WIDE_COLUMNS = 90;
+const STATUS_COLUMNS = "✓ finished".length;
+const AGE_COLUMNS = 4;
+const MIN_DETAIL_COLUMNS = 8;
+/** The maximum width of the project and of the branch, where widths cannot follow the text. */
+const MAX_FIXED_COLUMNS = 28;
 
-/** Measuring wide characters takes a library that is slow to load, so plain text does without. */
-async function measurer(cells: string[][]): Promise<Width> {
-  const isPlain = cells.every((row) => !/[^ -~\u00a0-\u02ff…▶⏸✓✗]/.test(row.join("")));
-  return isPlain ? (text) => text.length : (await import("string-width")).default;
+/** The row's project, with its host before it, and tags for a container, the background and another account. */
+export function rowLabel({ host, project, container, account, job }: OverviewRow): string {
+  const accountName = account && basename(account).replace(/^\.claude-?/, "");
+  const tags = [container && "D", job && "bg", accountName].filter(Boolean).map((tag) => `[${tag}]`);
+  return oneLine([host ? `${host}:${project}` : project, ...tags].join(" "));
 }
 
-/** The text, cut or padded to that many columns. */
-function fit(text: string, columns: number, width: Width): string {
-  if (width(text) <= columns) return text + " ".repeat(columns - width(text));
-  const letters = [...text].slice(0, columns * 4);
-  while (letters.length && width(letters.join("")) >= columns) letters.pop();
-  return fit(`${letters.join("")}…`, Math.max(1, columns), width);
+/** A mark and a word, such as "⏸ waiting". */
+function statusText(row: OverviewRow): string {
+  return `${MARKS[row.status]} ${hasFailedTurn(row) ? "error" : STATE_WORDS[row.status]}`;
 }
 
-function markOf({ state, error }: ListRow): string {
-  return state === "down" ? "✗ down" : `${MARKS[state]} ${error ? "error" : state}`;
+function hasFailedTurn({ status, error }: OverviewRow): boolean {
+  return !!error && status !== "down";
 }
 
-/** The project, with where it is if that is not the usual place. */
-export function rowLabel({ host, project, container, account, job }: ListRow): string {
-  const tags = [container && "D", job && "bg", account && basename(account).replace(/^\.claude-?/, "")];
-  return oneLine([(host ? `${host}:` : "") + project, ...tags.flatMap((tag) => tag ? `[${tag}]` : [])].join(" "));
+/** The time in this status: "45s", "12m", "3h" or "2d". */
+function ageText({ since }: OverviewRow): string {
+  if (!since) return "-";
+  const ageMs = Math.max(0, Date.now() - since);
+  if (ageMs >= DAY_MS) return `${Math.floor(ageMs / DAY_MS)}d`;
+  if (ageMs >= HOUR_MS) return `${Math.floor(ageMs / HOUR_MS)}h`;
+  if (ageMs >= MINUTE_MS) return `${Math.floor(ageMs / MINUTE_MS)}m`;
+  return `${Math.floor(ageMs / SECOND_MS)}s`;
 }
 
-function ageOf({ since }: ListRow): string {
-  return since ? formatAge(Date.now() - since) : "-";
+/** The cells of a row in `list`. */
+export function overviewCells(row: OverviewRow): string[] {
+  const title = oneLine(row.title, 50);
+  const reason = row.why ?? row.error;
+  return [
+    statusText(row),
+    rowLabel(row),
+    row.address ?? "-",
+    row.status === "down" ? "-" : shortId(row.id ?? undefined),
+    oneLine(row.branch ?? "-", 24),
+    ageText(row),
+    reason ? `${title} (${oneLine(reason, 100)})` : title,
+  ];
 }
 
-/** What `list` prints. */
-export async function listLines(rows: ListRow[]): Promise<string[]> {
-  const cells = rows.map((row) => {
-    const reason = row.why ?? row.error;
-    return [
-      markOf(row),
-      rowLabel(row),
-      oneLine(row.address ?? "-"),
-      row.state === "down" ? "-" : shortId(row.id ?? undefined),
-      oneLine(row.branch ?? "-", 24),
-      ageOf(row),
-      oneLine(`${oneLine(row.title, 50)} ${reason ? `(${oneLine(reason, 100)})` : ""}`),
-    ];
-  });
-  const width = await measurer(cells.map((row) => row.slice(0, -1)));
-  const widths = cells[0]?.slice(0, -1).map((_, column) => Math.max(...cells.map((row) => width(row[column])))) ?? [];
-  return cells.map((row) =>
-    row.map((cell, column) => column in widths ? fit(cell, widths[column], width) : cell).join("  ").trimEnd()
-  );
-}
-
-/** What `list fzf` prints. */
-export function pipedLine(row: ListRow): string {
+/** A line of `list fzf`. */
+export function pipedLine(row: OverviewRow): string {
   const title = [row.title, row.why ?? row.error].filter(Boolean).join(": ");
-  return [rowKey(row), markOf(row), rowLabel(row), row.branch ?? "", title, ageOf(row), row.address ?? ""]
-    .map((cell) => oneLine(cell).replaceAll("|", "¦")).join("|");
+  const cells = [rowKey(row), statusText(row), rowLabel(row), row.branch, title, ageText(row), row.address];
+  return cells.map((cell) => oneLine(cell ?? "").replaceAll("|", "¦")).join("|");
 }
 
-/** Lines of exactly that many columns. With `fixed`, their columns also line up with those of a later call. */
-export async function switcherLines(
-  rows: ListRow[],
-  columns: number,
-  colour: boolean,
-  fixed = false,
-): Promise<string[]> {
-  const cells = rows.map((row) => [
-    columns < 90 ? row.error && row.state !== "down" ? "!" : markOf(row)[0] : markOf(row),
+interface SwitcherLayout {
+  columns: number;
+  hasColour: boolean;
+  /** The widths do not depend on the rows, so that the lines of a later call line up with these. */
+  hasFixedWidths?: boolean;
+}
+
+/** The switcher's lines, each exactly `columns` wide. */
+export async function switcherLines(rows: OverviewRow[], layout: SwitcherLayout): Promise<string[]> {
+  const cells = rows.map((row) => switcherCells(row, layout));
+  const measure = await measureFor(cells.flat());
+  const widths = switcherWidths(cells, measure, layout);
+  return rows.map((row, index) => {
+    const [status, ...rest] = cells[index].map((cell, column) => fitToColumns(cell, widths[column], measure));
+    const colour = row.error ? RED : COLOURS[row.status];
+    return [layout.hasColour ? `\x1b[${colour}m${status}\x1b[0m` : status, ...rest].join(" ");
+  });
+}
+
+function switcherCells(row: OverviewRow, { columns }: SwitcherLayout): string[] {
+  const mark = hasFailedTurn(row) ? "!" : MARKS[row.status];
+  const details = [row.status === "down" && STATE_WORDS.down, row.why ?? row.error, row.title].filter(Boolean);
+  return [
+    columns < MIN_WIDE_COLUMNS ? mark : statusText(row),
     rowLabel(row),
     oneLine(row.branch ?? ""),
-    oneLine([row.state === "down" && "down", row.why ?? row.error, row.title].filter(Boolean).join(" · "), 300),
-    ageOf(row).padStart(4),
-  ]);
-  const width = await measurer(cells);
-  const share = (column: number, part: number): number =>
-    Math.min(Math.round(columns * part), fixed ? 28 : Math.max(1, ...cells.map((row) => width(row[column]))));
-  const [mark, name, branch] = [columns < 90 ? 1 : 10, share(1, 0.22), share(2, fixed ? 0.13 : 0.2)];
-  const widths = [mark, name, branch, Math.max(8, columns - mark - name - branch - 8), 4];
-  return cells.map((row, index) => {
-    const [mark, ...rest] = row.map((cell, column) => fit(cell, widths[column], width));
-    const code = rows[index].error ? 31 : COLOURS[rows[index].state];
-    return [colour ? `\x1b[${code}m${mark}\x1b[0m` : mark, ...rest].join(" ");
-  });
+    oneLine(details.join(" · "), 300),
+    ageText(row).padStart(AGE_COLUMNS),
+  ];
 }
 
-/** "⏸2 ▶3 ✗1", without those that there are none of. */
-export function countLine(rows: ListRow[]): string {
-  return (["waiting", "running", "dead"] as const).flatMap((state) => {
-    const count = rows.filter((row) => row.state === state && (state !== "dead" || row.restorable)).length;
-    return count ? `${MARKS[state]}${count}` : [];
+/** The project and the branch each get at most a share of the line, and the details get what is left. */
+function switcherWidths(cells: string[][], measure: Measure, { columns, hasFixedWidths }: SwitcherLayout): number[] {
+  const widthOf = (column: number, maxShare: number): number => {
+    const needed = hasFixedWidths ? MAX_FIXED_COLUMNS : Math.max(1, ...cells.map((row) => measure(row[column])));
+    return Math.min(needed, Math.round(columns * maxShare));
+  };
+  const status = columns < MIN_WIDE_COLUMNS ? 1 : STATUS_COLUMNS;
+  const project = widthOf(1, 0.22);
+  const branch = widthOf(2, hasFixedWidths ? 0.13 : 0.2);
+  const gaps = 4;
+  const details = Math.max(MIN_DETAIL_COLUMNS, columns - status - project - branch - AGE_COLUMNS - gaps);
+  return [status, project, branch, details, AGE_COLUMNS];
+}
+
+/** "⏸2 ▶3 ✗1". A count of zero is left out, and a dead conversation counts only if it could be restored. */
+export function countLine(rows: OverviewRow[]): string {
+  const shown = rows.filter(({ status, restorable }) => status !== "dead" || restorable);
+  return (["waiting", "busy", "dead"] as const).flatMap((status) => {
+    const count = shown.filter((row) => row.status === status).length;
+    return count ? `${MARKS[status]}${count}` : [];
   }).join(" ");
 }

@@ -1,108 +1,121 @@
 /** `~/.claude-tmux/sessions/<id>.state`: each conversation's status, as `KEY=VALUE` lines for other programs to read. */
 import { basename } from "node:path";
+import { SECOND_MS } from "../../lib/rules/duration.ts";
 import { isConversationId } from "../../lib/rules/model.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { type ListRow, makeRow, MARKS, type State } from "./row.ts";
-import { openFolder } from "./status-folder.ts";
+import { type ContainerPlace, makeRow, type OverviewRow } from "./row.ts";
+import { STATE_WORDS, statusOfWord } from "./state-words.ts";
+import { openStatusFolder } from "./status-folder.ts";
 
-/** A file as it was found. */
-export interface StateFile {
-  text: string;
-  /** What it says, which nothing has checked. */
-  row(): ListRow;
-}
+const MAX_VALUE_CHARS = 1000;
+const NEEDS_NO_QUOTES = /^[\w/.:@+-]*$/;
 
-/** A value that a shell could read without running any of it. */
-function quote(value: string, always: boolean): string {
-  const text = oneLine(value, 1000);
-  return !always && /^[\w/.:@+-]*$/.test(text) ? text : `"${text.replace(/["$`\\]/g, "\\$&")}"`;
-}
-
-export function formatState(row: ListRow): string {
+/** The text of a row's state file. A shell can read the text without running any of it. */
+export function formatState(row: OverviewRow): string {
   const [, session, window, pane] = row.address?.match(/^(.*):(\d+)\.(\d+)$/s) ?? [];
-  const { container, dir } = row;
   const fields = {
     TMUX_SESSION: session,
     TMUX_WINDOW: window,
     TMUX_PANE: pane,
-    PROJECT: dir,
-    STATE: row.state,
+    PROJECT: row.dir,
+    STATE: STATE_WORDS[row.status],
     SUMMARY: row.title,
-    LAST_ACTIVITY: Math.floor((row.since ?? 0) / 1000),
+    LAST_ACTIVITY: Math.floor((row.since ?? 0) / SECOND_MS),
     GIT_BRANCH: row.branch,
     PID: row.pid,
     ...row.why && { WAITING_FOR: row.why },
     ...row.error && { ERROR: row.error },
-    ...container && {
-      DOCKER_CONTAINER: container.id,
-      DOCKER_CONTAINER_NAME: container.name,
-      CONTAINER_PROJECT: container.dir,
-      CONTAINER_CONFIG_DIR: container.configDir,
-      HOST_PROJECT: dir === container.dir && !container.name ? "" : dir,
-    },
+    ...row.container && dockerFields(row.container, row.dir),
   };
-  return Object.entries(fields).map(([key, value]) => `${key}=${quote(String(value ?? ""), key === "SUMMARY")}\n`)
-    .join("");
+  return Object.entries(fields).map(([key, value]) => formatField(key, String(value ?? ""))).join("");
 }
 
-export function parseState(id: string, text: string): ListRow {
-  const fields = new Map(
-    [...text.matchAll(/^\s*(\w+)=(.*)/gm)].map(([, key, value]) => [
-      key.toUpperCase(),
-      value.trim().replace(/^"(.*)"$/, (_, inner: string) => inner.replace(/\\(["$`\\])/g, "$1")),
-    ]),
-  );
-  const get = (key: string): string => fields.get(key) ?? "";
-  const dir = get("HOST_PROJECT") || get("PROJECT");
-  const state = get("STATE").toLowerCase();
+function dockerFields({ id, name, dir, configDir }: ContainerPlace, hostDir: string): Record<string, string> {
+  // A hook inside the container knows neither the container's name nor the directory on the host.
+  const isFromInside = hostDir === dir && !name;
+  return {
+    DOCKER_CONTAINER: id,
+    DOCKER_CONTAINER_NAME: name,
+    CONTAINER_PROJECT: dir,
+    CONTAINER_CONFIG_DIR: configDir,
+    HOST_PROJECT: isFromInside ? "" : hostDir,
+  };
+}
+
+function formatField(key: string, value: string): string {
+  const text = oneLine(value, MAX_VALUE_CHARS);
+  // The format always has quotes around the summary.
+  if (key !== "SUMMARY" && NEEDS_NO_QUOTES.test(text)) return `${key}=${text}\n`;
+  return `${key}="${text.replace(/["$`\\]/g, "\\$&")}"\n`;
+}
+
+/** The row that a state file describes. A container may have written the text, so the row is only for showing. */
+export function parseState(id: string, text: string): OverviewRow {
+  const fields = parseFields(text);
+  const field = (key: string): string => fields.get(key) ?? "";
+  const dir = field("HOST_PROJECT") || field("PROJECT");
+  const session = field("TMUX_SESSION");
+  const container = {
+    id: field("DOCKER_CONTAINER"),
+    name: field("DOCKER_CONTAINER_NAME"),
+    dir: field("CONTAINER_PROJECT"),
+    configDir: field("CONTAINER_CONFIG_DIR"),
+  };
   return makeRow({
     id,
     project: basename(dir) || "unknown",
-    address: get("TMUX_SESSION") ? `${get("TMUX_SESSION")}:${get("TMUX_WINDOW")}.${get("TMUX_PANE")}` : null,
-    state: Object.hasOwn(MARKS, state) ? state as State : "dead",
-    title: get("SUMMARY"),
-    why: get("WAITING_FOR") || null,
-    error: get("ERROR") || null,
-    since: Number(get("LAST_ACTIVITY")) * 1000 || null,
+    address: session ? `${session}:${field("TMUX_WINDOW")}.${field("TMUX_PANE")}` : null,
+    status: statusOfWord(field("STATE").toLowerCase()) ?? "dead",
+    title: field("SUMMARY"),
+    why: field("WAITING_FOR") || null,
+    error: field("ERROR") || null,
+    since: Number(field("LAST_ACTIVITY")) * SECOND_MS || null,
     dir,
-    branch: get("GIT_BRANCH") || null,
-    pid: Number(get("PID")) || null,
-    container: !get("DOCKER_CONTAINER") ? null : {
-      id: get("DOCKER_CONTAINER"),
-      name: get("DOCKER_CONTAINER_NAME"),
-      dir: get("CONTAINER_PROJECT"),
-      configDir: get("CONTAINER_CONFIG_DIR"),
-    },
+    branch: field("GIT_BRANCH") || null,
+    pid: Number(field("PID")) || null,
+    container: container.id ? container : null,
   });
 }
 
-/** The files, by conversation. */
-export function readStateFiles(): Map<string, StateFile> {
-  const folder = openFolder("sessions");
-  const files = new Map<string, StateFile>();
+function parseFields(text: string): Map<string, string> {
+  const lines = [...text.matchAll(/^\s*(\w+)=(.*)/gm)];
+  return new Map(lines.map(([, key, value]) => [key.toUpperCase(), unquote(value.trim())]));
+}
+
+function unquote(value: string): string {
+  const quoted = value.match(/^"(.*)"$/);
+  return quoted ? quoted[1].replace(/\\(["$`\\])/g, "$1") : value;
+}
+
+/** The text of every state file, by the id of its conversation. */
+export function readStateFiles(): Map<string, string> {
+  const folder = openStatusFolder("sessions");
+  const files = new Map<string, string>();
   for (const name of folder.names()) {
     const id = name.match(/^(.*)\.state$/)?.[1];
-    const text = isConversationId(id) ? folder.read(name) : undefined;
-    if (text) files.set(id!, { text, row: () => parseState(id!, text) });
+    if (!isConversationId(id)) continue;
+    const text = folder.read(name);
+    if (text) files.set(id, text);
   }
   return files;
 }
 
-/** One conversation's file, if it has one. */
-export function readStateFile(id: string): ListRow | undefined {
-  const text = openFolder("sessions").read(`${id}.state`);
+/** The row in one conversation's state file, if there is such a file. */
+export function readStateFile(id: string): OverviewRow | undefined {
+  const text = openStatusFolder("sessions").read(`${id}.state`);
   return text ? parseState(id, text) : undefined;
 }
 
-/** Writes the files of those rows that differ from `found`. */
-export function writeStateFiles(rows: ListRow[], found?: Map<string, StateFile>): void {
-  const folder = openFolder("sessions");
+/** Writes each row's state file, unless `existing` shows that the file already has that text. */
+export function writeStateFiles(rows: OverviewRow[], existing?: Map<string, string>): void {
+  const folder = openStatusFolder("sessions");
   for (const row of rows) {
     const text = formatState(row);
-    if (row.id && text !== found?.get(row.id)?.text) folder.write(`${row.id}.state`, text);
+    if (row.id && text !== existing?.get(row.id)) folder.write(`${row.id}.state`, text);
   }
 }
 
-export function removeStateFile(id: string): boolean {
-  return openFolder("sessions").remove(`${id}.state`);
+/** Deletes a conversation's state file, if there is one. */
+export function removeStateFile(id: string): void {
+  openStatusFolder("sessions").remove(`${id}.state`);
 }

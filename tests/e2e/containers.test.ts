@@ -1,15 +1,19 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { parseExec } from "../../scripts/watch/docker.ts";
 import { canContain, CONTAINER, startContainer } from "../support/container.ts";
+import { ROOT } from "../support/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
 const skip = !canContain;
+const MANUAL_MODE = "--permission-mode manual";
+const SCAN = ".local/state/claude-tmux/containers.json";
 
 async function claudeInside(box, ...where) {
   const pane = await box.shell("", ...where);
-  await box.type(pane, `docker exec -it ${CONTAINER.name} claude --permission-mode manual`);
+  await box.type(pane, `docker exec -it ${CONTAINER.name} claude ${MANUAL_MODE}`);
   await box.sees(pane, /^❯/m);
   await box.type(pane, "hello from inside");
   await box.sees(pane, /Noted/);
@@ -93,6 +97,59 @@ test(
     assert.deepEqual(readdirSync(box.path(".claude-tmux/notifications")), []);
   },
 );
+
+test("prefix + W scans the container of a docker pane, and then goes to the Claude that waits there", {
+  skip,
+}, async () => {
+  await using box = await sandbox();
+  box.write(".claude/settings.json", {});
+  await startContainer(box, ".claude");
+  // tmux takes the name of a pane's program from its first argument, which for our stand-in would be "sh".
+  const pane = await box.shell("", "new-session", "-s", "dev");
+  const standIn = box.path("../bin/docker");
+  await box.type(pane, `bash -c 'exec -a docker sh ${standIn} exec -it ${CONTAINER.name} claude ${MANUAL_MODE}'`);
+  await box.sees(pane, /^❯/m);
+  await box.type(pane, "MOCK_BASH touch x");
+  await box.sees(pane, /Do you want to proceed/);
+  await box.tmux("source", box.write("conf", `run '${join(ROOT, "claude.tmux")}'\n`));
+  await box.shell("", "new-session", "-s", "home");
+  const terminal = await box.terminal("tmux attach -t home");
+  await until("it is attached", () => box.tmux("list-clients"));
+  assert.equal(box.read(SCAN), undefined);
+
+  await terminal.keys("C-b", "W");
+  await until("the key's scan has found the wait", () => box.read(SCAN)?.includes('"state":"waiting"'));
+  await terminal.keys("C-b", "W");
+  await until("its pane is shown", async () => await box.tmux("list-clients", "-F", "#{pane_id}") === pane);
+});
+
+test("a damaged scan is reported and set aside, and a newer one is never replaced", async () => {
+  await using box = await sandbox();
+  box.fake("docker");
+  delete box.env.CLAUDE_TMUX_DOCKER;
+  box.write(SCAN, '{"version": 2}');
+  assert.match((await box.run(["claude-tmux", "list"])).stderr, /newer claude-tmux-kit/);
+  assert.match(await box.fails(["claude-tmux", "scan-processes"]), /newer claude-tmux-kit/);
+  assert.equal(box.read(SCAN), '{"version": 2}');
+
+  box.write(SCAN, '{"found": 7}');
+  assert.match((await box.run(["claude-tmux", "list"])).stderr, /it is damaged/);
+  assert.match((await box.run(["claude-tmux", "scan-processes"])).stderr, /was damaged, and is kept/);
+  assert.deepEqual([box.read(`${SCAN}.damaged`), JSON.parse(box.read(SCAN)).found], ['{"found": 7}', []]);
+});
+
+test("a damaged or newer breadcrumb is reported, and holds back no other alert", async () => {
+  await using box = await sandbox();
+  box.configure({ alerts: { command: 'echo "$1" >> ~/alerts' } });
+  const crumb = { id: "a", project: "app", state: "waiting", title: "", why: "a plan", error: null, at: Date.now() };
+  box.write(".claude-tmux/notifications/1-damaged.json", "{");
+  box.write(".claude-tmux/notifications/2-newer.json", { ...crumb, id: "b", version: 2 });
+  box.write(".claude-tmux/notifications/3-valid.json", crumb);
+  const { stderr } = await box.run(["claude-tmux", "deliver-notifications"]);
+  assert.match(stderr, /Deleted 1 damaged alert.*\n.*Cannot read 1 alert .*newer kit/);
+  assert.equal(box.read("alerts"), "Claude: app [D] is waiting: a plan\n");
+  assert.deepEqual(readdirSync(box.path(".claude-tmux/notifications")), ["2-newer.json"]);
+});
 
 test("docker exec's command line is read as Docker reads it", () => {
   const cases = {

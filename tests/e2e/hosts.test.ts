@@ -27,6 +27,8 @@ test("another host's sessions are launched, listed, messaged and awaited; one th
   assert.equal(await box.ok(["notify-session", `work:${name}`, text, "--wait", "--from", "ci"]), "`pong` $HOME\n");
   assert.equal(remote.api.count(`[from:ci] ${text}`), 1);
   assert.equal(await box.ok(["claude-tmux", "wait", `work:${name}`]), "finished\n");
+  const neverComes = ["claude-tmux", "wait", `work:${name}`, "--state", "running", "--timeout", "0.005m"];
+  assert.match(await box.fails(neverComes, { code: 124 }), /after 0.3 s/);
   assert.match(await box.fails(["notify-session", "work:nothing", "hi"]), /no Claude is running there/);
 
   box.configure({ hosts: ["hung", "off"], hostTimeoutSeconds: 1 });

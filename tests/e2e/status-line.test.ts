@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { parsePayload } from "../../hooks/status-line/payload.ts";
-import { variablesOf } from "../../hooks/status-line/starship.ts";
+import { starshipVariables } from "../../hooks/status-line/starship.ts";
+import { parseStatusInput } from "../../lib/adapters/claude/status-input.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { MANUAL } from "../support/events.ts";
 import { program, ROOT } from "../support/programs.ts";
@@ -68,7 +68,7 @@ for (const name of ["claude", "oldClaude"]) {
 }
 
 test("Starship gets starship-claude's variables", () => {
-  const variables = variablesOf(parsePayload(JSON.stringify(busy("/x"))), 2);
+  const variables = starshipVariables(parseStatusInput(JSON.stringify(busy("/x"))), 2);
   const names = "CONTEXT PERCENT_RAW CURRENT_TOKENS MODEL_NERD COST RATE_5H RATE_7D EXCEEDS_200K WAITING".split(" ");
   assert.deepEqual(names.map((name) => variables[`CLAUDE_${name}`]), [
     "69%",
@@ -81,7 +81,7 @@ test("Starship gets starship-claude's variables", () => {
     "false",
     "2",
   ]);
-  assert.deepEqual(variablesOf(parsePayload("{}"), 0), { CLAUDE_CONTEXT: "~~%" });
+  assert.deepEqual(starshipVariables(parseStatusInput("{}"), 0), { CLAUDE_CONTEXT: "~~%" });
 });
 
 test(

@@ -146,9 +146,11 @@ test("every line fills its columns exactly, whatever its characters", async () =
   for (const columns of [40, 77, 150]) {
     const rows = Array.from(
       { length: 40 },
-      () => makeRow({ project: text(), state: "waiting", title: text(), branch: text() }),
+      () => makeRow({ project: text(), status: "waiting", title: text(), branch: text() }),
     );
-    assert.deepEqual([...new Set((await switcherLines(rows, columns, true)).map((line) => stringWidth(line)))], [
+    assert.deepEqual([
+      ...new Set((await switcherLines(rows, { columns, hasColour: true })).map((line) => stringWidth(line))),
+    ], [
       columns,
     ]);
   }

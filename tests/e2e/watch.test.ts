@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { test } from "node:test";
 import { makeRow } from "../../scripts/watch/row.ts";
 import { formatState, parseState } from "../../scripts/watch/state-files.ts";
-import { MANUAL } from "../support/events.ts";
+import { event, MANUAL } from "../support/events.ts";
 import { seeded } from "../support/random.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
@@ -98,7 +98,7 @@ test("a state file gives back any title, to us and to a shell", async () => {
   await using box = await sandbox({ install: false });
   const random = seeded(11);
   const titles = Array.from({ length: 100 }, () => random.text().replace(/\s+/g, " ").trim());
-  const files = titles.map((title) => formatState(makeRow({ project: "p", state: "dead", title, dir: title })));
+  const files = titles.map((title) => formatState(makeRow({ project: "p", status: "dead", title, dir: title })));
   assert.deepEqual(
     files.map((text) => parseState("id", text)).map(({ title, dir }) => [title, dir]),
     titles.map((title) => [title, title]),
@@ -121,6 +121,74 @@ test("wait returns at the state, times out with 124, and fails if Claude dies", 
   const failing = box.fails(["claude-tmux", "wait", "app", "--state", "waiting"]);
   await box.kill(pid);
   assert.match(await failing, /is dead/);
+});
+
+test("--timeout takes a duration or a number of seconds, and nothing else", async () => {
+  await using box = await sandbox();
+  await box.converse("app");
+  assert.equal(await box.ok(["claude-tmux", "wait", "app", "--timeout", "5m"]), "finished\n");
+  const neverComes = ["claude-tmux", "wait", "--state", "running", "--timeout", "0.005m", "--", "app"];
+  assert.match(await box.fails(neverComes, { code: 124 }), /still finished after 0.3 s/);
+  // 30 days are more than a timer can hold.
+  for (const timeout of ["1h30m", "30d"]) {
+    assert.match(await box.ok(["claude-tmux", "generate-summaries", "-f", "--timeout", timeout]), /^Summarised 1/);
+  }
+  for (const words of [["wait", "app"], ["generate-summaries"]]) {
+    assert.match(await box.fails(["claude-tmux", ...words, "--timeout", "soon"], { code: 2 }), /such as 5m/);
+  }
+});
+
+test("the help, completion and hints leave out the plumbing, which still works", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  const offered = (await box.ok(["claude-tmux", "--complete", ""])).trim().split("\n");
+  const help = await box.ok(["claude-tmux", "--help"]);
+  assert.deepEqual(offered.filter((name) => !help.includes(name)), []);
+  for (const name of ["hook", "feed", "preview", "step", "scan-containers"]) {
+    assert.ok(!offered.includes(name) && !help.includes(`  ${name} `), name);
+  }
+  assert.doesNotMatch(await box.fails(["claude-tmux", "previw"], { code: 2 }), /did you mean/);
+
+  assert.match(await box.ok(["claude-tmux", "feed", "100"]), new RegExp(`^${id}\t.*✓ finished`));
+  assert.match(await box.ok(["claude-tmux", "preview", id]), /Noted/);
+  assert.match((await box.run(["claude-tmux", "step", "update"])).stderr, /^Found 1 running/);
+  for (const words of [["scan-containers"], ["hook"], ["hook", "on-nothing", "more", "words"]]) {
+    assert.equal(await box.ok(["claude-tmux", ...words]), "");
+  }
+});
+
+test("a hook refuses 300 MB of input without reading it all, logs the limit, and exits 0", async () => {
+  await using box = await sandbox();
+  const hooks = {
+    "claude-tmux hook on-prompt": "",
+    ".claude/hooks/session-track": "",
+    ".claude/hooks/status-line": "ctx -\n",
+  };
+  for (const [hook, stdout] of Object.entries(hooks)) {
+    const command = `{ head -c 300000000 /dev/zero 2>/dev/null; echo $? > writer-status; } | ${hook}`;
+    assert.deepEqual(await box.run(["sh", "-c", command], { env: { NO_COLOR: "1" } }), { stdout, stderr: "", code: 0 });
+    assert.notEqual(box.read("writer-status"), "0\n", `${hook} read all of its input`);
+  }
+  assert.equal(box.read(".claude-tmux/hook.log").match(/over the limit of 16 MB/g).length, 3);
+});
+
+test("a damaged note is reported and set aside, a newer one is never changed, and neither hides a row", async () => {
+  await using box = await sandbox();
+  box.write(".claude/settings.json", {});
+  const { id } = await box.converse("app");
+  const note = `.local/state/claude-tmux/notes/${id}.json`;
+  const input = event("UserPromptSubmit", { session_id: id, cwd: box.path("app") });
+  const cases = [['{"version": 2}', /newer claude-tmux-kit/], ['{"turn": 7}', /it is damaged/]];
+  for (const [text, problem] of cases) {
+    box.write(note, text);
+    const { stdout, stderr } = await box.run(["claude-tmux", "list"]);
+    assert.match(stdout, /finished +app/);
+    assert.match(stderr, problem);
+    await box.ok(["claude-tmux", "hook", "on-prompt"], { input });
+    assert.equal(box.read(`${note}.damaged`) ?? box.read(note), text);
+  }
+  assert.equal(JSON.parse(box.read(note)).turn.status, "busy");
+  assert.match(box.read(".claude-tmux/hook.log"), /newer claude-tmux-kit.*was damaged, and is kept/s);
 });
 
 test("notify-session --wait prints the reply to its own message, or exits 3 with the reason", async () => {

@@ -1,4 +1,4 @@
-/** The ways in which an alert reaches the user. In each of them its text stays text. */
+/** The ways in which an alert reaches the user. No channel interprets the alert's text. */
 import * as fs from "node:fs";
 import process from "node:process";
 import { withoutSessionVariables } from "../../adapters/claude/claude.ts";
@@ -8,6 +8,12 @@ import type { AlertSettings } from "../../basics/config.ts";
 import { findProgram, runAsync, searchPath } from "../../basics/programs.ts";
 import { oneLine } from "../../rules/quote.ts";
 
+const MAX_TITLE_CHARS = 80;
+const MAX_BODY_CHARS = 200;
+/** These terminals turn our sequence into a desktop notification of their own. */
+const NOTIFYING_TERMINALS = /iterm|kitty|ghostty|wezterm/i;
+
+/** What the user is told. Only the user's own command gets `project` and `state`. */
 export interface Alert {
   project: string;
   state: string;
@@ -15,21 +21,38 @@ export interface Alert {
   body: string;
 }
 
-/** The sequence that makes this terminal show a notification. One that does not know it shows nothing. */
-export function sequenceFor(terminal: string, title: string, body: string): string {
+/** Sends the alert through every channel that the settings turn on. */
+export async function sendAlert(given: Alert, clients: Client[], settings: AlertSettings): Promise<void> {
+  const alert = { ...given, title: oneLine(given.title, MAX_TITLE_CHARS), body: oneLine(given.body, MAX_BODY_CHARS) };
+  const terminals = settings.terminal ? clients.filter(({ tty, controlMode }) => tty && !controlMode) : [];
+  for (const { tty, terminal } of terminals) writeToTty(tty, notificationSequence(terminal, alert));
+  for (const { name } of settings.tmux ? clients : []) showMessage(wholeText(alert), name);
+
+  const isOnDesktop = terminals.some(({ terminal }) => NOTIFYING_TERMINALS.test(terminal));
+  const desktop = settings.desktop && !isOnDesktop ? desktopCommand(alert) : undefined;
+  const own = settings.command ? ["/bin/sh", "-c", settings.command, "sh", wholeText(alert)] : undefined;
+  await Promise.all([desktop, own].map((argv) => argv && runAlertCommand(argv, alert)));
+}
+
+function wholeText({ title, body }: Alert): string {
+  return `${title}: ${body}`;
+}
+
+/** The sequence that makes this terminal show a notification. A terminal that does not know it shows nothing. */
+function notificationSequence(terminal: string, { title, body }: Alert): string {
   if (/kitty/i.test(terminal)) {
     const id = `i=claude${Date.now()}`;
     return `\x1b]99;${id}:d=0;${title}\x1b\\\x1b]99;${id}:d=1:p=body;${body}\x1b\\`;
   }
   if (/ghostty/i.test(terminal)) return `\x1b]777;notify;${title.replaceAll(";", ",")};${body}\x1b\\`;
-  // Text that began with a number could be taken for another command.
-  const usual = `\x1b]9;${title.replace(/^\d/, " $&")}: ${body}\x07`;
-  // An outer tmux passes it on only from a pane in view, but marks the window for a bell.
-  return /^(tmux|screen)/.test(terminal) ? `\x1bPtmux;\x1b${usual}\x1b\\\x07` : usual;
+  // A terminal could take text that begins with a number for another command.
+  const iterm = `\x1b]9;${title.replace(/^\d/, " $&")}: ${body}\x07`;
+  // An outer tmux passes the sequence on only from a pane in view, but it marks the window for a bell.
+  return /^(tmux|screen)/.test(terminal) ? `\x1bPtmux;\x1b${iterm}\x1b\\\x07` : iterm;
 }
 
-/** tmux passes nothing on from a pane that is out of view, so this goes straight to the client, in one short write. */
-function writeToTty({ tty }: Client, text: string): void {
+/** tmux passes nothing on from a pane that is out of view, so the text goes straight to the client, in one write. */
+function writeToTty(tty: string, text: string): void {
   try {
     const fd = fs.openSync(tty, fs.constants.O_WRONLY | fs.constants.O_NOCTTY | fs.constants.O_NONBLOCK);
     try {
@@ -42,40 +65,32 @@ function writeToTty({ tty }: Client, text: string): void {
   }
 }
 
-function desktopCommand(title: string, body: string): string[] | undefined {
-  const { DISPLAY, WAYLAND_DISPLAY, DBUS_SESSION_BUS_ADDRESS } = process.env;
+function desktopCommand({ title, body }: Alert): string[] | undefined {
   const osascript = findProgram("osascript");
-  const script = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];
-  if (osascript) return [osascript, ...script.flatMap((line) => ["-e", line]), "--", title, body];
-  const notifySend = (DISPLAY || WAYLAND_DISPLAY || DBUS_SESSION_BUS_ADDRESS) && findProgram("notify-send");
-  // Its body is markup, and has its backslashes read as escapes.
-  const markup = body.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\\", "\\\\");
-  return notifySend ? [notifySend, "--app-name=Claude", "--", title, markup] : undefined;
+  if (osascript) {
+    const script = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];
+    return [osascript, ...script.flatMap((line) => ["-e", line]), "--", title, body];
+  }
+  const { DISPLAY, WAYLAND_DISPLAY, DBUS_SESSION_BUS_ADDRESS } = process.env;
+  const hasDesktop = DISPLAY || WAYLAND_DISPLAY || DBUS_SESSION_BUS_ADDRESS;
+  const notifySend = hasDesktop && findProgram("notify-send");
+  return notifySend ? [notifySend, "--app-name=Claude", "--", title, quoteForNotifySend(body)] : undefined;
 }
 
-/** Sends the alert through every channel that is on. */
-export async function sendAlert(alert: Alert, clients: Client[], settings: AlertSettings): Promise<void> {
-  const [title, body] = [oneLine(alert.title, 80), oneLine(alert.body, 200)];
-  const text = `${title}: ${body}`;
-  const terminals = settings.terminal ? clients.filter(({ tty, controlMode }) => tty && !controlMode) : [];
-  for (const client of terminals) writeToTty(client, sequenceFor(client.terminal, title, body));
-  for (const client of settings.tmux ? clients : []) showMessage(text, client.name);
-  // These terminals have just shown a desktop notification of their own.
-  const isShown = terminals.some(({ terminal }) => /iterm|kitty|ghostty|wezterm/i.test(terminal));
+/** notify-send reads its body as markup, and a backslash in the body as an escape. */
+function quoteForNotifySend(body: string): string {
+  return body.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\\", "\\\\");
+}
+
+async function runAlertCommand(argv: string[], alert: Alert): Promise<void> {
   const env = {
     ...withoutSessionVariables(process.env),
     PATH: searchPath(),
-    CLAUDE_TMUX_TITLE: title,
-    CLAUDE_TMUX_BODY: body,
+    CLAUDE_TMUX_TITLE: alert.title,
+    CLAUDE_TMUX_BODY: alert.body,
     CLAUDE_TMUX_PROJECT: oneLine(alert.project),
     CLAUDE_TMUX_STATE: alert.state,
   };
-  const commands = [
-    settings.desktop && !isShown && desktopCommand(title, body),
-    settings.command && ["/bin/sh", "-c", settings.command, "sh", text],
-  ];
-  await Promise.all(commands.map(async (argv) => {
-    const run = argv ? await runAsync(argv, { env, input: `${text}\n` }) : undefined;
-    if (run && !run.ok) warn(`An alert through ${argv && argv[0]} failed: ${run.timedOut ? "no answer" : run.stderr}`);
-  }));
+  const run = await runAsync(argv, { env, input: `${wholeText(alert)}\n` });
+  if (!run.ok) warn(`An alert through ${argv[0]} failed: ${run.timedOut ? "no answer" : run.stderr}`);
 }

@@ -1,6 +1,6 @@
 /** Does what a user does with Claude in a sandbox: launch it, talk to it, and end it. */
 import process from "node:process";
-import type { ListRow } from "../../../scripts/watch/row.ts";
+import type { ListRow } from "../../../scripts/watch/list-json.ts";
 import { SandboxTmux } from "./tmux.ts";
 import { isAlive, until } from "./wait.ts";
 

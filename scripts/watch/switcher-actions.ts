@@ -1,0 +1,115 @@
+/** What the switcher's keys do, apart from going to a conversation. */
+import { type HostTarget, openOn, printRun, runOn, splitHost } from "../../lib/adapters/ssh.ts";
+import {
+  MAIN,
+  type NamedClaude,
+  namedClaudes,
+  projectNames,
+  requireProject,
+} from "../../lib/adapters/store/projects.ts";
+import { goToPane } from "../../lib/adapters/tmux/tmux.ts";
+import { ask } from "../../lib/basics/cli/ask.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
+import { pick, searchable } from "../../lib/basics/cli/pick.ts";
+import { type Config, readConfig } from "../../lib/basics/config.ts";
+import { childProcess } from "../../lib/basics/programs.ts";
+import { rerunCommand } from "../../lib/basics/rerun.ts";
+import { describeDelivery } from "../../lib/rules/delivery.ts";
+import { oneLine } from "../../lib/rules/quote.ts";
+import { notify } from "../../lib/workflows/message/notify.ts";
+import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
+import { launch } from "../../lib/workflows/revive/launch.ts";
+import { localKey } from "./row.ts";
+
+/** The subcommand that each letter runs. */
+export const LETTER_COMMANDS: Record<string, string> = { u: "update", g: "generate-summaries", d: "remove-dead" };
+
+const SENDER = "user";
+const LOCAL_MESSAGE_TIMEOUT_MS = 5000;
+const REMOTE_MESSAGE_TIMEOUT_MS = 60_000;
+const LAUNCH_TIMEOUT_MS = 3000;
+
+/** Runs "message" for the row with that key, or a subcommand. The result stays on the screen until it has been read. */
+export async function runSwitcherAction(action: string, key: string | undefined, config: Config): Promise<void> {
+  try {
+    if (action !== "message") runOwnSubcommand(action);
+    else if (key) await askAndSendMessage(key, config);
+  } catch (error) {
+    showFailure(error);
+  }
+}
+
+/** Shows an error until the user has read it. */
+export function showFailure(error: unknown): void {
+  warn(messageOf(error));
+  waitForEnter();
+}
+
+function waitForEnter(): void {
+  ask("Press Enter to go back.");
+}
+
+function runOwnSubcommand(name: string): void {
+  const [program, ...args] = rerunCommand("claude-tmux", name);
+  // Under fzf, only stderr is sure to be the terminal.
+  const { status } = childProcess().spawnSync(program, args, { stdio: ["inherit", 2, 2] });
+  const listShowsResult = name === "update" && status === 0;
+  if (!listShowsResult) waitForEnter();
+}
+
+async function askAndSendMessage(key: string, config: Config): Promise<void> {
+  const remote = splitHost(key, config);
+  const name = remote?.host ?? (await findRunning(key, config))?.project;
+  if (!name) throw new Error("Only a Claude that is running, outside a container, can be sent a message");
+  const text = ask(`Message for ${name} (or Enter for none):`);
+  if (!text) return;
+  if (remote) await sendToHost(remote, text);
+  else await sendHere(key, text, config);
+  waitForEnter();
+}
+
+async function findRunning(key: string, config: Config): Promise<NamedClaude | undefined> {
+  const running = namedClaudes(await observeAndRecord(), config);
+  return running.find(({ id, claude }) => localKey({ id, pid: claude.process.pid }) === key);
+}
+
+async function sendToHost({ host, name }: HostTarget, text: string): Promise<void> {
+  const run = await runOn(host, ["notify-session", `--from=${SENDER}`, name, "-"], REMOTE_MESSAGE_TIMEOUT_MS, text);
+  if (run.problem) throw new Error(`${host}: ${run.problem}`);
+  printRun(run);
+}
+
+async function sendHere(key: string, message: string, config: Config): Promise<void> {
+  // The conversation may have ended while the user typed.
+  const target = await findRunning(key, config);
+  if (!target) throw new Error("That conversation has ended");
+  const notified = await notify(target, { from: SENDER, message, timeoutMs: LOCAL_MESSAGE_TIMEOUT_MS }, config);
+  if (notified.status === "failed") warn(`Cannot notify "${target.project}": ${notified.reason}`);
+  else console.error("%s", oneLine(describeDelivery(notified.status, target.project)));
+}
+
+/** Launches a project that the user picks, and goes to it. It returns the exit status, or nothing if none is picked. */
+export async function pickAndLaunch(client?: string): Promise<number | undefined> {
+  const config = await readConfig();
+  const word = await pickProject(config);
+  if (word === undefined) return undefined;
+  const remote = splitHost(word, config);
+  if (remote) return openOn(remote.host, ["claude-launch", remote.name || MAIN], word);
+  const { place } = await launch({ project: requireProject(word, config), timeoutMs: LAUNCH_TIMEOUT_MS }, config);
+  return goToPane(place, client);
+}
+
+async function pickProject(config: Config): Promise<string | undefined> {
+  const names = [...new Set([MAIN, ...projectNames(config)])].filter((name) => name === oneLine(name));
+  const alsoTakes = "a project, a path or host:project";
+  const picked = await pick({
+    question: "Launch which?",
+    choices: names.map((name) => ({ key: name, label: name })),
+    view: searchable({
+      fzf: { prompt: "Launch> ", takesText: true, options: [`--header=${alsoTakes}`] },
+      menu: { alsoTakes },
+    }),
+  });
+  if (picked.kind === "chosen") return picked.keys[0];
+  return picked.kind === "typed" ? picked.text : undefined;
+}
