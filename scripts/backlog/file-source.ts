@@ -1,5 +1,5 @@
 /** A backlog in a Markdown file. A claim writes nothing in the file, so an item is found again by its text. */
-import { appendFileSync, mkdirSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { readUserFile } from "../../lib/basics/cli/input.ts";
@@ -110,9 +110,19 @@ function addItem(path: string, text: string): string {
   }
   // This throws if the new item leaves a fence open, which would hide the items that are added after it.
   parseChecklist(`${added}- [ ] next`);
-  mkdirSync(dirname(path), { recursive: true });
-  appendFileSync(path, added);
+  appendToFile(path, added);
   return `Added to ${tilde(path)}: ${oneLine(text, 80)}`;
+}
+
+/** Deno's `appendFileSync` sets a file's mode to 0666, whatever its old mode and the umask are. */
+function appendToFile(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const fd = openSync(path, "a");
+  try {
+    writeFileSync(fd, text);
+  } finally {
+    closeSync(fd);
+  }
 }
 
 function countItems(path: string): Counts {

@@ -237,6 +237,8 @@ test("a list keeps its mode through a mark, a restored mark and a new item, what
   writeFileSync(source, "- [ ] one\n- [ ] two\n");
   assert.equal(await modeAfter("next backlog.md", "block backlog.md why", "add backlog.md three"), 0o664);
   assert.equal(box.read("app/backlog.md"), "- [x] one\n- [-] two (blocked: why)\n- [ ] three\n");
+  await sh("umask 027; claude-backlog add new.md first");
+  assert.equal(statSync(box.path("app/new.md")).mode & 0o777, 0o640);
 });
 
 test("a damaged or newer run or claim is reported and kept, and does not hide the other backlogs", async () => {
