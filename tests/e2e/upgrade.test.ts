@@ -161,6 +161,8 @@ async function listEverything(box) {
     assert.deepEqual({ argv, code, stderr }, { argv, code: 0, stderr: "" });
     outputs[argv.join(" ")] = argv.includes("--json") ? JSON.parse(stdout) : stdout;
   }
+  // Deno lists the environment's variables in another order on each run.
+  outputs["claude-kit config --json"].sort((a, b) => a.key.localeCompare(b.key));
   return outputs;
 }
 
