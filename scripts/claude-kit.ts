@@ -4,10 +4,10 @@
 import process from "node:process";
 import { completeProjects, projectWord } from "../lib/adapters/store/projects.ts";
 import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
+import { UsageError } from "../lib/basics/cli/errors.ts";
 import { printJson, printText } from "../lib/basics/cli/output.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import type { Completer, ExitStatus, Subcommands } from "../lib/basics/cli/subcommands.ts";
-import { UsageError } from "../lib/basics/cli/errors.ts";
 import { readConfig } from "../lib/basics/config.ts";
 import { COMMANDS, HOOKS } from "../lib/basics/manifest.ts";
 import { addSchedule, listSchedules, removeSchedules } from "./jobs/schedules.ts";
@@ -19,7 +19,6 @@ import { completionScript, SHELLS } from "./kit/completions.ts";
 import { runDoctor } from "./kit/doctor/doctor.ts";
 import { install, PROFILES } from "./kit/install.ts";
 import { handToOrigin } from "./kit/origin.ts";
-import { configSchema } from "./kit/schema.ts";
 import { showConfig } from "./kit/show-config.ts";
 import { uninstall } from "./kit/uninstall.ts";
 
@@ -177,7 +176,7 @@ async function runUninstall(args: Args): Promise<ExitStatus> {
 }
 
 async function runConfig({ flags }: Args): Promise<void> {
-  if (flags.schema) return printJson(configSchema());
+  if (flags.schema) return printJson((await import("./kit/schema.ts")).configSchema());
   await showConfig(!!flags.json);
 }
 

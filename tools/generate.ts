@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import { UsageError } from "../lib/basics/cli/errors.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import { CONFIG_SCHEMA } from "../lib/basics/config-schema.ts";
 import { readText, writeAtomic } from "../lib/basics/files.ts";
 import { COMMANDS, sourceOf, WIRINGS } from "../lib/basics/manifest.ts";
+import { configSchema } from "../scripts/kit/schema.ts";
 
 const help = `
 Usage: deno task generate
@@ -45,7 +45,7 @@ export function generated(root: string, newVersion?: string): Record<string, str
     ".claude-plugin/plugin.json": toJson({ ...plugin, version }),
     "lib/version.ts": read("lib/version.ts").replace(/(?<=VERSION = ")[^"]*/, version),
     "hooks/hooks.json": toJson({ hooks: pluginHooks() }),
-    "config.schema.json": toJson(configJsonSchema()),
+    "config.schema.json": toJson(configSchema()),
     "lib/basics/config-defaults.ts": configDefaultsModule(),
     ...Object.fromEntries(Object.values(bin).map((path) => [path, BIN_SCRIPT])),
   };
@@ -61,12 +61,6 @@ function pluginHooks(): Record<string, object[]> {
     byEvent[event].push({ matcher, hooks: [{ type: "command", command, async }] });
   }
   return byEvent;
-}
-
-function configJsonSchema(): object {
-  // In "output" mode, a word that may be in any letter case becomes an enum that an editor can offer.
-  const { $schema, ...rest } = toJsonSchema(CONFIG_SCHEMA, { typeMode: "output" });
-  return { $schema, title: "claude-tmux-kit's config.jsonc", ...rest };
 }
 
 function configDefaultsModule(): string {

@@ -1,6 +1,6 @@
 /**
  * Every setting: its type, check, default and description. After a change here, run `deno task generate`.
- * Loading valibot takes milliseconds, so scripts reach this file only through `config.ts`, and only for a file to check.
+ * Loading valibot takes milliseconds, so scripts load this file only when there is a file to check.
  */
 import * as v from "valibot";
 

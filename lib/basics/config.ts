@@ -7,10 +7,8 @@ import { defaultSettings } from "./config-defaults.ts";
 import { findMiscasedProject } from "./config-letter-case.ts";
 import type { FileSettings, LaunchKey } from "./config-schema.ts";
 import { readText } from "./files.ts";
-import { normaliseKey, parseJsonc } from "./jsonc.ts";
+import { parseJsonc } from "./jsonc.ts";
 import { configFile, expandHome, home, tilde } from "./paths.ts";
-
-export const normalise = normaliseKey;
 
 const MAX_REPO_FILE_BYTES = 1e6;
 

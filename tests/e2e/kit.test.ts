@@ -125,3 +125,9 @@ test("a word after -- is an argument: service uninstall -- keep removes only tha
   }
   assert.match(await box.fails(["claude-kit", "service", "uninstall", "--", "--dry-run"], { code: 2 }), /no job/);
 });
+
+test("claude-kit config --schema prints the schema that the checkout ships", async () => {
+  await using box = await sandbox();
+  const shipped = fs.readFileSync(join(ROOT, "config.schema.json"), "utf8");
+  assert.equal(await box.ok(["claude-kit", "config", "--schema"]), shipped);
+});

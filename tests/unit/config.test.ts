@@ -97,10 +97,15 @@ test("an unknown key is ignored with a warning, each time that it is given", asy
 });
 
 test("no script loads valibot at its start", () => {
-  const loadsSchema = /^import (?!type )[^;]*"(valibot|@valibot\/.*|.*\/config-(schema|check)\.ts)";/m;
+  const loadsSchema =
+    /^import (?!type )[^;]*"(valibot|@valibot\/.*|.*\/(config-schema|config-check|kit\/schema)\.ts)";/m;
   const sources = ["lib", "scripts", "hooks"].flatMap((dir) =>
     readdirSync(join(ROOT, dir), { recursive: true }).map((name) => `${dir}/${name}`)
   ).filter((file) => file.endsWith(".ts"));
   const loaders = sources.filter((file) => loadsSchema.test(readFileSync(join(ROOT, file), "utf8")));
-  assert.deepEqual(loaders.sort(), ["lib/basics/config-check.ts", "lib/basics/config-schema.ts"]);
+  assert.deepEqual(loaders.sort(), [
+    "lib/basics/config-check.ts",
+    "lib/basics/config-schema.ts",
+    "scripts/kit/schema.ts",
+  ]);
 });

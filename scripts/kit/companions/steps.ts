@@ -1,7 +1,7 @@
 /** The wiring steps that several companions share. */
 import { variablePath } from "../../../lib/adapters/claude/settings-entries.ts";
 import { settingsFile } from "../../../lib/adapters/claude/settings.ts";
-import { normalise } from "../../../lib/basics/config.ts";
+import { normaliseKey } from "../../../lib/basics/jsonc.ts";
 import { configFile } from "../../../lib/basics/paths.ts";
 import { type JsonPath, keysOfObject, valueAt } from "../../../lib/rules/json-path.ts";
 import { readUserJson } from "../user-files.ts";
@@ -12,7 +12,7 @@ export async function pathInConfig(keys: string[]): Promise<JsonPath> {
   const config = await readUserJson(configFile());
   const path: JsonPath = [];
   for (const key of keys) {
-    const spelt = keysOfObject(valueAt(config, path)).find((own) => normalise(own) === normalise(key));
+    const spelt = keysOfObject(valueAt(config, path)).find((own) => normaliseKey(own) === normaliseKey(key));
     path.push(spelt ?? key);
   }
   return path;
