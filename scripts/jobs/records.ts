@@ -18,7 +18,8 @@ export interface InstalledJob extends Job {
 const isTimesOfDay = objectWith<TimesOfDay>({ hours: arrayOf(isNumber), minutes: arrayOf(isNumber) });
 const isTimetable = objectWith<Timetable>({ times: arrayOf(isTimesOfDay), days: arrayOf(isNumber) });
 
-const FORMAT: Format<InstalledJob> = {
+/** The format of `jobs/` in the state directory. */
+export const JOB_FORMAT: Format<InstalledJob> = {
   isValid: objectWith<InstalledJob>({
     version: oneOf(1),
     name: isText,
@@ -45,17 +46,17 @@ export function recordedJobNames(): string[] {
 
 /** Every record that can be read, and a sentence for each that cannot. */
 export function readJobRecords(): { values: InstalledJob[]; problems: string[] } {
-  return readAllStored(recordedJobNames().map(recordPath), FORMAT);
+  return readAllStored(recordedJobNames().map(recordPath), JOB_FORMAT);
 }
 
 /** One job's record. */
 export function readJobRecord(name: string): Stored<InstalledJob> {
-  return readStored(recordPath(name), FORMAT);
+  return readStored(recordPath(name), JOB_FORMAT);
 }
 
 /** The record that an install is about to replace. A damaged record is set aside, and a newer one is an error. */
 export function readJobRecordToReplace(name: string): InstalledJob | undefined {
-  return readStoredOrSetAside(recordPath(name), FORMAT);
+  return readStoredOrSetAside(recordPath(name), JOB_FORMAT);
 }
 
 /** Stores a job's record. */

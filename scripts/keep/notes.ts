@@ -28,7 +28,8 @@ export interface Notes {
   starts?: ShortStarts;
 }
 
-const FORMAT: Format<Notes> = {
+/** The format of `keep/` in the state directory. */
+export const KEEPER_NOTES_FORMAT: Format<Notes> = {
   isValid: objectWith<Notes>({
     effort: optional(isText),
     told: optional(isBoolean),
@@ -52,12 +53,12 @@ function notesFile(id: string): string {
 
 /** Reads a conversation's notes, and changes nothing. */
 export function readNotes(id: string): Stored<Notes> {
-  return readStored(notesFile(id), FORMAT);
+  return readStored(notesFile(id), KEEPER_NOTES_FORMAT);
 }
 
 /** Changes the given notes and keeps the rest. It sets a damaged file aside, and throws for a newer one. */
 export function updateNotes(id: string, changes: Notes): void {
-  const before = readStoredOrSetAside(notesFile(id), FORMAT) ?? {};
+  const before = readStoredOrSetAside(notesFile(id), KEEPER_NOTES_FORMAT) ?? {};
   const after = JSON.stringify({ ...before, ...changes });
   if (after !== JSON.stringify(before)) writeAtomic(notesFile(id), after);
 }
@@ -71,5 +72,5 @@ export function forgetShortStarts(id: string): void {
 export function forgetNotes(id: string): void {
   const { kind } = readNotes(id);
   if (kind === "valid") removeFile(notesFile(id));
-  else if (kind === "damaged") readStoredOrSetAside(notesFile(id), FORMAT);
+  else if (kind === "damaged") readStoredOrSetAside(notesFile(id), KEEPER_NOTES_FORMAT);
 }

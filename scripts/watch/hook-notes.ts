@@ -41,7 +41,8 @@ export const isNotedTurn = objectWith<NotedTurn>({
   why: optional(isText),
 });
 
-const FORMAT: Format<HookNote> = {
+/** The format of `notes/` in the state directory. */
+export const HOOK_NOTE_FORMAT: Format<HookNote> = {
   isValid: objectWith<HookNote>({
     turn: optional(isNotedTurn),
     busyAt: optional(isNumber),
@@ -57,7 +58,7 @@ function noteFile(id: string): string {
 
 /** The conversation's note. A note that cannot be read is reported, and says nothing. */
 export function readNote(id: string): HookNote {
-  const stored = readStored(noteFile(id), FORMAT);
+  const stored = readStored(noteFile(id), HOOK_NOTE_FORMAT);
   if ("problem" in stored) warnOnce(stored.problem);
   return stored.kind === "valid" ? stored.value : {};
 }
@@ -73,7 +74,7 @@ export function updateNote(
   change: (note: HookNote) => HookNote | undefined,
 ): Promise<HookNote | undefined> {
   return withLock(`note-${id}`, () => {
-    const before = readStoredOrSetAside(noteFile(id), FORMAT) ?? {};
+    const before = readStoredOrSetAside(noteFile(id), HOOK_NOTE_FORMAT) ?? {};
     const changes = change(before);
     if (changes) writeAtomic(noteFile(id), JSON.stringify({ ...before, ...changes }));
     return changes;
@@ -82,7 +83,7 @@ export function updateNote(
 
 /** Deletes the conversation's note. A note that cannot be read is reported and kept. */
 export function removeNote(id: string): void {
-  const stored = readStored(noteFile(id), FORMAT);
+  const stored = readStored(noteFile(id), HOOK_NOTE_FORMAT);
   if ("problem" in stored) warnOnce(stored.problem);
   else removeFile(noteFile(id));
 }

@@ -29,7 +29,8 @@ const NO_SCAN = { at: 0, triedAt: 0, found: [] };
 const isProcessId = objectWith<ProcessId>({ pid: isNumber, start: isText, boot: optional(isText) });
 const isListed = (row: unknown): row is object => isObject(row) && !!fromListRow(row);
 
-const FORMAT: Format<StoredScan> = {
+/** The format of `containers.json` in the state directory. */
+export const SCAN_FORMAT: Format<StoredScan> = {
   isValid: objectWith<StoredScan>({
     at: isNumber,
     triedAt: isNumber,
@@ -44,7 +45,7 @@ function scanFile(): string {
 
 /** The last scan, for showing. A file that cannot be read is reported, and no scan may replace a newer one. */
 export function readLastScan(): ContainerScan & { isReplaceable: boolean } {
-  const stored = readStored(scanFile(), FORMAT);
+  const stored = readStored(scanFile(), SCAN_FORMAT);
   if (stored.kind === "valid") return { ...decode(stored.value), isReplaceable: true };
   if ("problem" in stored) warnOnce(stored.problem);
   return { ...NO_SCAN, isReplaceable: stored.kind === "absent" || stored.kind === "damaged" };
@@ -52,7 +53,7 @@ export function readLastScan(): ContainerScan & { isReplaceable: boolean } {
 
 /** The last scan, for a caller that will replace it. A damaged file is set aside, and a newer file is an error. */
 export function readScanToReplace(): ContainerScan {
-  return decode(readStoredOrSetAside(scanFile(), FORMAT) ?? NO_SCAN);
+  return decode(readStoredOrSetAside(scanFile(), SCAN_FORMAT) ?? NO_SCAN);
 }
 
 /** Replaces the stored scan. */

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { findProgram } from "../../lib/basics/programs.ts";
+import { ROOT } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 test("doctor passes a sound installation, and names each fault with its cure", async () => {
@@ -82,7 +84,7 @@ test("doctor names every stored file that is damaged or from a newer release, an
     "containers.json": "warning",
   };
   const listState = () => readdirSync(box.path(state), { recursive: true }).sort();
-  for (const [text, problem] of [['{"cut', /damaged/], ['{"version": 99}', /newer/]]) {
+  for (const [text, problem] of [['{"cut', /damaged/], ['["wrong shape"]', /damaged/], ['{"version": 99}', /newer/]]) {
     for (const name of Object.keys(levels)) box.write(`${state}/${name}`, text);
     const before = listState();
     const { code, stdout } = await box.run(["claude-kit", "doctor", "--json"]);
@@ -95,6 +97,21 @@ test("doctor names every stored file that is damaged or from a newer release, an
     }
     assert.deepEqual(listState(), before);
   }
+
+  const snapshots = ".cache/tmux-claude-resurrect/snapshots";
+  box.write(`${snapshots}/snapshot-20260101-000000.json`, '{"cut');
+  box.write(`${snapshots}/snapshot-20260102-000000.json`, '{"version": 99}');
+  const sample = readFileSync(join(ROOT, "tests/samples/stored/export-1.md"), "utf8");
+  box.write(".claude/History/app/sound.md", sample);
+  box.write(".claude/History/app/mine.md", "# My own notes");
+  box.write(".claude/History/app/cut.md", sample.slice(0, 80));
+  box.write(".claude/History/app/later.md", sample.replace('"version":1', '"version":99'));
+  const { stdout } = await box.run(["claude-kit", "doctor"]);
+  assert.match(stdout, /^! stores .*20260101-000000\.json: .*damaged/m);
+  assert.match(stdout, /^! stores .*20260102-000000\.json: .*version 99/m);
+  assert.match(stdout, /^! history .*cut\.md: it is damaged/m);
+  assert.match(stdout, /^! history .*later\.md: a newer/m);
+  assert.doesNotMatch(stdout, /sound\.md|mine\.md/);
 });
 
 test("config gives each setting's line, or says that it is the default", async () => {

@@ -17,7 +17,8 @@ interface Failures {
 /** No wait after one failure; then a minute, doubling up to an hour. */
 export const START_BACKOFF: BackoffPolicy = { fromCount: 2, firstMs: MINUTE_MS, maxMs: HOUR_MS };
 
-const FORMAT = { isValid: objectWith<Failures>({ count: isNumber, at: isNumber, error: isText }) };
+/** The format of `backoff/` in the state directory. */
+export const FAILED_STARTS_FORMAT = { isValid: objectWith<Failures>({ count: isNumber, at: isNumber, error: isText }) };
 
 function fileOf(dir: string): string {
   return statePath("backoff", `${shortHash(dir)}.json`);
@@ -25,7 +26,7 @@ function fileOf(dir: string): string {
 
 /** Runs `start`, unless the project is backing off. The caller holds the project's launch lock. */
 export async function withBackoff<T>(project: { name: string; dir: string }, start: () => Promise<T>): Promise<T> {
-  const last = readStoredOrSetAside(fileOf(project.dir), FORMAT);
+  const last = readStoredOrSetAside(fileOf(project.dir), FAILED_STARTS_FORMAT);
   const leftMs = last ? backoffLeftMs(last, START_BACKOFF, Date.now()) : 0;
   if (last && leftMs > 0) {
     const seconds = Math.ceil(leftMs / 1000);

@@ -24,7 +24,11 @@ export interface LoggedMessage {
 }
 
 const hasLoggedFields = objectWith({ at: isText, from: isText, to: isText, status: isText, text: isText });
-const FORMAT: Format<LoggedMessage> = { isValid: (line): line is LoggedMessage => hasLoggedFields(line) };
+
+/** The format of `messages.jsonl` in the state directory. */
+export const MESSAGE_LOG_FORMAT: Format<LoggedMessage> = {
+  isValid: (line): line is LoggedMessage => hasLoggedFields(line),
+};
 
 /** Adds a message to the log. The message has gone, so a failure here only warns: it is no reason to send again. */
 export async function logMessage(message: Omit<LoggedMessage, "length">): Promise<void> {
@@ -39,7 +43,9 @@ export async function logMessage(message: Omit<LoggedMessage, "length">): Promis
 
 /** The logged messages, oldest first, and a sentence for each file that has lines which cannot be read. */
 export function readMessages(): { messages: LoggedMessage[]; problems: string[] } {
-  const logs = ["messages.jsonl.1", "messages.jsonl"].map((name) => readStoredLines(statePath(name), FORMAT));
+  const logs = ["messages.jsonl.1", "messages.jsonl"].map((name) =>
+    readStoredLines(statePath(name), MESSAGE_LOG_FORMAT)
+  );
   return {
     messages: logs.flatMap(({ values }) => values).sort((a, b) => a.at.localeCompare(b.at)),
     problems: logs.flatMap(({ problems }) => problems),

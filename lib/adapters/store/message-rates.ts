@@ -8,8 +8,9 @@ import { arrayOf, isNumber } from "../../rules/shapes.ts";
 import { shortHash } from "../../rules/text.ts";
 
 const LOCK_TIMEOUT_MS = 30_000;
+
 /** A file holds the times of the last hour's messages. */
-const FORMAT = { isValid: arrayOf(isNumber) };
+export const MESSAGE_RATES_FORMAT = { isValid: arrayOf(isNumber) };
 
 /** Runs `send` if the sender is within its limit for the target. A send that fails does not count. */
 export async function withinLimit<T>(
@@ -33,7 +34,7 @@ export async function withinLimit<T>(
 function changeTimes(key: string, change: (times: number[]) => number[]): Promise<void> {
   const file = statePath("rates", `${key}.json`);
   return withLock(`rate-${key}`, () => {
-    const stored = readStoredOrSetAside(file, FORMAT) ?? [];
+    const stored = readStoredOrSetAside(file, MESSAGE_RATES_FORMAT) ?? [];
     const lastHour = stored.filter((at) => Math.abs(Date.now() - at) < HOUR_MS);
     writeAtomic(file, JSON.stringify(change(lastHour)));
   }, LOCK_TIMEOUT_MS);

@@ -7,8 +7,8 @@ import { fault, type Finding } from "./finding.ts";
 import { checkHistory, checkIndex } from "./history.ts";
 import { checkHooks } from "./hooks.ts";
 import {
-  checkConfigFile,
   checkInboxes,
+  checkKitConfig,
   checkPredecessors,
   checkTimers,
   checkTmuxOptions,
@@ -24,7 +24,7 @@ type Reported = Finding & { check: string };
 const CHECKS: Record<string, Check> = {
   versions: checkVersions,
   settings: checkClaudeSettings,
-  config: checkConfigFile,
+  config: checkKitConfig,
   hooks: checkHooks,
   predecessors: checkPredecessors,
   tmux: checkTmuxOptions,

@@ -50,7 +50,7 @@ function checkRequiredProgram(name: string, oldest: string): Finding {
 }
 
 /** Reads the config, and reports its warnings and its error as findings. */
-export async function checkConfigFile(): Promise<Finding[]> {
+export async function checkKitConfig(): Promise<Finding[]> {
   const findings: Finding[] = [];
   const cure = 'correct that line; "claude-kit config" lists the keys';
   redirectWarnings((message) => findings.push(warning(message, cure)));

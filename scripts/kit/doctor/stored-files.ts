@@ -1,8 +1,17 @@
 /** Finds the files in the state directory that are damaged, or that a newer release wrote. It only reads. */
 import { join } from "node:path";
+import { FAILED_STARTS_FORMAT } from "../../../lib/adapters/store/failed-starts.ts";
+import { MESSAGE_LOG_FORMAT } from "../../../lib/adapters/store/message-log.ts";
+import { MESSAGE_RATES_FORMAT } from "../../../lib/adapters/store/message-rates.ts";
 import { listDir } from "../../../lib/basics/files.ts";
 import { statePath } from "../../../lib/basics/paths.ts";
 import { type Format, readStored, readStoredLines } from "../../../lib/basics/stored.ts";
+import { isObject } from "../../../lib/rules/shapes.ts";
+import { BACKLOG_FORMAT, CLAIM_FORMAT, OUTCOME_FORMAT } from "../../backlog/formats.ts";
+import { JOB_FORMAT } from "../../jobs/records.ts";
+import { KEEPER_NOTES_FORMAT } from "../../keep/notes.ts";
+import { HOOK_NOTE_FORMAT } from "../../watch/hook-notes.ts";
+import { SCAN_FORMAT } from "../../watch/scan-file.ts";
 import { LEDGER_FORMAT } from "../ledger.ts";
 import { fault, type Finding, warning } from "./finding.ts";
 
@@ -14,25 +23,24 @@ interface StoredKind {
   isExpendable?: boolean;
 }
 
-const ANY_JSON: Format<unknown> = { isValid: (value): value is object => typeof value === "object" };
-
 /** Every kind of JSON file in the state directory, apart from the conversations' records, which their store checks. */
 const KINDS: StoredKind[] = [
   { pattern: "edits/*.json", format: LEDGER_FORMAT },
-  { pattern: "jobs/*.json", format: ANY_JSON },
-  { pattern: "worktrees/*.json", format: ANY_JSON },
-  { pattern: "backlogs/*/backlog.json", format: ANY_JSON },
-  { pattern: "backlogs/*/claims/*.json", format: ANY_JSON },
-  { pattern: "backlogs/*/outcomes.jsonl", format: ANY_JSON, isExpendable: true },
-  { pattern: "messages.jsonl*", format: ANY_JSON, isExpendable: true },
-  { pattern: "keep/*.json", format: ANY_JSON, isExpendable: true },
-  { pattern: "notes/*.json", format: ANY_JSON, isExpendable: true },
-  { pattern: "backoff/*.json", format: ANY_JSON, isExpendable: true },
-  { pattern: "rates/*.json", format: ANY_JSON, isExpendable: true },
-  { pattern: "containers.json", format: ANY_JSON, isExpendable: true },
+  { pattern: "jobs/*.json", format: JOB_FORMAT },
+  { pattern: "worktrees/*.json", format: { isValid: isObject } },
+  { pattern: "backlogs/*/backlog.json", format: BACKLOG_FORMAT },
+  { pattern: "backlogs/*/claims/*.json", format: CLAIM_FORMAT },
+  { pattern: "backlogs/*/outcomes.jsonl", format: OUTCOME_FORMAT, isExpendable: true },
+  { pattern: "messages.jsonl*", format: MESSAGE_LOG_FORMAT, isExpendable: true },
+  { pattern: "keep/*.json", format: KEEPER_NOTES_FORMAT, isExpendable: true },
+  { pattern: "notes/*.json", format: HOOK_NOTE_FORMAT, isExpendable: true },
+  { pattern: "backoff/*.json", format: FAILED_STARTS_FORMAT, isExpendable: true },
+  { pattern: "rates/*.json", format: MESSAGE_RATES_FORMAT, isExpendable: true },
+  { pattern: "containers.json", format: SCAN_FORMAT, isExpendable: true },
 ];
 
-const CURES = {
+/** What the user can do about each kind of problem. */
+export const STORED_FILE_CURES = {
   damaged: "mend it, or move it away",
   newer: "upgrade claude-tmux-kit",
   unreadable: "make it a file that you can read",
@@ -48,9 +56,9 @@ function checkFile(path: string, { pattern, format, isExpendable }: StoredKind):
   const report = isExpendable ? warning : fault;
   const stored = readStored(path, format);
   if (pattern.includes(".jsonl") && stored.kind !== "unreadable") {
-    return readStoredLines(path, format).problems.map((problem) => report(problem, CURES.lines));
+    return readStoredLines(path, format).problems.map((problem) => report(problem, STORED_FILE_CURES.lines));
   }
-  return "problem" in stored ? [report(stored.problem, CURES[stored.kind])] : [];
+  return "problem" in stored ? [report(stored.problem, STORED_FILE_CURES[stored.kind])] : [];
 }
 
 /** As in a shell, `*` does not match a leading dot, and so leaves out the files that are still being written. */

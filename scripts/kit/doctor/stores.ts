@@ -21,7 +21,9 @@ export function checkStores(): Finding[] {
       fault(problem, "mend or delete it; the others are still used")
     ),
     ...checkStoredFiles(),
-    ...saved.problems.map((problem) => warning(problem, "delete that snapshot")),
+    ...saved.problems.map((problem) =>
+      warning(problem, "upgrade if a newer release wrote it; otherwise delete that snapshot")
+    ),
     ...checkStateDirectory(),
     healthy(`${counted(records.length, "conversation")}, ${counted(saved.count, "snapshot")}`),
   ];
