@@ -2,28 +2,33 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes a git worktree that is ready to work in, and prints its path. It is also the WorktreeCreate hook. */
 import process from "node:process";
+import { callingClaude } from "../lib/adapters/claude/caller.ts";
 import { openRepo } from "../lib/adapters/git/git.ts";
-import { type Arguments, runScript } from "../lib/basics/cli/cli.ts";
+import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { UsageError, warn } from "../lib/basics/cli/errors.ts";
+import { printText } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { type Config, readConfig } from "../lib/basics/config.ts";
-import { again, runDetached } from "../lib/basics/programs.ts";
-import { nudge, readPayload, tellUser } from "./worktree/as-hook.ts";
-import { adoptWorktree, type Created, createWorktree } from "./worktree/create.ts";
+import { adoptWorktree } from "./worktree/adopt.ts";
+import { approveCommands } from "./worktree/approval.ts";
+import { alertUser, readWorktreePayload, startTouchingSettings } from "./worktree/as-hook.ts";
+import { type Created, createWorktree } from "./worktree/create.ts";
 import { printWorktrees } from "./worktree/list.ts";
-import { approve, readSettings } from "./worktree/settings.ts";
+import { readRepoWorktreeSettings } from "./worktree/settings.ts";
 
 const help = `
 Usage: worktree-create <name> [--from REF | --pr N] [--setup]
        worktree-create --list [--json] | --adopt PATH | --approve [--yes]
 
-Makes <repo>__worktrees/<name> on the branch of that name, sets it up, and prints its path. If it is there
-already, it finishes what is left to do. With no name it reads {"name": "…"} from standard input, as a hook.
+Makes <repo>__worktrees/<name> on the branch of that name, sets it up, and prints its path. If the worktree is
+there already, it finishes what is left to do. With no name it reads {"name": "…"} from standard input, as a hook.
 
   --from REF     where a new branch begins (default: HEAD)
   --pr N         check out a pull request; the name defaults to pr-N
   --setup        run the setup commands again
-  --list         show each worktree's branch, port, changes and session
-  --adopt PATH   move one out of .claude/worktrees/
+  --list         show each worktree's branch, port, changes, session and conflicts
+  --adopt PATH   move a worktree out of .claude/worktrees/
   --approve      read and approve the commands in the repository's .claude/worktree.jsonc
 
 Examples:
@@ -39,53 +44,62 @@ const flags = {
   adopt: "string",
   approve: "boolean",
   yes: "boolean",
-  nudge: "string",
 } as const;
 
-/** The flags that go with each way of calling it. */
-const MODES = { list: "json", adopt: "", approve: "yes", nudge: "" };
+type Arguments = CommandArguments<typeof flags>;
 
-async function main({ flags, words: given, rest }: Arguments<typeof command.flags>): Promise<number | void> {
-  const words = [...given, ...rest];
-  const [mode, allowed] = Object.entries(MODES).find(([mode]) => mode in flags) ?? ["", "from pr setup"];
-  const stray = Object.keys(flags).find((flag) => flag !== mode && !allowed.split(" ").includes(flag));
-  if (stray) throw new UsageError(`--${stray} does not go with ${mode ? `--${mode}` : "a name"}`);
-  if (words.length > (mode ? 0 : 1)) throw new UsageError("Too many arguments");
-  const { from, pr } = flags;
-  if (pr !== undefined && (from || !/^#?\d+$/.test(pr))) throw new UsageError("--pr takes a number, and no --from");
-  if (flags.nudge) return await nudge(flags.nudge);
+/** The flags that ask for something other than a new worktree, each with the flags that go with it. */
+const OTHER_MODES: Record<string, string[]> = { list: ["json"], adopt: [], approve: ["yes"] };
+const CREATION_FLAGS = ["from", "pr", "setup"];
+
+async function main(args: Arguments): Promise<ExitStatus> {
+  checkArguments(args);
+  const { flags, words } = args;
   const config = await readConfig();
-  if (flags.list) return await printWorktrees(config, !!flags.json);
-  if (flags.approve) return await approveCommands(config, !!flags.yes);
+  if (flags.list) return await printWorktrees(config, { json: flags.json });
+  if (flags.approve) return await approve(config, { yes: flags.yes });
   if (flags.adopt !== undefined) return report(await adoptWorktree(flags.adopt, config));
 
-  const request = { from, pr: pr?.replace("#", ""), setUpAgain: flags.setup };
-  const name = words[0] ?? (pr && `pr-${request.pr}`);
-  if (name !== undefined) return report(await createWorktree({ ...request, name, cwd: process.cwd() }, config));
-  const { value, cwd, isHook } = await readPayload("name");
-  const created = await createWorktree({
-    ...request,
-    name: value,
-    cwd: process.env.CLAUDE_PROJECT_DIR || cwd || process.cwd(),
-  }, config);
-  // A hook that fails ends the launch, and the worktree is still worth having.
+  const pr = flags.pr?.replace("#", "");
+  const options = { from: flags.from, pr, setUpAgain: flags.setup };
+  const name = words.at(0) ?? (pr && `pr-${pr}`);
+  if (name === undefined) return await createFromStdin(options, config);
+  return report(await createWorktree({ ...options, name, cwd: process.cwd() }, config));
+}
+
+function checkArguments({ flags, words }: Arguments): void {
+  const mode = Object.keys(OTHER_MODES).find((flag) => flag in flags);
+  const allowed = mode ? [mode, ...OTHER_MODES[mode]] : CREATION_FLAGS;
+  const stray = Object.keys(flags).find((flag) => !allowed.includes(flag));
+  if (stray) throw new UsageError(`--${stray} does not go with ${mode ? `--${mode}` : "a name"}`);
+  if (words.length > (mode ? 0 : 1)) throw new UsageError("Too many arguments");
+  if (flags.pr !== undefined && (flags.from || !/^#?\d+$/.test(flags.pr))) {
+    throw new UsageError("--pr takes a number, and no --from");
+  }
+}
+
+/** It exits 0 even if the setup failed: a hook that fails ends Claude's launch, and the worktree is still worth having. */
+async function createFromStdin(options: { from?: string; setUpAgain?: boolean }, config: Config): Promise<void> {
+  const { value: name, cwd, isHook } = readWorktreePayload("name");
+  const caller = callingClaude();
+  const created = await createWorktree({ ...options, name, cwd: caller.projectDir ?? cwd ?? process.cwd() }, config);
   report(created);
   if (!isHook) return;
-  if (process.env.CLAUDE_PID) runDetached(again("--nudge", created.path), { cwd: "/" });
-  if (created.problem) await tellUser("worktree-create", `Claude: ${value} is not set up`, created.problem);
+  if (caller.pid) startTouchingSettings(created.path);
+  if (created.problem) await alertUser(`Claude: ${name} is not set up`, created.problem);
 }
 
-function report({ path, problem }: Created): number {
+function report({ path, problem }: Created): ExitStatus {
   if (problem) warn(problem);
-  console.log("%s", path);
-  return Number(!!problem);
+  printText(path);
+  return problem ? 1 : 0;
 }
 
-async function approveCommands(config: Config, yes: boolean): Promise<void> {
-  const settings = await readSettings(openRepo(process.cwd()), config);
-  if (!approve(settings, yes)) throw new Error('Nothing was approved (without a terminal, add "--yes")');
-  warn(settings.approval ? "Approved, for as long as they stay the same" : "The repository has no commands to approve");
+async function approve(config: Config, options: { yes?: boolean }): Promise<void> {
+  const { approval } = await readRepoWorktreeSettings(openRepo(process.cwd()), config);
+  if (!approval) return warn("The repository has no commands to approve");
+  if (!approveCommands(approval, options)) throw new Error('Nothing was approved (without a terminal, add "--yes")');
+  warn("Approved, for as long as they stay the same");
 }
 
-const command = { name: "worktree-create", help, flags };
-if (import.meta.main) await runScript(command, main);
+if (import.meta.main) await runScript({ name: "worktree-create", help, flags, main });

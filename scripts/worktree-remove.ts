@@ -2,24 +2,31 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Removes a git worktree without losing work. It is also the WorktreeRemove hook. */
 import { resolve } from "node:path";
-import { listWorktrees, openRepo } from "../lib/adapters/git/git.ts";
-import { type Arguments, type Command, runScript } from "../lib/basics/cli/cli.ts";
+import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { messageOf, UsageError } from "../lib/basics/cli/errors.ts";
+import { printText } from "../lib/basics/cli/output.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
+import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { readConfig } from "../lib/basics/config.ts";
-import { readPayload, tellUser } from "./worktree/as-hook.ts";
-import { findTarget, removeMerged, removeWorktree } from "./worktree/remove.ts";
-import { bringBack } from "./worktree/trash.ts";
+import { alertUser, readWorktreePayload, showToUser } from "./worktree/as-hook.ts";
+import { completeWorktrees, lookUp, matchWorktree, requireWorktree } from "./worktree/find.ts";
+import { removeMerged } from "./worktree/removal/merged.ts";
+import { type RemoveOptions, removeWorktree } from "./worktree/removal/remove.ts";
+import { KEEP_LEFTOVERS_DAYS } from "./worktree/removal/saved.ts";
+import { tidyRemoved } from "./worktree/removal/tidy.ts";
+import { undoRemoval } from "./worktree/removal/undo.ts";
 
 const help = `
-Usage: worktree-remove <name | path> [--force] [--dry-run]
+Usage: worktree-remove <name | project@name | path> [--force] [--dry-run]
        worktree-remove --merged [--dry-run] | --undo DIR
 
-Removes a worktree, unless it has uncommitted work or another Claude. Its branch stays, except a worktree-*
-one that is merged or pushed. With no name it reads {"worktree_path": "…"} from standard input, as a hook.
+Removes a worktree, unless it has uncommitted work or another Claude. Whatever is not proved to exist elsewhere,
+or to be build output, is kept in .removed/ for ${KEEP_LEFTOVERS_DAYS} days. The branch stays, except a worktree-* branch that is
+merged or pushed. With no name it reads {"worktree_path": "…"} from standard input, as a hook.
 
-  --force      save the worktree first, and print the command that brings it back
+  --force      save the worktree first, close its idle Claude, and print the command that brings it back
   --merged     remove every worktree whose branch is merged
-  --undo DIR   bring back one that --force saved
+  --undo DIR   bring back a worktree from .removed/
   --dry-run    only say what would be removed
 
 Examples:
@@ -28,31 +35,44 @@ Examples:
 
 const flags = { force: "boolean", merged: "boolean", undo: "string", "dry-run": "boolean" } as const;
 
-async function main({ flags, words: given, rest }: Arguments<typeof command.flags>): Promise<number | void> {
-  const words = [...given, ...rest];
+type Arguments = CommandArguments<typeof flags>;
+
+async function main(args: Arguments): Promise<ExitStatus> {
+  checkArguments(args);
+  const { flags, words } = args;
   const options = { force: flags.force, dryRun: flags["dry-run"] };
+  if (flags.undo !== undefined) return printText(await undoRemoval(resolve(flags.undo)));
+  if (flags.merged) return await removeMerged(await readConfig(), options) ? 0 : 1;
+  if (words.length) return await removeNamed(words[0], options);
+  await removeFromStdin(options);
+}
+
+function checkArguments({ flags, words }: Arguments): void {
   if (words.length > (flags.merged || flags.undo ? 0 : 1)) throw new UsageError("Too many arguments");
   if (words[0] === "") throw new UsageError("The name is empty");
   if (flags.merged && flags.force) throw new UsageError("--merged does not go with --force");
-  if (flags.undo !== undefined) {
-    if (Object.keys(flags).length > 1) throw new UsageError("--undo goes with no other option");
-    return console.log("%s", await bringBack(resolve(flags.undo)));
+  if (flags.undo !== undefined && Object.keys(flags).length > 1) {
+    throw new UsageError("--undo goes with no other option");
   }
-  if (flags.merged) return Number(!await removeMerged(await readConfig(), options));
-  const { value, isHook } = words.length ? { value: words[0], isHook: false } : await readPayload("worktree_path");
+}
+
+async function removeNamed(word: string, options: RemoveOptions): Promise<void> {
+  const lookup = await lookUp(word, await readConfig());
+  const finished = options.dryRun ? [] : await tidyRemoved(lookup.repo, lookup.settings);
+  // An earlier removal of this very worktree was killed.
+  if (matchWorktree(lookup, finished)) return;
+  await removeWorktree(requireWorktree(lookup, "remove"), options);
+}
+
+async function removeFromStdin(options: RemoveOptions): Promise<void> {
+  const { value: path, isHook } = readWorktreePayload("worktree_path");
+  if (!isHook) return await removeNamed(path, options);
   try {
-    await removeWorktree(await findTarget(value, await readConfig()), options);
+    await removeNamed(path, { ...options, sayKept: showToUser });
   } catch (error) {
-    if (isHook) await tellUser("worktree-remove", "Claude: the worktree was kept", messageOf(error));
+    await alertUser("Claude: the worktree was kept", messageOf(error));
     throw error;
   }
 }
 
-const command: Command<typeof flags> = {
-  name: "worktree-remove",
-  help,
-  flags,
-  complete: (_, flag) =>
-    !flag && listWorktrees(openRepo(".")).flatMap(({ branch, isMain }) => branch && !isMain ? branch : []),
-};
-if (import.meta.main) await runScript(command, main);
+if (import.meta.main) await runScript({ name: "worktree-remove", help, flags, complete: completeWorktrees, main });

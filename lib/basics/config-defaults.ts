@@ -23,9 +23,11 @@ export function defaultSettings(): FileSettings {
     },
     "worktrees": {
       "dir": "../{repo}__worktrees",
+      "rebuilt": [],
       "copy": [],
       "setup": [],
-      "teardown": []
+      "teardown": [],
+      "test": ""
     },
     "history": {
       "exporter": "built-in",

@@ -50,10 +50,12 @@ const WORKTREE_CONTENTS = {
   copy: setting(TEXTS, [], "Untracked files to copy into a new worktree, as .gitignore patterns"),
   setup: setting(TEXTS, [], "Commands to run in a new worktree"),
   teardown: setting(TEXTS, [], "Commands to run before a worktree is removed"),
+  test: setting(TEXT, "", "A command that must pass before worktree-merge lands a worktree"),
 };
 
 const WORKTREES = {
   dir: setting(TEXT, "../{repo}__worktrees", "Where worktrees go, relative to the main checkout; {repo} is its name"),
+  rebuilt: setting(TEXTS, [], "More ignored files and directories that a build makes again, so a removal deletes them"),
   ...WORKTREE_CONTENTS,
 };
 

@@ -14,6 +14,7 @@ export const COMMANDS = [
   "claude-tmux",
   "worktree-create",
   "worktree-remove",
+  "worktree-merge",
   "specstory-sync",
   "claude-recall",
   "claude-backlog",

@@ -81,13 +81,16 @@ export interface Finished extends Output {
   timedOut: boolean;
 }
 
-/** Runs a command without blocking. It is killed at the deadline, or once it has printed 64 MB. */
+/**
+ * Runs a command without blocking. It is killed at the deadline, or once it has printed 64 MB.
+ * A `detached` command has a process group of its own, so a Ctrl-C or a kill of this script does not cut it short.
+ */
 export function runAsync(
   argv: string[],
-  options: { input?: string; env?: Environment; cwd?: string; timeoutMs?: number } = {},
+  options: { input?: string; env?: Environment; cwd?: string; timeoutMs?: number; detached?: boolean } = {},
 ): Promise<Finished> {
-  const { input, env, cwd, timeoutMs = TIMEOUT_MS } = options;
-  const child = childProcess().spawn(argv[0], argv.slice(1), { env, cwd });
+  const { input, env, cwd, detached, timeoutMs = TIMEOUT_MS } = options;
+  const child = childProcess().spawn(argv[0], argv.slice(1), { env, cwd, detached });
   const output = { stdout: "", stderr: "" };
   return new Promise((resolve) => {
     // The command's own children may keep the pipes open, so after a kill the pipes are closed and not waited for.

@@ -51,6 +51,7 @@ const isWorkspace = objectWith<Workspace>({
   dir: isText,
   branch: optionalText,
   start: optionalText,
+  otherTips: optional(arrayOf(isText)),
   worktree: optionalText,
   target: optional(objectWith<ReleaseTarget>({ remote: isText, branch: isText, byPullRequest: isBoolean })),
 });
@@ -91,6 +92,7 @@ export const CLAIM_FORMAT: Format<Claim> = {
     workspace: optional(isWorkspace),
     pushed: optionalText,
     landed: optionalText,
+    strangers: optional(arrayOf(isText)),
     pullRequest: optional(isPullRequest),
     outcome: optional(isOutcome),
   }),

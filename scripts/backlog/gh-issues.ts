@@ -1,6 +1,6 @@
 /** The requests that a backlog makes about a repository's issues, and the shapes of their answers. */
 import { arrayOf, isBoolean, isNumber, isText, objectWith, optional } from "../../lib/rules/shapes.ts";
-import { gh, ghApiValues, type GhFields, ghList, ghNullable, ghObject } from "./gh.ts";
+import { gh, ghApiValues, type GhFields, ghList, ghNullable, ghObject } from "../../lib/adapters/gh.ts";
 
 /** GitHub's search returns no more than this. */
 const MAX_LISTED_ISSUES = 1000;

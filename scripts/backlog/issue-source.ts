@@ -20,7 +20,7 @@ import {
   removeIssueLabel,
   viewIssue,
 } from "./gh-issues.ts";
-import { isInsider } from "./gh.ts";
+import { isInsider } from "../../lib/adapters/gh.ts";
 import type { Claim, Counts, Item, ItemOutcome, ItemSource } from "./model.ts";
 
 /** Claims this close together are rivals. An older claim that left no label belongs to a runner that died. */

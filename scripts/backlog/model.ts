@@ -33,11 +33,16 @@ export interface Workspace {
   branch?: string;
   /** The commit that the work began at. */
   start?: string;
+  /** The tips of the other local branches at that time. Their commits are not the item's. */
+  otherTips?: string[];
   /** Why the item has a worktree of its own. */
   worktree?: string;
   /** Absent if nothing is released. */
   target?: ReleaseTarget;
 }
+
+/** A workspace in a repository. */
+export type GitWorkspace = Workspace & { branch: string; start: string };
 
 /** The remote branch on which an item's commits land. */
 export interface ReleaseTarget {
@@ -73,10 +78,12 @@ export interface Claim {
   /** Why the last attempt failed. */
   note?: string;
   workspace?: Workspace;
-  /** The commit that was pushed. */
+  /** The commit that was tested and pushed: the item's own, or a merge of that with the remote's. */
   pushed?: string;
-  /** The commit that was tested, for an item that had nothing to push. */
+  /** The item's own commit at that time, or when it was tested with nothing to push. */
   landed?: string;
+  /** The commits that reached the item's branch while a release ran. They are never pushed with the item. */
+  strangers?: string[];
   pullRequest?: PullRequestRecord;
   outcome?: ItemOutcome;
 }
@@ -206,4 +213,9 @@ export function workspaceOf({ id, workspace }: Claim): Workspace {
 export function pullRequestOf({ id, pullRequest }: Claim): PullRequestRecord {
   if (!pullRequest) throw new Error(`The item ${id} has no pull request ("claude-backlog release" opens it)`);
   return pullRequest;
+}
+
+/** Whether the workspace is in a repository. */
+export function isGitWorkspace(workspace: Workspace): workspace is GitWorkspace {
+  return workspace.start !== undefined && workspace.branch !== undefined;
 }

@@ -1,10 +1,9 @@
 /** Ends an item: its outcome is stored, marked in the source, logged and reported. */
-import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
+import { clearWorkspace } from "./clear-workspace.ts";
 import { type Backlog, type Claim, hasLanded, type ItemOutcome, itemTitle } from "./model.ts";
 import { reportBacklogNews } from "./report.ts";
 import { logOutcome, moveToStage, readOutcomes, removeClaim, saveClaim, withBacklog } from "./state.ts";
-import { clearWorkspace } from "./workspace.ts";
 
 const MAX_DETAIL_CHARS = 500;
 const MAX_NOTE_CHARS = 4000;
@@ -20,10 +19,10 @@ export async function recordOutcome(backlog: Backlog, claim: Claim, outcome: Ite
   const { name, source } = backlog;
   if (!outcome.marked) await withBacklog(name, () => source.mark(claim, outcome));
   saveClaim(name, claim, { outcome: { ...outcome, marked: true } });
-  await clearWorkspace(backlog, claim);
+  const whereabouts = await clearWorkspace(backlog, claim, outcome);
 
   const title = itemTitle(claim.item);
-  const detail = detailOf(claim, outcome);
+  const detail = detailOf(outcome, whereabouts);
   const line = `${outcome.how}: "${title}" (${detail})`;
   const isLogged = readOutcomes(name).some(({ id }) => id === claim.id);
   if (!isLogged) {
@@ -34,10 +33,9 @@ export async function recordOutcome(backlog: Backlog, claim: Claim, outcome: Ite
   return line;
 }
 
-function detailOf({ workspace }: Claim, outcome: ItemOutcome): string {
-  const detail = oneLine(outcome.detail, MAX_DETAIL_CHARS);
-  if (outcome.how === "done" || !workspace?.dir) return detail;
-  return `${detail}; any work on it is in ${tilde(workspace.dir)}`;
+function detailOf({ how, detail }: ItemOutcome, whereabouts: string | undefined): string {
+  const line = oneLine(detail, MAX_DETAIL_CHARS);
+  return how === "done" || !whereabouts ? line : `${line}; ${whereabouts}`;
 }
 
 /** Counts a failed attempt, and returns a line that says what comes next. The last attempt blocks the item. */

@@ -2,7 +2,7 @@
 import { printJson, printText } from "../../lib/basics/cli/output.ts";
 import { oneLine, pastable } from "../../lib/rules/quote.ts";
 import type { Backlog, Tick } from "./model.ts";
-import { progressOf } from "./workspace.ts";
+import { progressOf } from "./progress.ts";
 
 /** Prints a tick as JSON, in which a field that does not apply is null. */
 export function printTickAsJson(backlog: Backlog, tick: Tick): void {

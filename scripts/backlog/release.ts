@@ -1,40 +1,77 @@
-/** Tests an item's commits, pushes them and deploys them. It never forces a push, and can be run again at any point. */
-import { commitOf, git, tryGit } from "../../lib/adapters/git/git.ts";
-import { withLock } from "../../lib/basics/lock.ts";
-import { isWithin, tilde } from "../../lib/basics/paths.ts";
-import { shortHash } from "../../lib/rules/text.ts";
-import type { Backlog, Claim } from "./model.ts";
+/**
+ * Tests an item's commits, pushes them and deploys them. It reads the item's commit once and then works by commit id, in
+ * a scratch worktree, so nothing that the user does in a checkout meanwhile changes what is released, or is changed by it.
+ */
+import { openRepo, tryGit } from "../../lib/adapters/git/git.ts";
+import { tilde } from "../../lib/basics/paths.ts";
+import { branchAt, commitsOnlyIn, containsCommit, tipOf } from "../worktree/branches.ts";
+import { planPush } from "../worktree/landing/for-remote.ts";
+import { type Scratch, withScratch } from "../worktree/landing/scratch.ts";
+import { fetchTip, pushCommit, type RemoteBranch } from "../worktree/remotes.ts";
+import { type Backlog, type Claim, type GitWorkspace, hasLanded, isGitWorkspace, workspaceOf } from "./model.ts";
+import { itemHead, uncommittedFiles } from "./progress.ts";
 import { findPullRequest, openPullRequest } from "./pull-request.ts";
 import { moveToStage, saveClaim } from "./state.ts";
 import { runItemCommand } from "./test-and-deploy.ts";
-import { branchAt, contains, fetchTip, uncommitted } from "./workspace.ts";
 
 /** How often others may push first before we give up. */
 const MAX_ROUNDS = 5;
+const MAX_NAMED_FILES = 20;
 
-/** Takes the item as far as "review" or "record". Without `mayPush`, commits that are not yet pushed are an error. */
+/** One run of `release` or `done`. */
+interface Release {
+  backlog: Backlog;
+  claim: Claim;
+  workspace: GitWorkspace;
+  scratch: Scratch;
+  /** The item's commit when the run began. */
+  head: string;
+  mayPush: boolean;
+}
+
+/**
+ * Takes the item as far as "review" or "record". It can be run again at any point.
+ * Without `mayPush`, commits that are not yet pushed are an error.
+ */
 export async function releaseItem(backlog: Backlog, claim: Claim, { mayPush }: { mayPush: boolean }): Promise<void> {
-  if (!["review", "deploy", "record"].includes(claim.stage) || hasChangedSince(backlog, claim)) {
-    // Runners on one machine take turns, or each would have to test again after every other's push.
-    await withLock(`land-${shortHash(backlog.dir)}`, () => land(backlog, claim, mayPush), 3_600_000);
+  const workspace = workspaceOf(claim);
+  if (!isGitWorkspace(workspace)) return await releaseWithoutRepository(backlog, claim);
+  if (claim.stage === "review") return;
+  const head = itemHead(workspace);
+  const mustLand = !hasLanded(claim) || hasChangedSinceLanding(backlog, claim, workspace, head);
+  if (!mustLand && claim.stage === "record") return;
+  if (mustLand) requireAllCommitted(backlog, workspace);
+  try {
+    await withScratch(openRepo(workspace.dir), workspace.dir, async (scratch) => {
+      const release = { backlog, claim, workspace, scratch, head, mayPush };
+      if (mustLand) await land(release);
+      if (claim.stage === "deploy") await deploy(release);
+    });
+  } finally {
+    noteStrangers(backlog, claim, workspace, head);
+  }
+}
+
+async function releaseWithoutRepository(backlog: Backlog, claim: Claim): Promise<void> {
+  if (!hasLanded(claim)) {
+    await runItemCommand(backlog, claim, "test");
+    moveToStage(backlog.name, claim, "deploy");
   }
   if (claim.stage !== "deploy") return;
-  const { dir, start, target } = claim.workspace!;
-  const merged = claim.pullRequest?.mergedAs;
-  if (merged && backlog.settings.deploy) {
-    fetchTip(dir, target!.remote, target!.branch);
-    git(dir, ["switch", "--quiet", "--detach", merged]);
-  }
-  if (!start || commitOf(dir, "HEAD") !== start) await runItemCommand(backlog, claim, "deploy");
+  await runItemCommand(backlog, claim, "deploy");
   moveToStage(backlog.name, claim, "record");
 }
 
 /** Whether there is work that came after the landing, such as a fix for a deploy that failed. */
-function hasChangedSince(backlog: Backlog, { stage, workspace, landed, pushed, pullRequest }: Claim): boolean {
-  const { dir, start } = workspace!;
-  if (!start || stage === "review") return false;
-  const isSame = [landed, pushed, pullRequest?.mergedAs].includes(commitOf(dir, "HEAD"));
-  const hasChanged = !isSame || (stage === "deploy" && uncommitted(backlog, dir).length > 0);
+function hasChangedSinceLanding(backlog: Backlog, claim: Claim, workspace: GitWorkspace, head: string): boolean {
+  const { stage, landed, pushed, pullRequest, strangers = [] } = claim;
+  const { dir, branch } = workspace;
+  const released = [landed, pushed, pullRequest?.mergedAs].filter((commit) => commit !== undefined);
+  // Once the item is deployed, what a pull has brought in is no more work on it.
+  const flags = stage === "record" ? ["--no-merges", "--not", "--remotes"] : [];
+  const later = released.includes(head) ? [] : commitsOnlyIn(dir, [head], released, flags);
+  const hasEdits = stage === "deploy" && branchAt(dir) === branch && uncommittedFiles(backlog, dir).length > 0;
+  const hasChanged = hasEdits || later.some((commit) => !strangers.includes(commit));
   if (hasChanged && pullRequest) {
     throw new Error(
       `${pullRequest.url} is merged, so what has changed in ${tilde(dir)} since needs an item of its own`,
@@ -43,66 +80,95 @@ function hasChangedSince(backlog: Backlog, { stage, workspace, landed, pushed, p
   return hasChanged;
 }
 
-async function land(backlog: Backlog, claim: Claim, mayPush: boolean): Promise<void> {
-  const { name } = backlog;
-  const { dir, branch, start, target } = claim.workspace!;
-  if (start && branchAt(dir) !== branch) throw new Error(`${tilde(dir)} is no longer on ${branch} (switch back to it)`);
-  const changed = start ? uncommitted(backlog, dir) : [];
-  if (changed.length) {
-    throw new Error(
-      `Uncommitted in ${tilde(dir)}: ${
-        changed.slice(0, 20).join(", ")
-      } (commit what is the item's; if any is not, block it)`,
-    );
+function requireAllCommitted(backlog: Backlog, { dir, branch }: GitWorkspace): void {
+  if (branchAt(dir) !== branch) throw new Error(`${tilde(dir)} is no longer on ${branch} (switch back to it)`);
+  const files = uncommittedFiles(backlog, dir).slice(0, MAX_NAMED_FILES).join(", ");
+  if (files) {
+    throw new Error(`Uncommitted in ${tilde(dir)}: ${files} (commit what is the item's; if any is not, block it)`);
   }
-  const head = (): string => commitOf(dir, "HEAD")!;
-  if (!target || head() === start) {
-    await runItemCommand(backlog, claim, "test");
-    return moveToStage(name, claim, "deploy", { landed: start && head() });
-  }
-  const to = target.byPullRequest ? branch! : target.branch;
-  const existing = target.byPullRequest ? findPullRequest(backlog, claim) : undefined;
-  if (existing && existing.state !== "OPEN") {
-    return moveToStage(name, claim, "review", { pullRequest: existing.record });
-  }
-  for (let round = 1;; round++) {
-    const tip = fetchTip(dir, target.remote, to);
-    if (tip && contains(dir, tip, head())) {
-      if (claim.pushed !== head()) await runItemCommand(backlog, claim, "test");
-      break;
-    }
-    if (!mayPush) throw new Error('Its commits are not released yet ("claude-backlog release" does that)');
-    if (!claim.pushed && !backlog.source.reread(claim)) {
-      throw new Error("Not releasing it: it is no longer on the list");
-    }
-    if (tip && !contains(dir, head(), tip)) merge(backlog, dir, `${target.remote}/${to}`);
-    const tested = head();
-    await runItemCommand(backlog, claim, "test");
-    saveClaim(name, claim, { pushed: tested });
-    const { ok, stderr } = tryGit(dir, ["push", "--quiet", "--", target.remote, `${tested}:refs/heads/${to}`]);
-    if (ok) break;
-    if (round === MAX_ROUNDS || fetchTip(dir, target.remote, to) === tip) {
-      throw new Error(`Cannot push: ${stderr.trim()}`);
-    }
-  }
-  if (!target.byPullRequest) return moveToStage(name, claim, "deploy", { pushed: head() });
-  moveToStage(name, claim, "review", {
-    pushed: head(),
-    pullRequest: existing?.record ?? openPullRequest(backlog, claim),
-  });
 }
 
-/** A rebase would need a forced push later, and a clean list file now. */
-function merge({ name }: Backlog, dir: string, ref: string): void {
-  const differs = (...range: string[]): boolean => !tryGit(dir, ["diff", "--quiet", ...range, "--", name]).ok;
-  // git merges nothing into a file that has uncommitted changes, as the list has in its marks.
-  if (isWithin(name, dir) && differs("HEAD") && differs(`HEAD...${ref}`)) {
-    git(dir, ["commit", "-qm", "Update the backlog", "--", name]);
+/** The runner waits for this step, so a commit that reaches the user's checkout meanwhile is the user's own. */
+function noteStrangers(backlog: Backlog, claim: Claim, workspace: GitWorkspace, head: string): void {
+  const now = workspace.worktree ? undefined : tipOf(workspace.dir, workspace.branch);
+  if (!now || now === head) return;
+  const arrived = commitsOnlyIn(workspace.dir, [now], [head]);
+  saveClaim(backlog.name, claim, { strangers: [...claim.strangers ?? [], ...arrived] });
+}
+
+async function land(release: Release): Promise<void> {
+  const { backlog, claim, workspace: { start, target, branch }, head } = release;
+  const { name } = backlog;
+  if (!target || head === start) {
+    await runOnCommit(release, "test", head);
+    return moveToStage(name, claim, "deploy", { landed: head, pushed: undefined });
   }
-  const { ok, stdout, stderr } = tryGit(dir, ["merge", "--quiet", "--no-edit", "--ff", ref]);
-  if (ok) return;
-  tryGit(dir, ["merge", "--abort"]);
-  throw new Error(
-    `${ref} has moved on; merge it by hand in ${tilde(dir)}, then release again\n${(stdout + stderr).trim()}`,
-  );
+  if (!target.byPullRequest) {
+    await push(release, target, target);
+    return moveToStage(name, claim, "deploy");
+  }
+  const existing = findPullRequest(backlog, claim);
+  if (!existing || existing.state === "OPEN") await push(release, target, { remote: target.remote, branch });
+  moveToStage(name, claim, "review", { pullRequest: existing?.record ?? openPullRequest(backlog, claim) });
+}
+
+/** Gets the item's work on to the remote's branch, and stores the tested commit in `claim.pushed`. */
+async function push(release: Release, base: RemoteBranch, to: RemoteBranch): Promise<void> {
+  const { claim, workspace: { dir, start, otherTips }, scratch, head } = release;
+  if (wasPushed(release, to)) return;
+  const work = { head, start, otherTips, strangers: claim.strangers };
+  for (let round = 1;; round++) {
+    const plan = await planPush(scratch, { work, base, to });
+    if (plan.kind === "there") return await testAndNote(release, head);
+    requireConsent(release);
+    if (plan.kind === "conflict") {
+      const fix = `merge it by hand in ${tilde(dir)}, then release again`;
+      throw new Error(`${to.remote}/${to.branch} has moved on; ${fix}\n${plan.output}`);
+    }
+    await testAndNote(release, plan.commit);
+    const { ok, stderr } = pushCommit(dir, to, plan);
+    if (ok) return;
+    const hasMoved = fetchTip(scratch.repo, to) !== plan.tip;
+    if (!hasMoved || round === MAX_ROUNDS) throw new Error(`Cannot push: ${stderr.trim()}`);
+    if (wasPushed(release, to)) return;
+  }
+}
+
+/** Whether an earlier run has pushed this very work, and was killed before it could note that. */
+function wasPushed({ claim: { pushed, landed }, scratch, head }: Release, to: RemoteBranch): boolean {
+  if (!pushed || (landed !== head && pushed !== head)) return false;
+  const tip = fetchTip(scratch.repo, to);
+  return !!tip && containsCommit(scratch.repo, tip, pushed);
+}
+
+function requireConsent({ backlog, claim, mayPush }: Release): void {
+  if (!mayPush) throw new Error('Its commits are not released yet ("claude-backlog release" does that)');
+  if (!claim.pushed && !backlog.source.reread(claim)) throw new Error("Not releasing it: it is no longer on the list");
+}
+
+async function testAndNote(release: Release, commit: string): Promise<void> {
+  await runOnCommit(release, "test", commit);
+  saveClaim(release.backlog.name, release.claim, { pushed: commit, landed: release.head });
+}
+
+async function deploy(release: Release): Promise<void> {
+  const { backlog, claim, workspace: { start, target }, scratch, head } = release;
+  const tested = claim.pushed ?? claim.landed ?? head;
+  const commit = claim.pullRequest?.mergedAs ?? tested;
+  if (commit !== tested && target && backlog.settings.deploy) {
+    fetchTip(scratch.repo, target);
+    // GitHub's merge can hold other work than the commit that was tested.
+    const isSame = tryGit(scratch.repo, ["diff-tree", "--quiet", tested, commit]).ok;
+    if (!isSame) await runOnCommit(release, "test", commit);
+  }
+  if (commit !== start) await runOnCommit(release, "deploy", commit);
+  moveToStage(backlog.name, claim, "record");
+}
+
+async function runOnCommit(
+  { backlog, claim, scratch }: Release,
+  which: "test" | "deploy",
+  commit: string,
+): Promise<void> {
+  if (backlog.settings[which]) await runItemCommand(backlog, claim, which, await scratch.prepareForCommands(commit));
 }

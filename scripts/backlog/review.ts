@@ -18,7 +18,7 @@ export function reviewWakeSeconds({ ticks }: Claim): number {
 /** Looks at the claim's pull request, merges it if the settings allow, and moves the claim on if the review is over. */
 export async function followPullRequest(backlog: Backlog, claim: Claim): Promise<"pending" | "merged" | "rejected"> {
   const record = pullRequestOf(claim);
-  const verdict = currentVerdict(backlog, claim);
+  const verdict = await currentVerdict(backlog, claim);
   switch (verdict.kind) {
     case "merged":
       moveToStage(backlog.name, claim, "deploy", { pullRequest: { ...record, mergedAs: verdict.commit } });
@@ -36,10 +36,10 @@ export async function followPullRequest(backlog: Backlog, claim: Claim): Promise
   }
 }
 
-function currentVerdict(backlog: Backlog, claim: Claim): PullRequestVerdict {
+async function currentVerdict(backlog: Backlog, claim: Claim): Promise<PullRequestVerdict> {
   const record = pullRequestOf(claim);
   const pull = viewPullRequest(backlog, claim);
-  if (pull.state === "OPEN" && pull.headRefOid !== claim.pushed) followBranch(backlog, claim);
+  if (pull.state === "OPEN" && pull.headRefOid !== claim.pushed) await followBranch(backlog, claim);
   const verdict = verdictOnPullRequest(pull, record, claim.pushed);
   if (verdict.kind !== "ready" || !backlog.settings.merge) return verdict;
   mergePullRequest(backlog, claim);

@@ -4,12 +4,13 @@ import { tilde } from "../../lib/basics/paths.ts";
 import { SECOND_MS } from "../../lib/rules/duration.ts";
 import { type Backlog, type Claim, hasLanded, pullRequestOf, type Runner, type Stage, workspaceOf } from "./model.ts";
 import { concludeItem, recordOutcome } from "./outcome.ts";
+import { progressOf } from "./progress.ts";
 import { releaseItem } from "./release.ts";
 import { followPullRequest } from "./review.ts";
 import { holdsClaim } from "./runner.ts";
 import { moveToStage, readClaim, readClaims, saveClaim, withClaim } from "./state.ts";
 import { runItemCommand } from "./test-and-deploy.ts";
-import { prepareWorkspace, progressOf } from "./workspace.ts";
+import { prepareWorkspace } from "./workspace.ts";
 
 const STEP_LOCK_WAIT_MS = 10 * SECOND_MS;
 

@@ -1,5 +1,5 @@
 /** Decides what a pull request's state, reviews and checks mean for its item. */
-import { isInsider } from "./gh.ts";
+import { isInsider } from "../../lib/adapters/gh.ts";
 import type { PullRequestRecord } from "./model.ts";
 import type { PullRequest } from "./pull-request.ts";
 

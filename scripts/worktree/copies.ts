@@ -1,5 +1,5 @@
 /** Copies untracked files, such as `.env`, into a worktree, and tells later whether they have changed. */
-import * as fs from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { git, splitAtNul } from "../../lib/adapters/git/git.ts";
@@ -7,64 +7,72 @@ import { ifPresent, listDir, resolveExistingPart } from "../../lib/basics/files.
 import { isWithin } from "../../lib/basics/paths.ts";
 import { findProgram, run } from "../../lib/basics/programs.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
-import { digest } from "./settings.ts";
+import { HOUR_MS } from "../../lib/rules/duration.ts";
+import { sha256 } from "./hashes.ts";
 
 const MAX_HASHED_BYTES = 10e6;
+/** The clock that stamps files lags by up to a tick of the kernel. */
 const KERNEL_TICK_MS = 10;
 
-const statOf = (path: string): fs.Stats | undefined => ifPresent(() => fs.lstatSync(path));
+/** What stands for a copy's content: a hash or, for a directory or a large file, the time when it was last ours. */
+export type Mark = string | number;
 
-/** Whether a file could be put there without replacing one, and without a link taking it out of the worktree. */
+function statOf(path: string): Stats | undefined {
+  return ifPresent(() => lstatSync(path));
+}
+
+/** Whether a file could be put there without replacing another, and without a link taking it out of the worktree. */
 export function isFree(worktree: string, file: string): boolean {
   return !statOf(join(worktree, file)) && isWithin(resolveExistingPart(dirname(join(worktree, file))), worktree);
+}
+
+/** The untracked files of a checkout that git ignores by these flags. A directory stands for all that is in it. */
+export function listIgnored(checkout: string, flags: string[]): string[] {
+  const found = splitAtNul(git(checkout, ["ls-files", "-z", "--others", "--ignored", "--directory", ...flags]));
+  const dirs = found.filter((file) => file.endsWith("/"));
+  const isInListedDir = (file: string): boolean => dirs.some((dir) => dir !== file && file.startsWith(dir));
+  return found.filter((file) => !isInListedDir(file)).map((file) => file.replace(/\/$/, ""));
 }
 
 /** The untracked files and directories of a checkout that the patterns, or its `.worktreeinclude`, match. */
 export function wantedIn(source: string, patterns: string[]): string[] {
   const list = join(source, ".worktreeinclude");
-  const filters = [
-    ...fs.existsSync(list) ? [`--exclude-from=${list}`] : [],
-    ...patterns.map((pattern) => `--exclude=${pattern}`),
-  ];
-  if (!filters.length) return [];
-  const found = splitAtNul(git(source, ["ls-files", "-z", "--others", "--ignored", "--directory", ...filters]));
-  return found.filter((file) =>
-    !/(^|\/)node_modules\/./.test(file) &&
-    !found.some((dir) => dir.endsWith("/") && dir !== file && file.startsWith(dir))
-  )
-    .map((file) => file.replace(/\/$/, "")).filter((file) =>
-      !fs.existsSync(join(source, file, ".git")) && !isWithin(file, ".claude/worktrees")
-    );
+  const flags = patterns.map((pattern) => `--exclude=${pattern}`);
+  if (existsSync(list)) flags.unshift(`--exclude-from=${list}`);
+  if (!flags.length) return [];
+  const belongsToAnother = (file: string): boolean =>
+    /(^|\/)node_modules\/./.test(file) || existsSync(join(source, file, ".git")) || isWithin(file, ".claude/worktrees");
+  return listIgnored(source, flags).filter((file) => !belongsToAnother(file));
 }
 
 /** Copies a file or directory so that it appears whole or not at all, sharing its blocks where the disk can. */
 export function copyWhole(from: string, to: string): void {
   const partial = join(dirname(to), `.${basename(to)}.copying`);
-  fs.rmSync(partial, { recursive: true, force: true });
-  fs.mkdirSync(dirname(to), { recursive: true });
+  rmSync(partial, { recursive: true, force: true });
+  mkdirSync(dirname(to), { recursive: true });
   // The copy of a link to a file must not lead back to the original.
-  const follow = ifPresent(() => fs.statSync(from)) ? "-H" : "-P";
-  const clone = process.platform === "darwin" ? ["/bin/cp", "-c"] : [findProgram("cp")!, "--reflink=auto"];
-  const { ok, stderr } = run([...clone, "-R", "-p", follow, from, partial], { timeoutMs: 3_600_000 });
-  if (ok) return fs.renameSync(partial, to);
-  fs.rmSync(partial, { recursive: true, force: true });
+  const follow = existsSync(from) ? "-H" : "-P";
+  const clone = process.platform === "darwin" ? ["/bin/cp", "-c"] : [findProgram("cp") ?? "cp", "--reflink=auto"];
+  const { ok, stderr } = run([...clone, "-R", "-p", follow, from, partial], { timeoutMs: HOUR_MS });
+  if (ok) return renameSync(partial, to);
+  rmSync(partial, { recursive: true, force: true });
   throw new Error(`Cannot copy ${from}: ${stderr.trim()}`);
 }
 
-/** What stands for the present content: a hash or, for a directory or a large file, the time. */
-export function markOf(path: string): string | number {
-  const stat = ifPresent(() => fs.statSync(path));
-  return stat?.isFile() && stat.size <= MAX_HASHED_BYTES ? digest(fs.readFileSync(path)) : Date.now() + 1;
+/** The mark of what is at that path now. */
+export function markOf(path: string): Mark {
+  const stat = ifPresent(() => statSync(path));
+  return stat?.isFile() && stat.size <= MAX_HASHED_BYTES ? sha256(readFileSync(path)) : Date.now() + 1;
 }
 
-/** Returns once a change to a file would be later than every mark. The clock of files lags by a tick of the kernel. */
-export async function outlast(marks: (string | number)[]): Promise<void> {
+/** Returns once a change to a file would be stamped later than every mark. */
+export async function waitPastMarks(marks: Mark[]): Promise<void> {
   const latest = Math.max(...marks.filter((mark) => typeof mark === "number"));
   await waitFor(() => Date.now() > latest + KERNEL_TICK_MS, 2 * KERNEL_TICK_MS, 2);
 }
 
-/** The files at that path that are not as they were at the mark. A deleted one is no loss. */
-export function changedSince(path: string, mark: string | number): string[] {
+/** The files at that path that are not as they were at the mark. A deleted file is no loss, and is not listed. */
+export function changedSince(path: string, mark: Mark): string[] {
   const stat = statOf(path);
   if (!stat || stat.isSymbolicLink()) return [];
   if (typeof mark === "string") return markOf(path) === mark ? [] : [path];

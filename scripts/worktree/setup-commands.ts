@@ -6,23 +6,23 @@ import type { WorktreeRecord } from "../../lib/adapters/store/worktrees.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { openLog, readBytes } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
-import { childProcess, searchPath } from "../../lib/basics/programs.ts";
+import { childProcess, type Environment, searchPath } from "../../lib/basics/programs.ts";
 import { shortHash } from "../../lib/rules/text.ts";
+import { portVariables } from "./ports.ts";
 
-export type Subject = Pick<WorktreeRecord, "path" | "repo" | "name"> & { port?: number };
+const SHOW_EVERY_MS = 100;
 
-/** The variables that hold the port, for commands and for the session. */
-export function portVariables(port: number | undefined): Record<string, string> {
-  return port ? { PORT: `${port}`, DEV_PORT: `${port}` } : {};
-}
+/** What a command is told about its worktree. */
+export type CommandSubject = Pick<WorktreeRecord, "path" | "repo" | "name"> & { port?: number };
 
-export function logOf(path: string): string {
+/** The log of a worktree's commands. */
+export function worktreeLog(path: string): string {
   return statePath("worktrees", `${shortHash(path)}.log`);
 }
 
-/** Runs the commands in turn, and throws at the first that fails. */
-export async function runCommands(commands: string[], { path, repo, name, port }: Subject): Promise<void> {
-  const env = {
+/** The environment of the commands that run for a worktree. */
+export function worktreeEnvironment({ path, repo, name, port }: CommandSubject): Environment {
+  return {
     ...withoutSessionVariables(process.env),
     PATH: searchPath(),
     ...portVariables(port),
@@ -30,24 +30,36 @@ export async function runCommands(commands: string[], { path, repo, name, port }
     WORKTREE_PATH: path,
     WORKTREE_MAIN: repo,
   };
+}
+
+/** Runs the commands in turn, and throws at the first that fails. */
+export async function runWorktreeCommands(commands: string[], subject: CommandSubject): Promise<void> {
   for (const command of commands) {
     warn(`Running: ${command}`);
-    // A server that it leaves running would hold our stderr open, and Claude Code would wait for that for ever.
-    const log = openLog(logOf(path));
-    let shown = fstatSync(log).size;
-    const show = (): void => {
-      const bytes = readBytes(logOf(path), shown, Infinity);
-      shown += bytes.length;
-      if (bytes.length) process.stderr.write(bytes);
-    };
-    const child = childProcess().spawn("/bin/sh", ["-c", command], { cwd: path, env, stdio: ["ignore", log, log] });
-    const timer = setInterval(show, 100);
-    const status = await new Promise((resolve) =>
-      child.on("exit", (code, signal) => resolve(code ?? signal)).on("error", resolve)
-    );
-    clearInterval(timer);
-    show();
-    closeSync(log);
-    if (status !== 0) throw new Error(`"${command}" failed with ${status} (its output is in ${tilde(logOf(path))})`);
+    const status = await runShowingLog(command, subject);
+    if (status === 0) continue;
+    throw new Error(`"${command}" failed with ${status} (its output is in ${tilde(worktreeLog(subject.path))})`);
   }
+}
+
+/** The output goes through a log: a server that stays would hold our stderr open, and Claude Code would wait for that. */
+async function runShowingLog(command: string, subject: CommandSubject): Promise<unknown> {
+  const logPath = worktreeLog(subject.path);
+  const log = openLog(logPath);
+  let shownBytes = fstatSync(log).size;
+  const showNewOutput = (): void => {
+    const bytes = readBytes(logPath, shownBytes, Infinity);
+    shownBytes += bytes.length;
+    if (bytes.length) process.stderr.write(bytes);
+  };
+  const options = { cwd: subject.path, env: worktreeEnvironment(subject) };
+  const child = childProcess().spawn("/bin/sh", ["-c", command], { ...options, stdio: ["ignore", log, log] });
+  const timer = setInterval(showNewOutput, SHOW_EVERY_MS);
+  const status = await new Promise((done) =>
+    child.on("exit", (code, signal) => done(code ?? signal)).on("error", done)
+  );
+  clearInterval(timer);
+  showNewOutput();
+  closeSync(log);
+  return status;
 }

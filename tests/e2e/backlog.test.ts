@@ -171,7 +171,7 @@ test("a list that cannot be read is an error, never an empty backlog", async () 
   assert.equal(box.read("new.md"), "- [x] Two\n  lines\n");
 });
 
-test("marks survive git stash and a merge of the list; a blocked item that is opened again knows of its past", async () => {
+test("marks survive git stash and are never pushed; a blocked item that is opened again knows of its past", async () => {
   await using box = await sandbox();
   const { cb, next, work, landed, sh, remote } = await project(box, "- [ ] one\n- [ ] two\n- [ ] three\n\n\n");
   await next();
@@ -184,14 +184,17 @@ test("marks survive git stash and a merge of the list; a blocked item that is op
     `git clone -q ${remote} ~/other; cd ~/other; echo '- [-] theirs' >> backlog.md; git commit -qam theirs; git push -q`,
   );
   for (const step of ["release", "done"]) await cb(step);
-  assert.deepEqual((await landed()).sort(), ["Update the backlog", "theirs", "two"]);
+  assert.deepEqual((await landed()).sort(), ["theirs", "two"]);
   await next();
   await cb("block", "why (not)");
   await sh("sed -i 's/-] three/ ] three/' backlog.md");
   const again = await next();
-  assert.deepEqual([again.text, again.note], ["three", "It was blocked before: why (not); any work on it is in ~/app"]);
+  assert.deepEqual([again.text, again.note], [
+    "three",
+    "It was blocked before: why (not); it had no work, so nothing was kept",
+  ]);
   await cb("done");
-  assert.equal(box.read("app/backlog.md"), "- [x] one\n- [x] two\n- [x] three\n\n\n- [-] theirs\n");
+  assert.equal(box.read("app/backlog.md"), "- [x] one\n- [x] two\n- [x] three\n\n\n");
 });
 
 test("a fix for a failed deploy is tested and pushed first; a run ends on time even if its remote has gone", async () => {

@@ -8,7 +8,10 @@ import { sandbox, until } from "../support/sandbox.ts";
 const INSTALL = ["claude-kit", "install", "--yes", "--worktrees"];
 const write = (file_path) => `MOCK_TOOL Write ${JSON.stringify({ content: "x", file_path })}`;
 const nudged = (box) =>
-  until("the settings are read again", async () => (await box.run(["pgrep", "-f", "--", `--nudge ${box.home}`])).code);
+  until(
+    "the settings are read again",
+    async () => (await box.run(["pgrep", "-f", "--", `touch-settings ${box.home}`])).code,
+  );
 
 async function editsInsideOnly(box, pane, inside, outside) {
   await box.type(pane, write(`${inside}/new`));

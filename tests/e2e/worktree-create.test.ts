@@ -31,7 +31,7 @@ test("with no terminal and a noisy setup that leaves a server, stdout is one pat
   );
   assert.equal(await sh("touch a.swp; git status --short --branch", "feat/x"), "## feat/x");
   assert.equal(await sh("git status --short"), before);
-  await sh("worktree-remove feat/x");
+  await sh("rm a.swp; worktree-remove feat/x", "feat/x");
   assert.deepEqual([fs.readdirSync(tree("")), (await sh("cat .git/config")).includes("include")], [[], false]);
 });
 

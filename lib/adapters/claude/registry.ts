@@ -23,6 +23,8 @@ export interface RegistryEntry extends Pick<Claude, SharedFields> {
   id: string;
   background: boolean;
   bridged: boolean;
+  /** Its turn is over, and a command that it started in the background still runs. */
+  hasBackgroundCommand: boolean;
   jobId?: string;
   /** The background job that its conversation was moved to. */
   parkedJobId?: string;
@@ -92,6 +94,7 @@ export function parseRegistryEntry(
     activeAt: Number(entry.statusUpdatedAt ?? entry.updatedAt) || undefined,
     background,
     bridged: !!entry.bridgeSessionId,
+    hasBackgroundCommand: entry.status === "shell",
     jobId: textOrNone(entry.jobId),
     parkedJobId: textOrNone(entry.parkedJobId),
   };

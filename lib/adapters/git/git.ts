@@ -3,49 +3,11 @@ import { basename, dirname, resolve } from "node:path";
 import process from "node:process";
 import { realPath } from "../../basics/files.ts";
 import { expandHome, tilde, xdg } from "../../basics/paths.ts";
-import { findProgram, installCommand, type Output, run } from "../../basics/programs.ts";
+import { type Environment, findProgram, installCommand, type Output, run } from "../../basics/programs.ts";
+import { HOUR_MS } from "../../rules/duration.ts";
 
 /** A git hook passes these on, and they would point every command at its own checkout. */
 const LOCATING = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
-
-export interface GitOptions {
-  input?: string;
-  env?: Record<string, string>;
-  timeoutMs?: number;
-}
-
-let program: string | undefined;
-
-/** Runs git in a directory, in English, and without a prompt for a password. */
-export function tryGit(dir: string, args: string[], { input, env, timeoutMs = 3_600_000 }: GitOptions = {}): Output {
-  program ??= findProgram("git");
-  if (!program) throw new Error(`Cannot find git (install it with "${installCommand("git")}")`);
-  const unset = LOCATING.filter((name) => name in process.env && !env?.[name]).flatMap((name) => ["-u", name]);
-  const argv = [...unset.length ? ["/usr/bin/env", ...unset] : [], program, "-C", dir, ...args];
-  return run(argv, { input, timeoutMs, env: { ...process.env, LANGUAGE: "C", GIT_TERMINAL_PROMPT: "0", ...env } });
-}
-
-/** The output of a git command that must succeed, without its last line break. */
-export function git(dir: string, args: string[], options?: GitOptions): string {
-  const { ok, stdout, stderr } = tryGit(dir, args, options);
-  if (!ok) {
-    throw new Error(
-      `git ${args.find((word) => /^[a-z-]{3,}$/.test(word) && word[0] !== "-")} failed: ${stderr.trim()}`,
-    );
-  }
-  return stdout.replace(/\n$/, "");
-}
-
-/** The items of output that `-z` has separated. */
-export function splitAtNul(output: string): string[] {
-  return output.split("\0").filter(Boolean);
-}
-
-/** The commit that a name stands for, if any. */
-export function commitOf(dir: string, name: string): string | undefined {
-  return tryGit(dir, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`]).stdout.trim() ||
-    undefined;
-}
 
 export interface Repo {
   /** The git directory that all its worktrees share. */
@@ -59,28 +21,109 @@ export interface Repo {
   excludesFile: string;
 }
 
+/** Where git runs: in a directory, or in a repository as a whole. */
+export type GitPlace = string | Repo;
+
+export interface GitOptions {
+  input?: string;
+  env?: Record<string, string>;
+  /** git settings for this one command. They win over the user's. */
+  settings?: Record<string, string>;
+  timeoutMs?: number;
+}
+
+let program: string | undefined;
+
+/** The command and environment that run git in English, and without a prompt for a password. */
+export function gitCommand(
+  place: GitPlace,
+  args: string[],
+  { env, settings = {} }: GitOptions = {},
+): { argv: string[]; env: Environment } {
+  program ??= findProgram("git");
+  if (!program) throw new Error(`Cannot find git (install it with "${installCommand("git")}")`);
+  const inherited = LOCATING.filter((name) => name in process.env && !env?.[name]);
+  const unset = inherited.length ? ["/usr/bin/env", ...inherited.flatMap((name) => ["-u", name])] : [];
+  const overrides = Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
+  return {
+    argv: [...unset, program, ...wordsFor(place), ...overrides, ...args],
+    env: { ...process.env, LANGUAGE: "C", GIT_TERMINAL_PROMPT: "0", ...env },
+  };
+}
+
+function wordsFor(place: GitPlace): string[] {
+  if (typeof place === "string") return ["-C", place];
+  // A remote's relative path, and a relative folder of hooks, start from the main checkout.
+  return ["-C", place.dir, `--git-dir=${place.gitDir}`];
+}
+
+/** Runs git, which may fail. */
+export function tryGit(place: GitPlace, args: string[], options: GitOptions = {}): Output {
+  const { argv, env } = gitCommand(place, args, options);
+  return run(argv, { env, input: options.input, timeoutMs: options.timeoutMs ?? HOUR_MS });
+}
+
+/** The output of a git command that must succeed, without its last line break. */
+export function git(place: GitPlace, args: string[], options?: GitOptions): string {
+  const { ok, stdout, stderr } = tryGit(place, args, options);
+  if (ok) return stdout.replace(/\n$/, "");
+  const command = args.find((word) => /^[a-z][a-z-]{2,}$/.test(word));
+  throw new Error(`git ${command} failed: ${stderr.trim()}`);
+}
+
+/** The lines of a git command that must succeed. */
+export function gitLines(place: GitPlace, args: string[], options?: GitOptions): string[] {
+  return git(place, args, options).split("\n").filter(Boolean);
+}
+
+/** The items of output that `-z` has separated. */
+export function splitAtNul(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}
+
+/** The commit that a name stands for, if any. */
+export function commitOf(place: GitPlace, name: string): string | undefined {
+  const { stdout } = tryGit(place, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`]);
+  return stdout.trim() || undefined;
+}
+
 /** The repository that a directory belongs to. */
 export function openRepo(start: string): Repo {
   const found = tryGit(start, ["rev-parse", "--git-common-dir"]);
   if (!found.ok) throw new Error(`Cannot use ${tilde(start)}: ${found.stderr.trim().replace(/^fatal: /, "")}`);
   const gitDir = realPath(resolve(realPath(start), found.stdout.replace(/\n$/, "")));
-  const keys = "^(core\\.(bare|worktree|excludesfile)|remote\\..*\\.url)$";
-  const settings = new Map(
-    splitAtNul(tryGit(gitDir, ["config", "-z", "--get-regexp", keys]).stdout).map((item) =>
-      item.split(/\n(.*)/s) as [string, string]
-    ),
-  );
+  const settings = readGitSettings(gitDir);
   const bare = settings.get("core.bare") === "true";
-  const isHidden = basename(gitDir).startsWith(".");
+  const remotes = [...settings.keys()].flatMap((key) => key.match(/^remote\.(.*)\.url$/)?.[1] ?? []);
+  // A submodule's git directory names its checkout.
+  const named = settings.get("core.worktree");
   return {
     gitDir,
-    // A submodule's git directory is not inside its checkout.
-    dir: resolve(gitDir, settings.get("core.worktree") ?? (isHidden ? dirname(gitDir) : gitDir)),
+    dir: named ? resolve(gitDir, named) : mainDirOf(gitDir, { start, bare }),
     bare,
-    remotes: [...settings.keys()].flatMap((key) => key.match(/^remote\.(.*)\.url$/)?.[1] ?? [])
-      .sort((a, b) => Number(b === "origin") - Number(a === "origin")),
+    remotes: remotes.sort((a, b) => Number(b === "origin") - Number(a === "origin")),
     excludesFile: expandHome(settings.get("core.excludesfile") ?? `${xdg("XDG_CONFIG_HOME", ".config")}/git/ignore`),
   };
+}
+
+function readGitSettings(gitDir: string): Map<string, string> {
+  const keys = "^(core\\.(bare|worktree|excludesfile)|remote\\..*\\.url)$";
+  const { stdout } = tryGit(gitDir, ["--git-dir=.", "config", "-z", "--get-regexp", keys]);
+  return new Map(
+    splitAtNul(stdout).map((item) => {
+      const [key, ...value] = item.split("\n");
+      return [key, value.join("\n")];
+    }),
+  );
+}
+
+function mainDirOf(gitDir: string, { start, bare }: { start: string; bare: boolean }): string {
+  const isHidden = basename(gitDir).startsWith(".");
+  if (isHidden) return dirname(gitDir);
+  if (bare) return gitDir;
+  // With --separate-git-dir, nothing leads from the git directory to its checkout, so only a call from there finds it.
+  const [ownGitDir, top] = tryGit(start, ["rev-parse", "--absolute-git-dir", "--show-toplevel"]).stdout.split("\n");
+  return ownGitDir === gitDir && top ? top : gitDir;
 }
 
 export interface Worktree {
@@ -93,17 +136,19 @@ export interface Worktree {
   locked?: string;
 }
 
-/** The registered worktrees, the main checkout first. A bare repository has none of that kind. */
+/** The registered worktrees, the main checkout first. A bare repository has no main checkout. */
 export function listWorktrees(repo: Repo): Worktree[] {
-  return git(repo.gitDir, ["worktree", "list", "--porcelain"]).trimEnd().split("\n\n").map((block, index) => {
+  const blocks = git(repo, ["worktree", "list", "--porcelain"]).trimEnd().split("\n\n");
+  const trees = blocks.map((block, index) => {
     const field = (name: string): string | undefined => block.match(new RegExp(`^${name}(?: |$)(.*)`, "m"))?.[1];
     const isMain = index === 0;
     return {
-      path: isMain ? repo.dir : field("worktree")!,
+      path: isMain ? repo.dir : field("worktree") ?? "",
       head: field("HEAD") ?? "",
       branch: field("branch")?.replace("refs/heads/", ""),
       isMain,
       locked: field("locked"),
     };
-  }).filter(({ isMain }) => !(isMain && repo.bare));
+  });
+  return repo.bare ? trees.slice(1) : trees;
 }

@@ -1,9 +1,9 @@
 /** Runs GitHub's `gh`. Every failure is an error, never an empty answer. */
 import process from "node:process";
-import { findProgram, installCommand, run, searchPath } from "../../lib/basics/programs.ts";
-import { MINUTE_MS } from "../../lib/rules/duration.ts";
-import { oneLine } from "../../lib/rules/quote.ts";
-import { arrayOf, either, objectWith, oneOf, parseJson, type Shape } from "../../lib/rules/shapes.ts";
+import { findProgram, installCommand, run, searchPath } from "../basics/programs.ts";
+import { MINUTE_MS } from "../rules/duration.ts";
+import { oneLine } from "../rules/quote.ts";
+import { arrayOf, either, objectWith, oneOf, parseJson, type Shape } from "../rules/shapes.ts";
 
 const GH_TIMEOUT_MS = 2 * MINUTE_MS;
 /** These turn off gh's prompts, update notices and colours, whatever the user's environment says. */

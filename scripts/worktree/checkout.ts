@@ -1,0 +1,49 @@
+/** `git worktree add`, in repositories as people have them. */
+import { existsSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { git, gitLines, type GitOptions, type Repo, tryGit } from "../../lib/adapters/git/git.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
+import { readText, removeFile } from "../../lib/basics/files.ts";
+import { adminDirOf, linkedAdminDir } from "./admin.ts";
+
+/** The reason that git itself puts in a worktree's lock while it makes the worktree. */
+export const INITIALIZING = "initializing";
+/** git-crypt looks for its key in the admin directory, and a new worktree's has none. */
+export const GIT_CRYPT = "git-crypt";
+
+/**
+ * Runs `git worktree add` with these words, which must name `path`. If it throws, there is no worktree.
+ * The result is what a failed post-checkout hook said: such a hook often needs the setup, which is still to come.
+ */
+export function checkOutWorktree(repo: Repo, path: string, words: string[], options?: GitOptions): string | undefined {
+  if (existsSync(join(repo.gitDir, GIT_CRYPT))) return checkOutEncrypted(repo, path, words, options);
+  const { ok, stderr } = tryGit(repo, ["worktree", "add", "--quiet", ...words], options);
+  if (ok) return undefined;
+  // When the checkout itself fails, git takes the worktree away again.
+  if (!linkedAdminDir(path)) throw new Error(`git cannot make the worktree: ${stderr.trim()}`);
+  return stderr.trim();
+}
+
+function checkOutEncrypted(repo: Repo, path: string, words: string[], options?: GitOptions): string | undefined {
+  git(repo, ["worktree", "add", "--quiet", "--no-checkout", "--lock", `--reason=${INITIALIZING}`, ...words], options);
+  const admin = adminDirOf(path);
+  symlinkSync(`../../${GIT_CRYPT}`, join(admin, GIT_CRYPT));
+  const filled = tryGit(path, ["reset", "--quiet", "--hard", "--no-recurse-submodules"], options);
+  if (!filled.ok) {
+    git(repo, ["worktree", "remove", "--force", "--force", path]);
+    throw new Error(`git cannot make the worktree: ${filled.stderr.trim()}`);
+  }
+  if (readText(join(admin, "locked"))?.trim() === INITIALIZING) removeFile(join(admin, "locked"));
+  // With nothing to change, this only runs the hook.
+  const { ok, stderr } = tryGit(path, ["checkout", "--quiet"], options);
+  return ok ? undefined : stderr.trim();
+}
+
+/** Checks out the submodules that are not there yet. An update of the others could move one that the user works in. */
+export function checkOutSubmodules(path: string): void {
+  if (!existsSync(join(path, ".gitmodules"))) return;
+  const missing = gitLines(path, ["submodule", "status"]).flatMap((line) => line.match(/^-\w+ (.*)/)?.[1] ?? []);
+  if (!missing.length) return;
+  warn("Checking out submodules");
+  git(path, ["submodule", "update", "--quiet", "--init", "--recursive", "--", ...missing]);
+}
