@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { FAILED_STARTS_FORMAT } from "../../../lib/adapters/store/failed-starts.ts";
 import { MESSAGE_LOG_FORMAT } from "../../../lib/adapters/store/message-log.ts";
 import { MESSAGE_RATES_FORMAT } from "../../../lib/adapters/store/message-rates.ts";
+import { WORKTREE_FORMAT } from "../../../lib/adapters/store/worktrees.ts";
 import { listDir } from "../../../lib/basics/files.ts";
 import { statePath } from "../../../lib/basics/paths.ts";
 import { type Format, readStored, readStoredLines } from "../../../lib/basics/stored.ts";
-import { isObject } from "../../../lib/rules/shapes.ts";
 import { BACKLOG_FORMAT, CLAIM_FORMAT, OUTCOME_FORMAT } from "../../backlog/formats.ts";
 import { JOB_FORMAT } from "../../jobs/records.ts";
 import { KEEPER_NOTES_FORMAT } from "../../keep/notes.ts";
@@ -27,7 +27,7 @@ interface StoredKind {
 const KINDS: StoredKind[] = [
   { pattern: "edits/*.json", format: LEDGER_FORMAT },
   { pattern: "jobs/*.json", format: JOB_FORMAT },
-  { pattern: "worktrees/*.json", format: { isValid: isObject } },
+  { pattern: "worktrees/*.json", format: WORKTREE_FORMAT },
   { pattern: "backlogs/*/backlog.json", format: BACKLOG_FORMAT },
   { pattern: "backlogs/*/claims/*.json", format: CLAIM_FORMAT },
   { pattern: "backlogs/*/outcomes.jsonl", format: OUTCOME_FORMAT, isExpendable: true },
