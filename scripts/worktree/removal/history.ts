@@ -1,8 +1,8 @@
 /** What a removal would take out of git: commits that only the worktree's reflog or refs hold, and staged files. */
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { git, gitLines, type Repo, tryGit } from "../../../lib/adapters/git/git.ts";
-import { ifPresent, listDir } from "../../../lib/basics/files.ts";
+import { git, gitLines, type Repo, splitAtNul, tryGit } from "../../../lib/adapters/git/git.ts";
+import { ifPresent, listDir, removeFile } from "../../../lib/basics/files.ts";
 import { commitsOnlyIn, pastTipsOf } from "../branches.ts";
 import { sha256 } from "../hashes.ts";
 import type { SavedWorktree } from "./saved.ts";
@@ -62,10 +62,28 @@ function textsIn(path: string): string[] {
 
 /** Points the saved worktree's ref at a commit that has its staged files, and has these commits among its ancestors. */
 export function anchor(repo: Repo, { admin, head, ref }: SavedWorktree, commits: string[]): void {
-  // An index with conflicts makes no tree, but then the worktree is saved with all of its files.
-  const tree = tryGit(admin, ["--git-dir=.", "write-tree"]).stdout.trim() || `${head}^{tree}`;
+  const tree = tryGit(admin, ["--git-dir=.", "write-tree"]).stdout.trim() || treeOfEntries(admin) || `${head}^{tree}`;
   const tips = commits.length > 1 ? gitLines(repo, ["merge-base", "--independent", ...commits]) : commits;
   const parents = [...new Set([head, ...tips])].flatMap((commit) => ["-p", commit]);
   const commit = git(repo, ["commit-tree", ...parents, "-m", "Staged files", tree], { settings: IDENTITY });
   git(repo, ["update-ref", ref, commit]);
+}
+
+/**
+ * A tree for an index of which git makes none, because it has conflicts or is locked. A side of a conflict is named
+ * `file~stage`. The result is empty if the index cannot be read.
+ */
+function treeOfEntries(admin: string): string {
+  const listed = tryGit(admin, ["--git-dir=.", "ls-files", "--stage", "-z"]);
+  if (!listed.ok) return "";
+  const entries = splitAtNul(listed.stdout).map((entry) => entry.replace(/^(\d+ \w+) ([1-3])\t(.*)/s, "$1 0\t$3~$2"));
+  const env = { GIT_INDEX_FILE: join(admin, "claude-tmux.index") };
+  const options = { env, settings: { "core.splitIndex": "false" } };
+  const input = entries.map((entry) => `${entry}\0`).join("");
+  try {
+    git(admin, ["--git-dir=.", "update-index", "-z", "--index-info"], { ...options, input });
+    return git(admin, ["--git-dir=.", "write-tree"], options);
+  } finally {
+    removeFile(env.GIT_INDEX_FILE);
+  }
 }
