@@ -73,7 +73,8 @@ export function checkLink(repo: Repo, { path, branch }: Worktree, folder: string
   if (linkedAdminDir(path) === admin) return { admin, isMissing: false };
   if (listDir(path).length) throw brokenLink(path, "no longer leads to this repository");
   const likelyPlaces = [branch ?? basename(path), basename(path)].map((name) => join(folder, name));
-  const moved = likelyPlaces.find((dir) => basename(linkedAdminDir(dir) ?? "") === basename(admin));
+  const renamed = listDir(folder).map((name) => join(folder, name)).find((dir) => linkedAdminDir(dir) === admin);
+  const moved = renamed ?? likelyPlaces.find((dir) => basename(linkedAdminDir(dir) ?? "") === basename(admin));
   if (moved) throw brokenLink(moved, `was moved from ${tilde(path)} without git`);
   return { admin, isMissing: true };
 }
