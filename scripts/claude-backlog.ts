@@ -3,18 +3,21 @@
 /** Chooses, claims, releases and records the items of a backlog, for the /backlog skill. The model does the coding. */
 import { completeProjects } from "../lib/adapters/store/projects.ts";
 import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
-import { UsageError } from "../lib/basics/cli/errors.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { readInput } from "../lib/basics/cli/input.ts";
 import { printText } from "../lib/basics/cli/output.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import type { Subcommand, Subcommands } from "../lib/basics/cli/subcommands.ts";
 import { readConfig } from "../lib/basics/config.ts";
+import { tilde } from "../lib/basics/paths.ts";
 import { pastable } from "../lib/rules/quote.ts";
-import type { GivenBounds } from "./backlog/model.ts";
+import { currentYmlDir, sourceNamedIn } from "./backlog/default-source.ts";
+import type { Backlog, GivenBounds } from "./backlog/model.ts";
 import { nextTick } from "./backlog/next.ts";
-import { backlogName, openBacklog, openBacklogForWork } from "./backlog/open.ts";
+import { backlogName, existingProjectDir, openBacklog, openBacklogForWork } from "./backlog/open.ts";
 import { failAttempt } from "./backlog/outcome.ts";
 import { printTickAsJson, printTickAsText } from "./backlog/print-tick.ts";
+import { readProjectRules } from "./backlog/project-rules.ts";
 import { currentRunner } from "./backlog/runner.ts";
 import { withBacklog } from "./backlog/state.ts";
 import { showAllBacklogs, showOneBacklog } from "./backlog/status.ts";
@@ -29,17 +32,20 @@ import {
   withHeldItem,
 } from "./backlog/steps.ts";
 import { removeUnneededTimer, startKeptRun, stopBacklogRun, tickKeptRuns } from "./backlog/timer.ts";
+import { ymlApproval } from "./backlog/yml-commands.ts";
+import { approveCommands } from "./worktree/approval.ts";
 
 const help = `
-Usage: claude-backlog start <source> [--max-items N] [--until WHEN] [--project P] | stop <source>
-       claude-backlog add <source> <text | -> | status [source] [--json]
-       claude-backlog next <source> [--json] [--max-items N] [--until WHEN] [--project P] [--continue]
+Usage: claude-backlog start [source] [--max-items N] [--until WHEN] [--project P] | stop [source]
+       claude-backlog add <source> <text | -> | status [source] [--json] | approve [project] [--yes]
+       claude-backlog next [source] [--json] [--max-items N] [--until WHEN] [--project P] [--continue]
        claude-backlog stage <source> implement | test | release
-       claude-backlog test | release | done <source>
+       claude-backlog test | release | done [source]
        claude-backlog fail | block <source> <reason | ->
 
 A source is a Markdown checklist, or owner/repo for its issues with the label "backlog". In Claude, "/backlog
 <source>" works through it. "start" does that too, and keeps it going through crashes and reboots, from a timer.
+The default source is the one that the project's .backlog.yml names; "approve" lets that file's commands run.
 
 The steps, for the skill and for your own scripts:
   next      claim an item and print it, or print the item that you hold, at the stage that it has reached
@@ -56,6 +62,7 @@ The steps, for the skill and for your own scripts:
   --continue      if the run has ended, do not begin another
   --runner NAME   who is asking (default: this conversation, or "shell")
   --item ID       act on that item, whoever holds it
+  --yes           for "approve": do not ask
   --manager M     for "start": launchd, systemd or cron; also --no-linger
 
 Examples:
@@ -73,13 +80,14 @@ const flags = {
   item: "string",
   manager: "string",
   "no-linger": "boolean",
+  yes: "boolean",
 } as const;
 
 type Flags = typeof flags;
 type Args = CommandArguments<Flags>;
 
 const MAX_TEXT_BYTES = 60_000;
-const TAKES_SOURCE = { minWords: 1, needs: "a source: a Markdown file, or owner/repo" };
+const TAKES_SOURCE = { maxWords: 1 };
 
 const subcommands: Subcommands<Flags> = {
   start: {
@@ -91,6 +99,7 @@ const subcommands: Subcommands<Flags> = {
   stop: { ...TAKES_SOURCE, run: stop },
   add: { ...takesSourceAnd("the item's text"), run: add },
   status: { maxWords: 1, flags: ["json"], run: status },
+  approve: { maxWords: 1, flags: ["yes"], complete: completeProjects, run: approve },
   next: {
     ...TAKES_SOURCE,
     flags: ["json", "max-items", "until", "project", "continue", "runner"],
@@ -107,28 +116,39 @@ const subcommands: Subcommands<Flags> = {
 };
 
 async function start({ words: [source], flags }: Args): Promise<number> {
-  const backlog = openBacklogForWork(source, await readConfig(), flags.project);
+  const backlog = await openGivenOrDefault(source, flags.project);
   return await startKeptRun(backlog, boundsIn(flags), { manager: flags.manager, noLinger: flags["no-linger"] });
 }
 
 async function stop({ words: [source] }: Args): Promise<void> {
-  await stopBacklogRun(backlogName(source));
+  await stopBacklogRun(backlogName(source ?? await sourceNamedIn(currentYmlDir())));
 }
 
 async function add({ words: [source, ...words] }: Args): Promise<void> {
   const text = await readTextArgument(words);
-  const backlog = openBacklog(source, await readConfig());
+  const backlog = await openBacklog(source, await readConfig());
   printText(await withBacklog(backlog.name, () => backlog.source.add(text)));
 }
 
 async function status({ words: [source], flags }: Args): Promise<number> {
   const config = await readConfig();
   if (!source) return await showAllBacklogs(config, flags);
-  return await showOneBacklog(openBacklog(source, config), flags);
+  return await showOneBacklog(await openBacklog(source, config), flags);
+}
+
+async function approve({ words: [project], flags }: Args): Promise<void> {
+  const config = await readConfig();
+  const dir = project === undefined ? currentYmlDir() : existingProjectDir(project, config);
+  const { yml } = await readProjectRules(dir, config);
+  const approval = ymlApproval({ dir, yml });
+  if (!approval) return warn(`${tilde(dir)} has no commands to approve`);
+  if (yml.deploy) warn('"deploy" runs in a scratch checkout; $BACKLOG_PROJECT_DIR is the folder of the project');
+  if (!approveCommands(approval, flags)) throw new Error('Nothing was approved (without a terminal, add "--yes")');
+  warn("Approved, for as long as they stay the same");
 }
 
 async function next({ words: [source], flags }: Args): Promise<void> {
-  const backlog = openBacklogForWork(source, await readConfig(), flags.project);
+  const backlog = await openGivenOrDefault(source, flags.project);
   const runner = currentRunner(flags.runner);
   const result = await nextTick(backlog, { runner, given: boundsIn(flags), continues: flags.continue });
   if (flags.json) printTickAsJson(backlog, result);
@@ -138,13 +158,21 @@ async function next({ words: [source], flags }: Args): Promise<void> {
 
 async function runStep(step: ItemStep, { words: [source, ...words], flags }: Args): Promise<void> {
   const text = words.length ? await readTextArgument(words) : "";
-  const backlog = openBacklogForWork(source, await readConfig());
+  const list = await openGivenOrDefault(source);
   const selector = { runner: currentRunner(flags.runner), id: flags.item };
-  printText(await withHeldItem(backlog, selector, (claim) => step(backlog, claim, text)));
+  printText(await withHeldItem(list, selector, (backlog, claim) => step(backlog, claim, text)));
 }
 
 async function tick(): Promise<number> {
   return await tickKeptRuns(await readConfig());
+}
+
+/** With no source, the project's `.backlog.yml` names the backlog, and the work is done in that project. */
+async function openGivenOrDefault(source: string | undefined, project?: string): Promise<Backlog> {
+  const config = await readConfig();
+  if (source !== undefined) return await openBacklogForWork(source, config, project);
+  const dir = project === undefined ? currentYmlDir() : existingProjectDir(project, config);
+  return await openBacklogForWork(await sourceNamedIn(dir), config, dir);
 }
 
 function takesSourceAnd(text: string): Pick<Subcommand<Flags>, "minWords" | "maxWords" | "needs"> {

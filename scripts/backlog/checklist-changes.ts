@@ -7,8 +7,10 @@ const MAX_REASON_CHARS = 300;
 const MAX_BULLET_CHARS = 12;
 
 /** The list with that item ticked or, given a reason, parked with that reason. */
-export function withMark(source: string, { box, lineEnd }: ChecklistEntry, reason?: string): string {
-  const mark = reason === undefined ? "x" : "-";
+export function withMark(source: string, { box, lineEnd, awaits }: ChecklistEntry, reason?: string): string {
+  // The tool that wrote "[~]" marks a failure with "[!]".
+  const blockedMark = awaits ? "!" : "-";
+  const mark = reason === undefined ? "x" : blockedMark;
   const title = source.slice(source.indexOf("]", box) + 1, lineEnd).replace(BLOCKED_NOTE, "");
   const note = reason === undefined ? "" : blockedNote(reason);
   return `${source.slice(0, box)}[${mark}]${title}${note}${source.slice(lineEnd)}`;
@@ -35,6 +37,6 @@ function nextBullet(source: string): string {
   const last = parseChecklist(source).at(-1);
   if (!last) return "-";
   const beforeBox = source.slice(Math.max(0, last.box - MAX_BULLET_CHARS), last.box);
-  const [, bullet = "-", number, delimiter] = beforeBox.match(/([-*+]|(\d+)([.)]))\s*$/) ?? [];
+  const [, bullet = "-", number, delimiter] = beforeBox.match(/([-*+]|(\d+)([.)]))[^\S\r\n]*$/) ?? [];
   return number ? `${Number(number) + 1}${delimiter}` : bullet;
 }

@@ -35,7 +35,12 @@ export async function chooseItem(backlog: Backlog, runner: Runner): Promise<Item
   if (fresh) return { kind: "claimed", claim: fresh };
 
   if (claims.length) return { kind: "held-by-others", claims };
-  return { kind: "none", reason: bound ?? "no item is open" };
+  return { kind: "none", reason: bound ?? describeEnd(backlog) };
+}
+
+function describeEnd({ source }: Backlog): string {
+  const passedOver = source.passedOver?.();
+  return passedOver ? `no item is open; ${passedOver}` : "no item is open";
 }
 
 async function adoptAbandoned({ name }: Backlog, claims: Claim[], runner: Runner): Promise<Claim | undefined> {
@@ -67,7 +72,7 @@ function newClaim(item: Item, runner: Runner): Claim {
   return { version: 1, id, item, runner, stage: "claim", attempt: 1, since: now, ticks: 0, seenAt: now };
 }
 
-/** Takes a claim from "claim" to "implement". If its item is no longer free, it removes the claim and returns false. */
+/** Takes a claim from "claim" to its first stage. If its item is no longer free, it removes the claim and returns false. */
 export function completeClaim(backlog: Backlog, claim: Claim): boolean {
   const { name, source } = backlog;
   if (!source.take(claim)) {
@@ -75,7 +80,7 @@ export function completeClaim(backlog: Backlog, claim: Claim): boolean {
     return false;
   }
   countTowardsMaxItems(backlog, requireRun(name), claim);
-  moveToStage(name, claim, "implement", { note: earlierBlock(backlog, claim.item) });
+  moveToStage(name, claim, claim.item.awaits ? "review" : "implement", { note: earlierBlock(backlog, claim.item) });
   return true;
 }
 

@@ -7,17 +7,17 @@ import { readText, writeAtomic } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { textToAppend, withMark } from "./checklist-changes.ts";
-import { type ChecklistEntry, itemKey, parseChecklist } from "./checklist.ts";
+import { type Checklist, type ChecklistEntry, itemKey, parseChecklist, scanChecklist } from "./checklist.ts";
 import { editedInto } from "./edited-item.ts";
 import type { Claim, Counts, Item, ItemOutcome, ItemSource } from "./model.ts";
 import { claimPath, readBacklogState, saveClaim, writeRun } from "./state.ts";
+import { describeTaskLike, taskLikeLines } from "./task-like.ts";
 
 const MAX_LIST_BYTES = 10e6;
 const ANY_BULLET = /^\s*([-*+]|\d+[.)]) /m;
 
-interface ParsedList {
+interface ParsedList extends Checklist {
   text: string;
-  entries: ChecklistEntry[];
 }
 
 /** The source for the checklist at that path. */
@@ -29,6 +29,7 @@ export function fileSource(path: string): ItemSource {
     mark: (claim, outcome) => markItem(path, claim, outcome),
     add: (text) => addItem(path, text),
     count: () => countItems(path),
+    passedOver: () => describePassedOver(path),
   };
 }
 
@@ -44,9 +45,15 @@ function* unclaimedItems(path: string, claims: Claim[]): Generator<Item> {
     throw new Error(`${tilde(path)} has a list but no items: each needs a box, as in "- [ ] Fix the login"`);
   }
   const claimed = claims.flatMap((claim) => findClaimed(path, claim, entries) ?? []);
-  for (const entry of entries) {
-    if (entry.state === "open" && !claimed.some((other) => isSameItem(other, entry))) yield asItem(entry);
+  const open = entries.filter(({ state }) => state === "open");
+  for (const entry of [...open.filter(({ awaits }) => awaits), ...open.filter(({ awaits }) => !awaits)]) {
+    if (!claimed.some((other) => isSameItem(other, entry))) yield asItem(entry);
   }
+}
+
+function describePassedOver(path: string): string | undefined {
+  const list = readList(path);
+  return describeTaskLike(taskLikeLines(list, list.text));
 }
 
 function takeItem(path: string, claim: Claim): boolean {
@@ -139,7 +146,7 @@ function readList(path: string): ParsedList {
   if (text.includes("\0")) throw new Error(`Cannot read ${tilde(path)}: it is not UTF-8 text (save it as UTF-8)`);
   if (lastParsed?.text === text) return lastParsed;
   try {
-    lastParsed = { text, entries: parseChecklist(text) };
+    lastParsed = { text, ...scanChecklist(text) };
     return lastParsed;
   } catch (error) {
     throw new Error(`Cannot read ${tilde(path)}: ${messageOf(error)}`);
@@ -165,6 +172,6 @@ function isSameItem(a: Item, b: Item): boolean {
   return a.text === b.text && a.section === b.section;
 }
 
-function asItem({ title, text, section }: ChecklistEntry): Item {
-  return { title: title || text.trim().split("\n")[0], text, section };
+function asItem({ title, text, section, awaits }: ChecklistEntry): Item {
+  return { title: title || text.trim().split("\n")[0], text, section, awaits };
 }

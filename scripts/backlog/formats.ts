@@ -20,6 +20,7 @@ import {
   type ItemOutcome,
   type KeptRun,
   type LoggedOutcome,
+  type PullRequestName,
   type PullRequestRecord,
   type ReleaseTarget,
   type Run,
@@ -40,7 +41,13 @@ const isRun = objectWith<Run>({
   kept: optional(objectWith<KeptRun>({ project: isText, process: optionalProcess, error: optionalText })),
 });
 
-const isItem = objectWith<Item>({ title: isText, text: isText, section: optionalText, number: optional(isNumber) });
+const isItem = objectWith<Item>({
+  title: isText,
+  text: isText,
+  section: optionalText,
+  number: optional(isNumber),
+  awaits: optional(objectWith<PullRequestName>({ repo: isText, number: isNumber })),
+});
 
 const isRunner = objectWith<Runner>({
   name: isText,
@@ -89,6 +96,7 @@ export const CLAIM_FORMAT: Format<Claim> = {
     ticks: isNumber,
     seenAt: isNumber,
     note: optionalText,
+    project: optionalText,
     workspace: optional(isWorkspace),
     pushed: optionalText,
     landed: optionalText,

@@ -1,6 +1,6 @@
 /** A backlog in a repository's issues. Claims and outcomes are comments, which labels make visible in a list. */
+import { isInsider } from "../../lib/adapters/gh.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
-import type { BacklogSettings } from "../../lib/basics/config.ts";
 import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import { mask } from "../../lib/rules/mask.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
@@ -20,8 +20,9 @@ import {
   removeIssueLabel,
   viewIssue,
 } from "./gh-issues.ts";
-import { isInsider } from "../../lib/adapters/gh.ts";
-import type { Claim, Counts, Item, ItemOutcome, ItemSource } from "./model.ts";
+import type { Claim, Counts, Item, ItemOutcome, ItemSource, ProjectRules } from "./model.ts";
+import { priorityRank } from "./priority.ts";
+import { findClosingPullRequest } from "./pull-request.ts";
 
 /** Claims this close together are rivals. An older claim that left no label belongs to a runner that died. */
 const RIVALRY_MS = 10 * MINUTE_MS;
@@ -30,10 +31,10 @@ const MAX_TITLE_CHARS = 250;
 const MAX_DETAIL_CHARS = 500;
 const OUTCOME_HEADINGS = { done: "Done", blocked: "Blocked", dropped: "Dropped" };
 
-/** The word or digit in "P1", "prio-1", "priority: high" or "high priority". */
-const PRIORITY_LABEL = /^(?:p(?=\d)|prio(?:rity)?\W*p?)?(\w+)(?:\W+priority)?$/;
-const PRIORITY_WORDS = [["critical", "urgent"], ["high"], ["medium", "normal"], ["low"]];
-const LAST_RANK = 10;
+/** claude-tmux-multisession puts one of these on an issue whose pull request is open, in place of the backlog's label. */
+const AWAITING_LABELS = ["pr-review-pending", "pr-pending"];
+/** With one of these, an issue is not in that tool's queue. */
+const HELD_LABELS = ["in-progress", "failed", ...AWAITING_LABELS];
 
 /** A repository, and the labels of its backlog. */
 interface Tracker {
@@ -42,6 +43,7 @@ interface Tracker {
   workingLabel: string;
   blockedLabel: string;
   anyAuthor: boolean;
+  priority?: string[];
 }
 
 /** What the first line of one of our comments says. */
@@ -52,8 +54,12 @@ interface Marker {
 }
 
 /** The source for the labelled issues of owner/repo. */
-export function issueSource(repo: string, { label, anyAuthor }: BacklogSettings): ItemSource {
-  const tracker = { repo, label, workingLabel: `${label}:working`, blockedLabel: `${label}:blocked`, anyAuthor };
+export function issueSource(
+  repo: string,
+  { settings: { label, anyAuthor }, yml: { priority } }: ProjectRules,
+): ItemSource {
+  const ourLabels = { workingLabel: `${label}:working`, blockedLabel: `${label}:blocked` };
+  const tracker = { repo, label, ...ourLabels, anyAuthor, priority };
   return {
     candidates: (claims) => unclaimedIssues(tracker, claims),
     take: (claim) => takeIssue(tracker, claim),
@@ -64,23 +70,25 @@ export function issueSource(repo: string, { label, anyAuthor }: BacklogSettings)
   };
 }
 
-/** 0 for "P0" or "priority: critical", and so on. An issue with no priority label comes last. */
-export function priorityRank(labels: string[]): number {
-  return Math.min(LAST_RANK, ...labels.map(rankOfLabel));
-}
-
-function rankOfLabel(label: string): number {
-  const word = label.toLowerCase().match(PRIORITY_LABEL)?.[1] ?? "";
-  // A label that is only a digit is more likely an estimate than a priority.
-  if (/^\d$/.test(word)) return /^p/i.test(label) ? Number(word) : LAST_RANK;
-  const rank = PRIORITY_WORDS.findIndex((words) => words.includes(word));
-  return rank < 0 ? LAST_RANK : rank;
-}
-
 function* unclaimedIssues(tracker: Tracker, claims: Claim[]): Generator<Item> {
-  const unclaimed = listIssues(tracker.repo, tracker.label)
-    .filter(({ number }) => !claims.some(({ item }) => item.number === number))
-    .sort(byPriorityThenAge);
+  const isUnclaimed = ({ number }: ListedIssue): boolean => !claims.some(({ item }) => item.number === number);
+  const awaiting = AWAITING_LABELS.flatMap((label) => listIssues(tracker.repo, label));
+  yield* awaitingItems(tracker, awaiting.filter(isUnclaimed));
+  yield* queuedItems(tracker, listIssues(tracker.repo, tracker.label).filter(isUnclaimed));
+}
+
+function* awaitingItems(tracker: Tracker, listed: ListedIssue[]): Generator<Item> {
+  for (const { number } of fromAllowedAuthors(tracker, listed)) {
+    const issue = viewIssue(tracker.repo, number);
+    if (issue.state !== "OPEN" || !isAwaiting(tracker, issue) || hasIssueLabel(issue, tracker.workingLabel)) continue;
+    const awaits = findClosingPullRequest(tracker.repo, number);
+    if (awaits) yield { ...asItem(issue), awaits };
+    else warn(`Passed over #${number}: its label says that it has a pull request, but none closes it`);
+  }
+}
+
+function* queuedItems(tracker: Tracker, listed: ListedIssue[]): Generator<Item> {
+  const unclaimed = listed.toSorted((a, b) => comparePriorityThenAge(tracker, a, b));
   const allowed = fromAllowedAuthors(tracker, unclaimed);
   // The list lags by up to minutes: an issue that it shows as taken may be free, and the other way round.
   const seemFree = allowed.filter((issue) => isFree(tracker, issue));
@@ -88,13 +96,15 @@ function* unclaimedIssues(tracker: Tracker, claims: Claim[]): Generator<Item> {
   for (const { number } of [...seemFree, ...seemTaken]) {
     const issue = viewIssue(tracker.repo, number);
     if (isFree(tracker, issue)) yield asItem(issue);
+    const heldBy = issue.state === "OPEN" ? heldLabelOf(tracker, issue) : undefined;
+    if (heldBy) warn(`Passed over #${number}, which has the label "${heldBy}"`);
   }
   const refused = unclaimed.length - allowed.length;
   if (refused) warn(`Passed over ${counted(refused, "issue")} not opened by a collaborator ("anyAuthor" takes them)`);
 }
 
-function byPriorityThenAge(a: ListedIssue, b: ListedIssue): number {
-  const rank = ({ labels }: ListedIssue): number => priorityRank(labels.map(({ name }) => name));
+function comparePriorityThenAge({ priority }: Tracker, a: ListedIssue, b: ListedIssue): number {
+  const rank = ({ labels }: ListedIssue): number => priorityRank(labels.map(({ name }) => name), priority);
   return rank(a) - rank(b) || a.createdAt.localeCompare(b.createdAt) || a.number - b.number;
 }
 
@@ -109,7 +119,7 @@ function takeIssue(tracker: Tracker, claim: Claim): boolean {
   const { repo, workingLabel, blockedLabel } = tracker;
   const hasOurClaim = (issue: Issue): boolean => markersIn(issue).some(({ claimId }) => claimId === claim.id);
   let issue = viewClaimed(tracker, claim);
-  if (!isOnBacklog(tracker, issue)) return false;
+  if (!isStillWanted(tracker, claim, issue)) return false;
   if (!hasOurClaim(issue)) {
     if (hasIssueLabel(issue, workingLabel)) return false;
     createMissingLabels(repo, [workingLabel, blockedLabel]);
@@ -131,7 +141,7 @@ function winningClaimId(markers: Marker[]): string | undefined {
 
 function rereadIssue(tracker: Tracker, claim: Claim): Item | undefined {
   const issue = viewClaimed(tracker, claim);
-  return isOnBacklog(tracker, issue) ? asItem(issue) : undefined;
+  return isStillWanted(tracker, claim, issue) ? { ...asItem(issue), awaits: claim.item.awaits } : undefined;
 }
 
 function markIssue(tracker: Tracker, claim: Claim, { how, detail }: ItemOutcome): void {
@@ -144,7 +154,10 @@ function markIssue(tracker: Tracker, claim: Claim, { how, detail }: ItemOutcome)
   }
   if (how === "done" && issue.state === "OPEN") closeIssue(repo, issue.number);
   if (how === "blocked") addIssueLabel(repo, issue.number, blockedLabel);
-  if (hasIssueLabel(issue, workingLabel)) removeIssueLabel(repo, issue.number, workingLabel);
+  const spentLabels = claim.item.awaits ? [...AWAITING_LABELS, workingLabel] : [workingLabel];
+  for (const label of spentLabels) {
+    if (hasIssueLabel(issue, label)) removeIssueLabel(repo, issue.number, label);
+  }
 }
 
 function addIssue({ repo, label }: Tracker, text: string): string {
@@ -158,7 +171,7 @@ function addIssue({ repo, label }: Tracker, text: string): string {
 
 function countIssues(tracker: Tracker): Counts {
   const issues = listIssues(tracker.repo, tracker.label);
-  const open = issues.filter((issue) => isOnBacklog(tracker, issue)).length;
+  const open = issues.filter((issue) => isOnBacklog(tracker, issue) && !heldLabelOf(tracker, issue)).length;
   return { open, done: null, parked: issues.length - open };
 }
 
@@ -171,8 +184,21 @@ function isOnBacklog({ label, blockedLabel }: Tracker, issue: IssueSummary): boo
   return issue.state === "OPEN" && hasIssueLabel(issue, label) && !hasIssueLabel(issue, blockedLabel);
 }
 
+/** The merge of a pull request closes its issue, which then still has to be deployed. */
+function isAwaiting({ blockedLabel }: Tracker, issue: IssueSummary): boolean {
+  return AWAITING_LABELS.some((label) => hasIssueLabel(issue, label)) && !hasIssueLabel(issue, blockedLabel);
+}
+
+function isStillWanted(tracker: Tracker, { item }: Claim, issue: IssueSummary): boolean {
+  return item.awaits ? isAwaiting(tracker, issue) : isOnBacklog(tracker, issue);
+}
+
+function heldLabelOf(tracker: Tracker, issue: IssueSummary): string | undefined {
+  return HELD_LABELS.find((label) => label !== tracker.label.toLowerCase() && hasIssueLabel(issue, label));
+}
+
 function isFree(tracker: Tracker, issue: IssueSummary): boolean {
-  return isOnBacklog(tracker, issue) && !hasIssueLabel(issue, tracker.workingLabel);
+  return isOnBacklog(tracker, issue) && !hasIssueLabel(issue, tracker.workingLabel) && !heldLabelOf(tracker, issue);
 }
 
 function markedComment(kind: "claim" | "outcome", { id }: Claim, text: string): string {

@@ -11,6 +11,14 @@ export interface Item {
   section?: string;
   /** On GitHub, the issue's number. */
   number?: number;
+  /** The pull request that claude-tmux-multisession has opened for the item. Such an item is not implemented again. */
+  awaits?: PullRequestName;
+}
+
+/** A pull request of owner/repo. */
+export interface PullRequestName {
+  repo: string;
+  number: number;
 }
 
 /** Who works on an item: a conversation, or whoever passes that name to `--runner`. */
@@ -77,6 +85,8 @@ export interface Claim {
   seenAt: number;
   /** Why the last attempt failed. */
   note?: string;
+  /** The directory of the item's project. It is chosen together with the workspace. */
+  project?: string;
   workspace?: Workspace;
   /** The commit that was tested and pushed: the item's own, or a merge of that with the remote's. */
   pushed?: string;
@@ -151,7 +161,7 @@ export interface BacklogState {
 
 /** What `next` tells a runner to do, and in how many seconds to ask again. */
 export type Tick =
-  | { state: "work"; claim: Claim; wakeSeconds: number; reason?: undefined }
+  | { state: "work"; claim: Claim; attempts: number; wakeSeconds: number; reason?: undefined }
   | { state: "wait"; claim?: Claim; wakeSeconds: number; reason: string }
   | { state: "finished"; claim?: undefined; wakeSeconds: null; reason: string };
 
@@ -175,16 +185,39 @@ export interface ItemSource {
   /** Adds an item, and returns a line for the user. */
   add(text: string): string;
   count(): Counts;
+  /** A sentence about what looks like work and is not an item, if there is any. */
+  passedOver?(): string | undefined;
+}
+
+/** What a project's `.backlog.yml` says. */
+export interface BacklogYml {
+  repo?: string;
+  file?: string;
+  deploy?: string;
+  notify?: string;
+  label?: string;
+  /** Labels, the most urgent first. */
+  priority?: string[];
+  requiresPullRequest?: boolean;
+  pollSeconds?: number;
+  reviewTimeoutSeconds?: number;
+  /** The keys that have no effect here, as the file writes them. */
+  ignored: string[];
+}
+
+/** The settings in force for one project, and what its `.backlog.yml` adds to them. */
+export interface ProjectRules {
+  settings: BacklogSettings;
+  yml: BacklogYml;
 }
 
 /** A source, with the project that it is for and that project's settings. */
-export interface Backlog {
+export interface Backlog extends ProjectRules {
   /** An absolute path, or owner/repo. */
   name: string;
   /** The project's directory; empty if no clone of owner/repo was found. */
   dir: string;
   source: ItemSource;
-  settings: BacklogSettings;
   config: Config;
 }
 

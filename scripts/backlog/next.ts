@@ -3,6 +3,7 @@ import { messageOf } from "../../lib/basics/cli/errors.ts";
 import { HOUR_MS, SECOND_MS } from "../../lib/rules/duration.ts";
 import { counted } from "../../lib/rules/text.ts";
 import { chooseItem, completeClaim } from "./choose.ts";
+import { backlogForClaim } from "./item-project.ts";
 import { type Backlog, type Claim, hasLanded, pullRequestOf, type Run, type Runner, type Tick } from "./model.ts";
 import { concludeItem, failAttempt, recordOutcome } from "./outcome.ts";
 import { reportBacklogNews } from "./report.ts";
@@ -79,17 +80,22 @@ async function findTick(backlog: Backlog, runner: Runner): Promise<Tick> {
 }
 
 /** Does the steps of a claim that need no model. `undefined` means that the item has ended. */
-async function advance(backlog: Backlog, id: string, runner: Runner): Promise<Tick | undefined> {
-  const claim = await refreshClaim(backlog, id, runner);
+async function advance(list: Backlog, id: string, runner: Runner): Promise<Tick | undefined> {
+  const claim = await refreshClaim(list, id, runner);
   if (!claim) return undefined;
-  await prepareWorkspace(backlog, claim);
+  const backlog = await backlogForClaim(list, claim);
   if (claim.stage === "review") {
+    if (!claim.item.awaits) await prepareWorkspace(backlog, claim);
     const review = await followPullRequest(backlog, claim);
-    if (review === "pending") return waitForReview(claim);
-  } else if (isStuck(claim)) {
+    if (review === "pending") return waitForReview(backlog, claim);
+    if (claim.outcome) return undefined;
+  }
+  await prepareWorkspace(backlog, claim);
+  if (isStuck(claim)) {
     await failAttempt(backlog, claim, `it has been at "${claim.stage}" for ${counted(claim.ticks, "tick")}`);
   }
-  return claim.outcome ? undefined : { state: "work", claim, wakeSeconds: WORK_WAKE_SECONDS };
+  if (claim.outcome) return undefined;
+  return { state: "work", claim, attempts: backlog.settings.attempts, wakeSeconds: WORK_WAKE_SECONDS };
 }
 
 /** Finishes what a killed call left half done, rereads the item and counts the tick. `undefined` if the item has ended. */
@@ -98,7 +104,7 @@ async function refreshClaim(backlog: Backlog, id: string, runner: Runner): Promi
   const claim = readClaim(name, id);
   if (!claim) return undefined;
   if (claim.outcome) {
-    await recordOutcome(backlog, claim, claim.outcome);
+    await recordOutcome(await backlogForEnding(backlog, claim), claim, claim.outcome);
     return undefined;
   }
   if (claim.stage === "claim") {
@@ -107,12 +113,20 @@ async function refreshClaim(backlog: Backlog, id: string, runner: Runner): Promi
   }
   // Work that has been pushed is seen through, even if its item has left the list.
   const item = claim.pushed || hasLanded(claim) ? claim.item : source.reread(claim);
-  if (!item) {
-    await concludeItem(backlog, claim, { how: "dropped", detail: "it was taken off the list" });
+  if (!item || item.awaits?.number !== claim.item.awaits?.number) {
+    await concludeItem(await backlogForEnding(backlog, claim), claim, {
+      how: "dropped",
+      detail: "it was taken off the list",
+    });
     return undefined;
   }
   saveClaim(name, claim, { item, runner, seenAt: Date.now(), ticks: claim.ticks + 1 });
   return claim;
+}
+
+/** An item that never had a workspace ends without a look at its project, which may be what it is stuck on. */
+async function backlogForEnding(list: Backlog, claim: Claim): Promise<Backlog> {
+  return claim.workspace ? await backlogForClaim(list, claim) : list;
 }
 
 function isStuck({ ticks, since }: Claim): boolean {
@@ -138,9 +152,9 @@ function waitForStep(claim: Claim): Tick {
   return { state: "wait", claim, wakeSeconds: BUSY_WAKE_SECONDS, reason: "a step of it is still running" };
 }
 
-function waitForReview(claim: Claim): Tick {
+function waitForReview(backlog: Backlog, claim: Claim): Tick {
   const reason = `its pull request is open: ${pullRequestOf(claim).url}`;
-  return { state: "wait", claim, wakeSeconds: reviewWakeSeconds(claim), reason };
+  return { state: "wait", claim, wakeSeconds: reviewWakeSeconds(backlog, claim), reason };
 }
 
 function secondsFromNow(seconds: number): number {

@@ -5,12 +5,13 @@ import process from "node:process";
 import { commitOf, openRepo, tryGit } from "../../lib/adapters/git/git.ts";
 import { findProject, noSuchProject } from "../../lib/adapters/store/projects.ts";
 import { UsageError } from "../../lib/basics/cli/errors.ts";
-import type { BacklogSettings, Config } from "../../lib/basics/config.ts";
+import type { Config } from "../../lib/basics/config.ts";
 import { ifPresent, realPath } from "../../lib/basics/files.ts";
 import { expandHome, tilde } from "../../lib/basics/paths.ts";
 import { fileSource, noSuchChecklist } from "./file-source.ts";
 import { issueSource } from "./issue-source.ts";
 import { type Backlog, isFileBacklog } from "./model.ts";
+import { readProjectRules } from "./project-rules.ts";
 import { readBacklogState } from "./state.ts";
 
 const GITHUB_REPO = /^(?:https:\/\/github\.com\/)?(\w[\w-]*\/[\w.-]+?)(?:\.git|\/)?$/;
@@ -19,24 +20,29 @@ const LIST_EXTENSION = /\.(md|markdown|txt)$/i;
 const REMOTE_URL = /^remote\.(.*)\.url .*[:/]([^/\n]+\/[^/\n]+?)(?:\.git)?\/?$/gm;
 
 /** The backlog that `word` names. `project` says where the work is done, in place of what is found or remembered. */
-export function openBacklog(word: string, config: Config, project?: string): Backlog {
+export async function openBacklog(word: string, config: Config, project?: string): Promise<Backlog> {
   const name = backlogName(word);
   const givenDir = project === undefined ? undefined : existingProjectDir(project, config);
   const storedDir = rememberedDir(name);
   const dir = givenDir ?? storedDir ?? findDir(name, word, config);
-  const settings = settingsFor(dir, config);
-  const source = isFileBacklog(name) ? fileSource(name) : issueSource(name, settings);
-  return { name, dir, settings, config, source };
+  const rules = await readProjectRules(dir, config);
+  const source = isFileBacklog(name) ? fileSource(name) : issueSource(name, rules);
+  return { name, dir, ...rules, config, source };
 }
 
 /** The same as `openBacklog`, but it throws unless there is a list, and somewhere to work on it. */
-export function openBacklogForWork(word: string, config: Config, project?: string): Backlog {
-  const backlog = openBacklog(word, config, project);
+export async function openBacklogForWork(word: string, config: Config, project?: string): Promise<Backlog> {
+  const backlog = await openBacklog(word, config, project);
   const { name, dir } = backlog;
   if (isFileBacklog(name) && !existsSync(name)) throw noSuchChecklist(name);
   if (!dir) throw new Error(`Cannot find a clone of ${name} (run this inside one, or give --project)`);
-  if (!commitOf(dir, "HEAD") && checkoutAt(dir)) throw new Error(`${tilde(dir)} has no commit yet (make a first one)`);
+  requireFirstCommit(dir);
   return backlog;
+}
+
+/** Throws for a repository that has no commit to begin from. */
+export function requireFirstCommit(dir: string): void {
+  if (!commitOf(dir, "HEAD") && checkoutAt(dir)) throw new Error(`${tilde(dir)} has no commit yet (make a first one)`);
 }
 
 /** The name under which a backlog is stored: a file's real path, or owner/repo in lower case. */
@@ -60,7 +66,8 @@ export function remoteFor(dir: string, repo: string): string | undefined {
   return undefined;
 }
 
-function existingProjectDir(word: string, config: Config): string {
+/** The directory of the project that the user has named. */
+export function existingProjectDir(word: string, config: Config): string {
   const project = findProject(word, config);
   if (!project.exists) throw noSuchProject(word, project, config);
   return project.dir;
@@ -97,13 +104,7 @@ function findClone(repo: string, word: string, config: Config): string {
   return "";
 }
 
-function settingsFor(dir: string, config: Config): BacklogSettings {
-  for (const [key, { backlog }] of config.projects) {
-    if (backlog && findProject(key, config).dir === dir) return { ...config.backlog, ...backlog };
-  }
-  return config.backlog;
-}
-
-function checkoutAt(dir: string): string | undefined {
+/** The top of the checkout that the directory is in. */
+export function checkoutAt(dir: string): string | undefined {
   return tryGit(dir, ["rev-parse", "--show-toplevel"]).stdout.replace(/\n$/, "") || undefined;
 }

@@ -27,7 +27,8 @@ function printQuoted(key: string, text: string): void {
   printText(`${key}:\n${pastable(text).replace(/^/gm, "| ")}`);
 }
 
-function fieldsOf(backlog: Backlog, { state, claim, reason, wakeSeconds }: Tick) {
+function fieldsOf(backlog: Backlog, tick: Tick) {
+  const { state, claim, reason, wakeSeconds } = tick;
   const workspace = state === "work" ? claim.workspace : undefined;
   const progress = workspace ? progressOf(backlog, workspace) : { commits: [], uncommitted: [] };
   return {
@@ -38,7 +39,7 @@ function fieldsOf(backlog: Backlog, { state, claim, reason, wakeSeconds }: Tick)
     id: claim?.id ?? null,
     stage: claim?.stage ?? null,
     attempt: claim?.attempt ?? null,
-    attempts: backlog.settings.attempts,
+    attempts: state === "work" ? tick.attempts : backlog.settings.attempts,
     dir: workspace?.dir ?? null,
     branch: workspace?.branch ?? null,
     worktree: workspace?.worktree ?? null,

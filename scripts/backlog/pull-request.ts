@@ -1,6 +1,6 @@
 /** The requests that find, open, view and merge an item's pull request, and the shapes of their answers. */
-import { gh, ghNullable, ghObject } from "../../lib/adapters/gh.ts";
-import { arrayOf, isText, objectWith, optional } from "../../lib/rules/shapes.ts";
+import { gh, ghList, ghNullable, ghObject } from "../../lib/adapters/gh.ts";
+import { arrayOf, isBoolean, isNumber, isText, objectWith, optional } from "../../lib/rules/shapes.ts";
 import {
   createPullRequest,
   findPullRequestFor,
@@ -12,6 +12,7 @@ import {
   type Backlog,
   type Claim,
   isFileBacklog,
+  type PullRequestName,
   pullRequestOf,
   type PullRequestRecord,
   type ReleaseTarget,
@@ -38,15 +39,25 @@ interface Review {
 }
 
 /** A check run has a name and a conclusion. A commit status has a context and a state. */
-interface Check {
+export interface Check {
   name?: string | null;
+  workflowName?: string | null;
+  startedAt?: string | null;
   conclusion?: string | null;
   context?: string | null;
   state?: string | null;
 }
 
 const maybeText = optional(ghNullable(isText));
-const isCheck = objectWith<Check>({ name: maybeText, conclusion: maybeText, context: maybeText, state: maybeText });
+const isMergeCommit = ghNullable(objectWith<{ oid: string }>({ oid: isText }));
+const isCheck = objectWith<Check>({
+  name: maybeText,
+  workflowName: maybeText,
+  startedAt: maybeText,
+  conclusion: maybeText,
+  context: maybeText,
+  state: maybeText,
+});
 const isReview = objectWith<Review>({
   state: isText,
   body: isText,
@@ -76,12 +87,29 @@ export function viewPullRequest(backlog: Backlog, claim: Claim): PullRequest {
   return ghObject<PullRequest>(["pr", "view", `${pullRequestOf(claim).number}`, repoFlag(backlog, claim)], {
     state: isPullRequestState,
     headRefOid: isText,
-    mergeCommit: ghNullable(objectWith({ oid: isText })),
+    mergeCommit: isMergeCommit,
     mergeStateStatus: isText,
     reviewDecision: ghNullable(isText),
     latestReviews: arrayOf(isReview),
     statusCheckRollup: ghNullable(arrayOf(isCheck)),
   });
+}
+
+/** A pull request that another tool has opened, as it is now. */
+export function viewAwaitedPullRequest(
+  { repo, number }: PullRequestName,
+): Pick<PullRequest, "state" | "mergeCommit"> & { url: string } {
+  const fields = { state: isPullRequestState, url: isText, mergeCommit: isMergeCommit };
+  return ghObject(["pr", "view", `${number}`, `--repo=${repo}`], fields);
+}
+
+/** The newest pull request from the repository's own branches whose body closes that issue. */
+export function findClosingPullRequest(repo: string, issue: number): PullRequestName | undefined {
+  const fields = { number: isNumber, body: isText, isCrossRepository: isBoolean };
+  const listed = ghList(["pr", "list", `--repo=${repo}`, `--search=${issue} in:body`, "--state=all"], fields);
+  const closes = new RegExp(`\\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +(${repo})?#${issue}\\b`, "i");
+  const closing = listed.filter(({ body, isCrossRepository }) => !isCrossRepository && closes.test(body));
+  return closing.length ? { repo, number: Math.max(...closing.map(({ number }) => number)) } : undefined;
 }
 
 /** Squash-merges the item's pull request. GitHub refuses if its branch has moved from the commit that we know. */

@@ -8,8 +8,17 @@ import { branchAt, commitsOnlyIn, containsCommit, tipOf } from "../worktree/bran
 import { planPush } from "../worktree/landing/for-remote.ts";
 import { type Scratch, withScratch } from "../worktree/landing/scratch.ts";
 import { fetchTip, pushCommit, type RemoteBranch } from "../worktree/remotes.ts";
-import { type Backlog, type Claim, type GitWorkspace, hasLanded, isGitWorkspace, workspaceOf } from "./model.ts";
+import {
+  type Backlog,
+  type Claim,
+  type GitWorkspace,
+  hasLanded,
+  isGitWorkspace,
+  pullRequestOf,
+  workspaceOf,
+} from "./model.ts";
 import { itemHead, uncommittedFiles } from "./progress.ts";
+import { repoRequiresPullRequest } from "./project-rules.ts";
 import { findPullRequest, openPullRequest } from "./pull-request.ts";
 import { moveToStage, saveClaim } from "./state.ts";
 import { runItemCommand } from "./test-and-deploy.ts";
@@ -45,7 +54,8 @@ export async function releaseItem(backlog: Backlog, claim: Claim, { mayPush }: {
     await withScratch(openRepo(workspace.dir), workspace.dir, async (scratch) => {
       const release = { backlog, claim, workspace, scratch, head, mayPush };
       if (mustLand) await land(release);
-      if (claim.stage === "deploy") await deploy(release);
+      if (claim.stage !== "deploy") return;
+      await (claim.item.awaits ? deployMainline(release) : deploy(release));
     });
   } finally {
     noteStrangers(backlog, claim, workspace, head);
@@ -125,6 +135,7 @@ async function push(release: Release, base: RemoteBranch, to: RemoteBranch): Pro
       const fix = `merge it by hand in ${tilde(dir)}, then release again`;
       throw new Error(`${to.remote}/${to.branch} has moved on; ${fix}\n${plan.output}`);
     }
+    if (to.branch === base.branch) await refuseIfPullRequestIsRequired(release, plan.tip);
     await testAndNote(release, plan.commit);
     const { ok, stderr } = pushCommit(dir, to, plan);
     if (ok) return;
@@ -146,6 +157,14 @@ function requireConsent({ backlog, claim, mayPush }: Release): void {
   if (!claim.pushed && !backlog.source.reread(claim)) throw new Error("Not releasing it: it is no longer on the list");
 }
 
+/** The rule may have come after the item began, in the settings, in the checkout or on the remote. */
+async function refuseIfPullRequestIsRequired({ backlog, scratch }: Release, remoteTip?: string): Promise<void> {
+  const isRequiredHere = backlog.settings.release === "pull-request" || backlog.yml.requiresPullRequest;
+  const isRequired = isRequiredHere || await repoRequiresPullRequest(scratch.repo, remoteTip);
+  if (!isRequired) return;
+  throw new Error("Not pushing: the project has come to require pull requests (block the item, and open it again)");
+}
+
 async function testAndNote(release: Release, commit: string): Promise<void> {
   await runOnCommit(release, "test", commit);
   saveClaim(release.backlog.name, release.claim, { pushed: commit, landed: release.head });
@@ -162,6 +181,20 @@ async function deploy(release: Release): Promise<void> {
     if (!isSame) await runOnCommit(release, "test", commit);
   }
   if (commit !== start) await runOnCommit(release, "deploy", commit);
+  moveToStage(backlog.name, claim, "record");
+}
+
+/** The pull request that an item came with may have been merged long ago, so its own commit could undo later deploys. */
+async function deployMainline(release: Release): Promise<void> {
+  const { backlog, claim, workspace: { start }, scratch } = release;
+  if (backlog.settings.deploy) {
+    const { url, mergedAs } = pullRequestOf(claim);
+    if (!mergedAs || !containsCommit(scratch.repo, start, mergedAs)) {
+      throw new Error(`Not deploying: the main branch of ${tilde(backlog.dir)} does not have the merge of ${url}`);
+    }
+    await runOnCommit(release, "test", start);
+    await runOnCommit(release, "deploy", start);
+  }
   moveToStage(backlog.name, claim, "record");
 }
 

@@ -12,10 +12,11 @@ import { sendAlert } from "../../lib/workflows/message/send-alert.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
 import type { Backlog } from "./model.ts";
 import { currentRunner } from "./runner.ts";
+import { runNotifyCommand } from "./yml-commands.ts";
 
 const NOTIFY_TIMEOUT_MS = 5000;
 
-/** Notifies the `reportTo` session, and sends an alert. A failure is only a warning, since the work is recorded. */
+/** Notifies the `reportTo` session, sends an alert and runs `notify`. A failure is only a warning: the work is recorded. */
 export async function reportBacklogNews(backlog: Backlog, state: string, line: string): Promise<void> {
   const { name, dir, settings, config } = backlog;
   const project = projectName({ dir }, config);
@@ -27,6 +28,7 @@ export async function reportBacklogNews(backlog: Backlog, state: string, line: s
   } catch (error) {
     warn(`Cannot report it: ${messageOf(error)}`);
   }
+  await runNotifyCommand(backlog, `Backlog [${project}]: ${line}`);
 }
 
 /** Sends nothing if the `reportTo` session is not running, or is the runner itself. */

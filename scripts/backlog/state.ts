@@ -41,6 +41,11 @@ function outcomesFileOf(name: string): string {
   return join(folderOf(name), "outcomes.jsonl");
 }
 
+/** Where the output of a backlog's `notify` command goes. */
+export function notifyLogPath(name: string): string {
+  return join(folderOf(name), "notify.log");
+}
+
 /** The path of one of a claim's files. */
 export function claimPath(name: string, id: string, extension: typeof CLAIM_EXTENSIONS[number]): string {
   return join(folderOf(name), "claims", `${id}.${extension}`);

@@ -8,6 +8,7 @@ import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import {
   type Backlog,
+  type BacklogState,
   type Claim,
   type Counts,
   isFileBacklog,
@@ -52,6 +53,8 @@ export async function showOneBacklog(backlog: Backlog, { json }: { json?: boolea
   const status = statusOf(backlog, counts, claims.values);
   if (json) printJson(status);
   else await printStatus(status);
+  const passedOver = backlog.source.passedOver?.();
+  if (passedOver) warn(`${tilde(backlog.name)}: ${passedOver}`);
   for (const problem of claims.problems) warn(problem);
   return claims.problems.length ? 1 : 0;
 }
@@ -59,10 +62,10 @@ export async function showOneBacklog(backlog: Backlog, { json }: { json?: boolea
 /** Prints every backlog's status, and returns the exit status. One that cannot be read does not hide the others. */
 export async function showAllBacklogs(config: Config, { json }: { json?: boolean }): Promise<number> {
   const problems = backlogProblems();
-  const statuses = readAllBacklogs().values
-    .filter(({ name }) => !isFileBacklog(name) || existsSync(name))
-    .map(({ name }) => openBacklog(name, config))
-    .map((backlog) => statusOf(backlog, tryCount(backlog), readUsableClaims(backlog.name).values));
+  const statuses: BacklogStatus[] = [];
+  for (const stored of readAllBacklogs().values) {
+    if (!isFileBacklog(stored.name) || existsSync(stored.name)) statuses.push(await tryStatus(stored, config));
+  }
   if (json) printJson(statuses);
   else if (!statuses.length && !problems.length) printText("No backlog has been worked on");
   else for (const status of statuses) await printStatus(status);
@@ -70,15 +73,17 @@ export async function showAllBacklogs(config: Config, { json }: { json?: boolean
   return problems.length || statuses.some(({ error }) => error) ? 1 : 0;
 }
 
-function tryCount({ source }: Backlog): CountsOrError {
+async function tryStatus(stored: BacklogState, config: Config): Promise<BacklogStatus> {
+  const claims = readUsableClaims(stored.name).values;
   try {
-    return { ...source.count(), error: null };
+    const backlog = await openBacklog(stored.name, config);
+    return statusOf(backlog, { ...backlog.source.count(), error: null }, claims);
   } catch (error) {
-    return { error: messageOf(error) };
+    return statusOf(stored, { error: messageOf(error) }, claims);
   }
 }
 
-function statusOf({ name, dir }: Backlog, counts: CountsOrError, claims: Claim[]): BacklogStatus {
+function statusOf({ name, dir }: Pick<Backlog, "name" | "dir">, counts: CountsOrError, claims: Claim[]): BacklogStatus {
   return {
     source: name,
     dir,

@@ -2,6 +2,7 @@
 import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { SECOND_MS } from "../../lib/rules/duration.ts";
+import { backlogForClaim } from "./item-project.ts";
 import { type Backlog, type Claim, hasLanded, pullRequestOf, type Runner, type Stage, workspaceOf } from "./model.ts";
 import { concludeItem, recordOutcome } from "./outcome.ts";
 import { progressOf } from "./progress.ts";
@@ -28,11 +29,11 @@ export interface ItemSelector {
 
 /** Runs `work` on the selected item, under its claim's lock, and returns the line that `work` returns. */
 export async function withHeldItem(
-  backlog: Backlog,
+  list: Backlog,
   selector: ItemSelector,
-  work: (claim: Claim) => Promise<string>,
+  work: (backlog: Backlog, claim: Claim) => Promise<string>,
 ): Promise<string> {
-  const { name } = backlog;
+  const { name } = list;
   const claims = readClaims(name);
   const held = claims.find((claim) => selector.id ? claim.id === selector.id : holdsClaim(selector.runner, claim));
   if (!held) throw noItemHeld(name, selector, claims);
@@ -40,9 +41,10 @@ export async function withHeldItem(
     // The step that had the lock before us may have changed the claim.
     const claim = readClaim(name, held.id);
     if (!claim || claim.stage === "claim") throw noItemHeld(name, selector, claims);
+    const backlog = await backlogForClaim(list, claim);
     if (claim.outcome) return await recordOutcome(backlog, claim, claim.outcome);
     saveClaim(name, claim, { seenAt: Date.now() });
-    return await work(claim);
+    return await work(backlog, claim);
   };
   return await withClaim(held, workOnCurrentClaim, { waitMs: STEP_LOCK_WAIT_MS, whenBusy: refuseSecondStep });
 }

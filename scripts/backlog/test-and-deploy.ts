@@ -7,6 +7,7 @@ import { runGuarded } from "../worktree/landing/guarded-command.ts";
 import { portVariables } from "../worktree/ports.ts";
 import { type Backlog, type Claim, workspaceOf } from "./model.ts";
 import { claimPath } from "./state.ts";
+import { inBash, requireApprovedDeploy } from "./yml-commands.ts";
 
 /** Runs that command, if it is set, by default in the item's workspace. If it fails, the error has its last output. */
 export async function runItemCommand(
@@ -15,8 +16,11 @@ export async function runItemCommand(
   which: "test" | "deploy",
   cwd: string = workspaceOf(claim).dir,
 ): Promise<void> {
-  const { [which]: command, timeoutMinutes } = backlog.settings;
-  if (!command) return;
+  const { [which]: written, timeoutMinutes } = backlog.settings;
+  if (!written) return;
+  const isFromYml = which === "deploy" && backlog.yml.deploy !== undefined;
+  if (isFromYml) requireApprovedDeploy(backlog);
+  const command = isFromYml ? inBash(written) : written;
   const env = {
     ...withoutSessionVariables(process.env),
     PATH: searchPath(),

@@ -19,6 +19,7 @@ import {
   withBacklog,
   writeRun,
 } from "./state.ts";
+import { requireApprovedDeploy } from "./yml-commands.ts";
 
 const JOB: Job = {
   name: "claude-backlog",
@@ -47,9 +48,10 @@ export async function startKeptRun(backlog: Backlog, given: GivenBounds, options
 }
 
 /** Each of these throws now, before anything is installed, for what would otherwise fail at every tick. */
-function checkCanStart({ source }: Backlog, given: GivenBounds): void {
+function checkCanStart(backlog: Backlog, given: GivenBounds): void {
   backlogSkillCommand();
-  source.count();
+  backlog.source.count();
+  requireApprovedDeploy(backlog);
   newRun(given, Date.now());
 }
 

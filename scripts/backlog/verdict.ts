@@ -1,7 +1,7 @@
 /** Decides what a pull request's state, reviews and checks mean for its item. */
 import { isInsider } from "../../lib/adapters/gh.ts";
 import type { PullRequestRecord } from "./model.ts";
-import type { PullRequest } from "./pull-request.ts";
+import type { Check, PullRequest } from "./pull-request.ts";
 
 /** "ready" means that the pull request may be merged. "failed" sends the item back for another attempt. */
 export type PullRequestVerdict =
@@ -10,7 +10,7 @@ export type PullRequestVerdict =
   | { kind: "failed"; reason: string; reviewedAt?: string };
 
 const PASSED_RESULTS = ["SUCCESS", "NEUTRAL", "SKIPPED"];
-const FAILED_RESULTS = ["FAILURE", "ERROR", "TIMED_OUT", "CANCELLED", "STARTUP_FAILURE"];
+const FAILED_RESULTS = ["FAILURE", "ERROR", "TIMED_OUT", "CANCELLED", "STARTUP_FAILURE", "ACTION_REQUIRED"];
 const MERGEABLE_STATES = ["CLEAN", "HAS_HOOKS"];
 
 /** The verdict on a pull request whose branch should be at the commit `pushed`. */
@@ -50,11 +50,25 @@ function changeRequests({ latestReviews }: PullRequest): PullRequest["latestRevi
   return latestReviews.filter((review) => review.state === "CHANGES_REQUESTED" && isInsider(review));
 }
 
+/** GitHub lists every run of a check on a commit. As in "gh pr checks", only the latest run counts. */
 function checksOf({ statusCheckRollup }: PullRequest): { name: string; result: string }[] {
-  return (statusCheckRollup ?? []).map(({ name, context, conclusion, state }) => ({
+  const runs = statusCheckRollup ?? [];
+  const latest = runs.filter((run) => !runs.some((other) => isSameCheck(run, other) && startOf(other) > startOf(run)));
+  return latest.map(({ name, context, conclusion, state }) => ({
     name: name ?? context ?? "",
     result: conclusion ?? state ?? "",
   }));
+}
+
+function isSameCheck(a: Check, b: Check): boolean {
+  return a.name === b.name && a.workflowName === b.workflowName && a.context === b.context;
+}
+
+/** gh gives a run that has not started the year 1. If that run is still queued, it is the latest. */
+function startOf({ startedAt, conclusion, state }: Check): number {
+  const time = Date.parse(startedAt ?? "");
+  if (time > 0) return time;
+  return conclusion || state ? 0 : Infinity;
 }
 
 function isReadyToMerge(pull: PullRequest): boolean {

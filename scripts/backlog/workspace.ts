@@ -9,10 +9,13 @@ import { branchAt, containsCommit, defaultBranch, tipOf } from "../worktree/bran
 import { createWorktree } from "../worktree/create.ts";
 import { fastForwardCheckout } from "../worktree/landing/local-branch.ts";
 import { fetchTip, NETWORK_TIMEOUT_MS } from "../worktree/remotes.ts";
-import { type Backlog, type Claim, isFileBacklog, type ReleaseTarget, workspaceOf } from "./model.ts";
+import { describeUnknownTag } from "./item-project.ts";
+import { type Backlog, type Claim, hasLanded, isFileBacklog, type ReleaseTarget, workspaceOf } from "./model.ts";
 import { remoteFor } from "./open.ts";
 import { uncommittedFiles } from "./progress.ts";
+import { repoRequiresPullRequest } from "./project-rules.ts";
 import { BACKLOG_LOCK_WAIT_MS, readAllClaims, saveClaim } from "./state.ts";
+import { requireApprovedDeploy } from "./yml-commands.ts";
 
 const MAX_SLUG_WORDS = 5;
 const MAX_SLUG_CHARS = 40;
@@ -28,6 +31,11 @@ interface Mainline {
 /** Chooses the item's workspace, and makes it or finishes making it. */
 export async function prepareWorkspace(backlog: Backlog, claim: Claim): Promise<void> {
   const { name, dir, config } = backlog;
+  const { awaits } = claim.item;
+  if (awaits && !hasLanded(claim)) {
+    throw new Error(`It waits for ${awaits.repo}#${awaits.number} ("next" follows that)`);
+  }
+  requireApprovedDeploy(backlog);
   if (!claim.workspace) await chooseWorkspace(backlog, claim);
   const workspace = workspaceOf(claim);
   if (!workspace.worktree || !workspace.branch || existsSync(workspace.dir)) return;
@@ -39,15 +47,20 @@ export async function prepareWorkspace(backlog: Backlog, claim: Claim): Promise<
 async function chooseWorkspace(backlog: Backlog, claim: Claim): Promise<void> {
   const { name, dir } = backlog;
   const head = commitOf(dir, "HEAD");
-  if (!head) return saveClaim(name, claim, { workspace: { dir } });
-  const mainline = findMainline(backlog, head);
+  const unknownTag = describeUnknownTag(backlog, claim.item);
+  if (unknownTag) warn(unknownTag);
+  const chosen = { project: dir, note: claim.note ?? unknownTag };
+  if (!head) return saveClaim(name, claim, { ...chosen, workspace: { dir } });
+  const mainline = await findMainline(backlog, head);
   const { start, target } = mainline;
   const otherTips = target &&
     gitLines(dir, ["for-each-ref", "--format=%(objectname)", `--no-merged=${start}`, "refs/heads"]);
   await withLock(`checkout-${shortHash(dir)}`, async () => {
     const worktree = whyWorktree(backlog, mainline) ?? await catchUp(dir, mainline);
     const branch = worktree ? branchFor(claim) : mainline.branch;
-    saveClaim(name, claim, { workspace: { dir: worktree ? "" : dir, branch, start, otherTips, worktree, target } });
+    const workspace = { dir: worktree ? "" : dir, branch, start, otherTips, worktree, target };
+    // An item that came with a merged pull request has nothing left to land.
+    saveClaim(name, claim, { ...chosen, workspace, landed: hasLanded(claim) ? start : undefined });
   }, BACKLOG_LOCK_WAIT_MS);
 }
 
@@ -56,12 +69,13 @@ function branchFor({ id, item }: Claim): string {
   return `backlog-${words.slice(0, MAX_SLUG_WORDS).join("-").slice(0, MAX_SLUG_CHARS)}-${id}`;
 }
 
-function findMainline(backlog: Backlog, head: string): Mainline {
+async function findMainline(backlog: Backlog, head: string): Promise<Mainline> {
   const { dir, settings } = backlog;
   const repo = openRepo(dir);
   const target = findTarget(backlog, repo);
   const branch = target?.branch ?? (settings.branch || defaultBranch(repo) || onlyBranch(repo));
   const onRemote = target && fetchTip(dir, target);
+  if (target) target.byPullRequest ||= await repoRequiresPullRequest(repo, onRemote);
   return { branch, target, start: onRemote ?? (branch && tipOf(dir, branch) || head) };
 }
 

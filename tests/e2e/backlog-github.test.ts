@@ -63,6 +63,8 @@ test(
     assert.equal((await next()).title, "stranger's");
     assert.match(await cb("add", "A title\nand a body"), /issues\/45/);
     assert.match(await cb("status"), /^me\/app: 42 open, 1 parked/);
+    hub((hub) => hub.issues[3].labels = labels("pr-pending"));
+    assert.match((await box.run(["claude-backlog", "next", "me/app", "--runner", "b"])).stderr, /#4: .*none closes it/);
     await checkWithRealGh(box);
   },
 );

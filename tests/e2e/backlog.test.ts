@@ -291,7 +291,7 @@ test("help and completion leave out the timer's subcommand, and words after -- a
   await using box = await sandbox();
   const complete = async (...words) => (await box.ok(["claude-backlog", "--complete", ...words])).trim().split("\n");
   assert.doesNotMatch(await box.ok(["claude-backlog", "--help"]), /\btick\b/);
-  assert.equal((await complete("")).join(" "), "start stop add status next stage test release done fail block");
+  assert.equal((await complete("")).join(" "), "start stop add status approve next stage test release done fail block");
   assert.deepEqual(await complete("stage", "list.md", ""), ["implement", "test", "release"]);
   await box.ok(["claude-backlog", "add", "--", "list.md", "--json", "is", "broken"]);
   assert.equal(box.read("list.md"), "- [ ] --json is broken\n");

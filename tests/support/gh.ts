@@ -20,7 +20,7 @@ const FLAGS: Record<string, string> = {
   "issue close": "repo reason",
   "issue create": "repo title label body-file",
   "label create": "repo description force!",
-  "pr list": "repo head state json",
+  "pr list": "repo head search state json",
   "pr view": "repo json",
   "pr create": "repo base head title body-file",
   "pr merge": "repo squash! match-head-commit",
@@ -76,7 +76,9 @@ const COMMANDS = {
     return `https://github.com/me/app/issues/${number}`;
   },
   "label create": () => void hub.labels.push(word),
-  "pr list": () => hub.pulls.filter(({ head }) => head === given.head).map(fields),
+  "pr list": () =>
+    hub.pulls.filter(({ head, body }) => given.search ? body.includes(given.search.split(" ")[0]) : head === given.head)
+      .map(fields),
   "pr view": () => fields(pull(numbered(hub.pulls))),
   "pr create"() {
     if (hub.pulls.some(({ head, state }) => head === given.head && state === "OPEN")) {

@@ -51,6 +51,7 @@ test("a pull request is ready only when its checks and reviews allow a merge of 
   const clean = { state: "OPEN", headRefOid: "ours", mergeStateStatus: "CLEAN", latestReviews: [] };
   const record = { number: 1, url: "pull/1", reviewedAt: "2026-02-01" };
   const request = { state: "CHANGES_REQUESTED", body: "No", submittedAt: "2026-02-02", authorAssociation: "OWNER" };
+  const run = (conclusion, day) => ({ name: "unit", workflowName: "CI", conclusion, startedAt: `2026-02-0${day}` });
   const cases = [
     [{}, "ready"],
     [{ state: "MERGED" }, "merged"],
@@ -62,6 +63,13 @@ test("a pull request is ready only when its checks and reviews allow a merge of 
     [{ statusCheckRollup: [{ context: "ci", state: "PENDING" }] }, "waiting"],
     [{ statusCheckRollup: [{ context: "ci", state: "ERROR" }] }, "failed"],
     [{ statusCheckRollup: [{ context: "ci", state: "ERROR" }], headRefOid: "theirs" }, "waiting"],
+    [{ statusCheckRollup: [run("ACTION_REQUIRED", 1)] }, "failed"],
+    [{ statusCheckRollup: [run("CANCELLED", 1)] }, "failed"],
+    [{ statusCheckRollup: [run("CANCELLED", 1), run("SUCCESS", 2)] }, "ready"],
+    [{ statusCheckRollup: [run("SUCCESS", 2), run("CANCELLED", 1)] }, "ready"],
+    [{ statusCheckRollup: [run("FAILURE", 2), run("SUCCESS", 1)] }, "failed"],
+    [{ statusCheckRollup: [run("FAILURE", 1), { ...run("SUCCESS", 2), workflowName: "Other" }] }, "failed"],
+    [{ statusCheckRollup: [run("CANCELLED", 1), { ...run("", 1), startedAt: "0001-01-01T00:00:00Z" }] }, "waiting"],
     [{ latestReviews: [request] }, "failed"],
     [{ latestReviews: [{ ...request, submittedAt: record.reviewedAt }] }, "waiting"],
     [{ latestReviews: [{ ...request, authorAssociation: "NONE" }] }, "ready"],

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { textToAppend, withMark } from "../../scripts/backlog/checklist-changes.ts";
-import { parseChecklist } from "../../scripts/backlog/checklist.ts";
+import { parseChecklist, scanChecklist } from "../../scripts/backlog/checklist.ts";
 import { editedInto } from "../../scripts/backlog/edited-item.ts";
-import { priorityRank } from "../../scripts/backlog/issue-source.ts";
+import { priorityRank } from "../../scripts/backlog/priority.ts";
 import { parseUntil } from "../../scripts/backlog/run.ts";
+import { taskLikeLines } from "../../scripts/backlog/task-like.ts";
 import { seeded } from "../support/random.ts";
 
 const LIST = `# Title
@@ -108,9 +109,55 @@ test("an edited item is followed, and another is never taken for it", () => {
 
 test("priority labels and --until are read as people write them", () => {
   const labels = ["P0", "priority: high", "Priority/Medium", "low priority", "prio-4", "high-priority", "bug", "3"];
-  assert.deepEqual(labels.map((label) => priorityRank([label])), [0, 1, 2, 3, 4, 1, 10, 10]);
+  assert.deepEqual(labels.map((label) => priorityRank([label])), [0, 1, 2, 3, 4, 1, 0.5, 10]);
   const now = new Date(2026, 2, 14, 22, 0).getTime();
   const hours = (text) => (parseUntil(text, now) - now) / 3_600_000;
   assert.deepEqual(["7:00", "23:30", "90m", "2026-03-15", "2026-03-15T01:00"].map(hours), [9, 1.5, 1.5, 2, 3]);
   assert.throws(() => parseUntil("7", now), /--until takes/);
+});
+
+const passedOver = (text) => taskLikeLines(scanChecklist(text), text);
+
+test("a line that looks like a task is an item that can be ticked, or is named, wherever it stands", () => {
+  const items = ["- [ ][API] x", "[ ] x", "[] x", "[ ][API] x", "1.[ ][API] x", "-[ ]x"];
+  const named = [
+    ...["☐ x", "- ☐ x", "□ x", "⬜ x", "• [ ] x", "– [ ] x", "a. [ ] x", "> - [ ] x", "## [ ] x", "| [ ] | x |"],
+    ...[
+      "- \\[ \\] x",
+      "- **[ ]** x",
+      "- ( ) x",
+      "- [ ](soon) x",
+      "- [ ]: x",
+      "［ ］ x",
+      "[ ]x",
+      "TODO: x",
+      "- x",
+      "2. x",
+    ],
+  ];
+  for (const before of ["\ufeff", "- [x] old\n", "- [x] old\r\n\r\n", "# Title\nSome words.\n- [-] old\n"]) {
+    for (const line of items) {
+      const last = parseChecklist(before + line).at(-1);
+      assert.equal(last.state, "open", line);
+      assert.equal(parseChecklist(withMark(before + line, last)).at(-1).state, "done", line);
+      assert.deepEqual(passedOver(before + line), [], line);
+    }
+    for (const line of named) assert.deepEqual(passedOver(before + line), [line]);
+    for (const line of ["[~] x", "[/] x", "[?] x"]) assert.deepEqual(passedOver(`${before}- ${line}`), [line]);
+  }
+  assert.deepEqual(passedOver("# Plan\nFix the login\n"), ["Fix the login"]);
+  const finished = "# TODO\nWrite `- [ ] x`.\n\n* * *\n- Group\n  - [x] a\n- ✅ b\n- [!] c\n  ☐ part\n```\n☐ d\n```\n";
+  assert.deepEqual(passedOver(finished), []);
+  assert.deepEqual(parseChecklist("[x]: http://a\n[1] b\n- [a][b]\n[x](y)\n[][]int"), []);
+});
+
+test("[~] with a pull request is open and awaits it, and [!] is parked", () => {
+  const text = "- [~] [api] As in PR #1 x/y — PR #42 me/my.app\n- [!] [api] Failed — why\n";
+  const [awaiting, failed] = parseChecklist(text);
+  assert.deepEqual([awaiting.state, awaiting.awaits, failed.state], [
+    "open",
+    { repo: "me/my.app", number: 42 },
+    "parked",
+  ]);
+  assert.match(withMark(text, awaiting, "closed"), /^- \[!\] .*my.app \(blocked: closed\)\n/);
 });
