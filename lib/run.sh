@@ -5,6 +5,7 @@
 installed_with=''
 for runtime in "$CLAUDE_TMUX_RUNTIME" bun deno "$installed_with" "$HOME/.bun/bin/bun" "$HOME/.deno/bin/deno" /opt/homebrew/bin/bun /opt/homebrew/bin/deno /usr/local/bin/bun /usr/local/bin/deno
 do command -v "$runtime" >/dev/null 2>&1 || continue
+case "${runtime##*/} $script" in bun*/node_modules/claude-tmux-kit/*) ;; bun*) kit=${script%/*}/..; [ -e "$kit/lib" ] || kit=$kit/..; . "$kit/lib/packages.sh" ;; esac
 case "${runtime##*/}" in bun*) exec "$runtime" --no-env-file --config=/dev/null "$script" -- "$@" ;; esac
 case $script in */node_modules/claude-tmux-kit/*.ts) exec "$runtime" run -A -q --node-modules-dir=none --frozen --config "${script%/claude-tmux-kit/*}/claude-tmux-kit/deno.json" "$script" "$@" ;; esac
 exec "$runtime" run -A -q $deno_flags "$script" "$@"

@@ -26,15 +26,6 @@ export function readText(path: string): string | undefined {
   return ifPresent(() => fs.readFileSync(path, "utf8"));
 }
 
-/** Parsed JSON, or `undefined` for text that is cut short or damaged. */
-export function tryJson<T>(text: string | undefined): T | undefined {
-  try {
-    return JSON.parse(text ?? "") ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** The names in a directory; none if it is not there. */
 export function listDir(dir: string): string[] {
   return ifPresent(() => fs.readdirSync(dir)) ?? [];

@@ -23,7 +23,7 @@ export interface JsoncFile extends JsoncValue {
 }
 
 /** Parses JSON, with comments and trailing commas unless `strict`. An error names the file and line. */
-export async function parseJsonc(file: string, source: string, strict = false): Promise<JsoncFile> {
+export async function parseJsonc(file: string, source: string, { strict = false } = {}): Promise<JsoncFile> {
   if (source.includes("\0")) throw new Error(`Cannot read ${file}: it is not UTF-8 text (save it as UTF-8)`);
   const { getNodeValue, parseTree, printParseErrorCode } = await import("jsonc-parser");
   const text = source.replace(BYTE_ORDER_MARK, "");

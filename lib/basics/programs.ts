@@ -115,11 +115,6 @@ export function runAsync(
   });
 }
 
-/** The command that runs this script again, on the same runtime. */
-export function again(...args: string[]): string[] {
-  return ["/usr/bin/env", `CLAUDE_TMUX_RUNTIME=${process.execPath}`, "/bin/sh", process.argv[1], ...args];
-}
-
 /** Finds a program, runs it and returns its output. It throws unless the program succeeds. */
 export function runChecked(name: string, ...args: string[]): string {
   const program = findProgram(name);

@@ -6,7 +6,7 @@ import { ifPresent, writeAtomic } from "../../lib/basics/files.ts";
 import { COMMANDS, HOOKS, signature, sourceOf } from "../../lib/basics/manifest.ts";
 import { xdg } from "../../lib/basics/paths.ts";
 import { shortHash } from "../../lib/rules/text.ts";
-import { bundle, isInstalledPackage } from "./bundle.ts";
+import { bundle, installAndBuildWithBun, isInstalledPackage, needsBunInstall } from "./bundle.ts";
 
 const API_CLIENT = "@anthropic-ai/sdk";
 /** The folders whose files end up in a built file. */
@@ -20,6 +20,10 @@ export function distOf(root: string): string {
 
 /** Builds every script and hook, and returns the built files' paths. */
 export async function build(root: string): Promise<string[]> {
+  if (needsBunInstall(root)) {
+    installAndBuildWithBun(root);
+    return [...COMMANDS, ...HOOKS].map((name) => join(distOf(root), `${name}.js`));
+  }
   const launcher = launcherAsOneLine(root);
   mkdirSync(distOf(root), { recursive: true });
   const files: string[] = [];
@@ -44,7 +48,8 @@ export function isBuilt(root: string): boolean {
 
 function launcherAsOneLine(root: string): string {
   const lines = readFileSync(join(root, "lib/run.sh"), "utf8").split("\n");
-  return lines.filter((line) => line && !line.startsWith("#")).join("; ");
+  // A built file has its packages inside it.
+  return lines.filter((line) => line && !line.startsWith("#") && !line.includes("packages.sh")).join("; ");
 }
 
 /** The lines that the shell runs to choose a runtime, and that the runtime reads as comments. */

@@ -47,15 +47,25 @@ function bundleWithDeno(root: string, { entry, external = [], minify }: BundleRe
 
 async function bundleWithBun(bun: BunBuild, root: string, request: BundleRequest): Promise<string> {
   const { entry, external = [], minify = false } = request;
-  if (!isInstalledPackage(root) && !hasDependencies(root)) {
-    runThisRuntime(["install", "--no-save", "--ignore-scripts"], { root, entry });
-  }
   // The default entry of jsonc-parser loads its parts in a way that Bun's bundler cannot follow.
   const path = bun.resolveSync("jsonc-parser/lib/esm/main.js", root);
   const setup = (builder: BunPluginBuilder): void => builder.onResolve({ filter: /^jsonc-parser$/ }, () => ({ path }));
   const plugins = [{ name: "jsonc", setup }];
   const { outputs } = await bun.build({ entrypoints: [entry], target: "node", external, minify, plugins });
   return await outputs[0].text();
+}
+
+/** Whether this is Bun, in a checkout whose `node_modules` lacks a package. Deno fetches packages by itself. */
+export function needsBunInstall(root: string): boolean {
+  return "Bun" in globalThis && !isInstalledPackage(root) && !hasDependencies(root);
+}
+
+/** Installs the packages, and builds in a new process: Bun's bundler sees no `node_modules` made since its start. */
+export function installAndBuildWithBun(root: string): void {
+  const where = { root, entry: root };
+  runThisRuntime(["install", "--no-save", "--ignore-scripts"], where);
+  if (!hasDependencies(root)) throw new Error(`Cannot build ${root}: "bun install" left out some packages`);
+  runThisRuntime(["--no-env-file", join(root, "tools/build.ts")], where);
 }
 
 function hasDependencies(root: string): boolean {

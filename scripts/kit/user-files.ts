@@ -23,7 +23,7 @@ export function isSameJson(first: unknown, second: unknown): boolean {
 /** A JSON file's value; `{}` if the file is absent. Only our config may have comments: Claude Code skips a file with any. */
 export async function readUserJson(file: string): Promise<unknown> {
   const isStrict = !file.endsWith(".jsonc");
-  const { value } = await parseJsonc(tilde(file), readText(file) ?? "", isStrict);
+  const { value } = await parseJsonc(tilde(file), readText(file) ?? "", { strict: isStrict });
   return value;
 }
 

@@ -49,7 +49,7 @@ export async function writeLocalSettings({ path, port }: WorktreeRecord): Promis
 }
 
 async function readEntries(file: string, text: string): Promise<{ allowed: unknown[]; env: Record<string, unknown> }> {
-  const { value } = await parseJsonc(file, text, true);
+  const { value } = await parseJsonc(file, text, { strict: true });
   if (isObject(value)) {
     const { permissions = {}, env = {} } = value;
     const allowed = isObject(permissions) ? permissions.allow ?? [] : undefined;

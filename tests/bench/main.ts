@@ -20,7 +20,14 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
   const add = (work: string, most: number, [ours, baseline]: number[]) => {
     const times = [ours, baseline].map((ms) => `${ms.toFixed(1)} ms`);
     const ratio = ours / baseline;
-    rows.push([name, work, ...times, `${ratio.toFixed(2)}×`, `${most}×`, ratio <= most ? "ok" : "OVER"]);
+    rows.push([
+      name,
+      work,
+      ...times,
+      `${ratio.toFixed(2)}×`,
+      most === Infinity ? "" : `${most}×`,
+      ratio <= most ? "ok" : "OVER",
+    ]);
   };
   const addMemory = (work: string, most: number, size: number) =>
     rows.push([name, work, `${size.toFixed(0)} MB`, "", "", `${most} MB`, size < most ? "ok" : "OVER"]);
@@ -41,7 +48,11 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
   }
   if (isWanted("worktrees")) {
     await using box = await sandbox({ runtime });
-    add("worktree-create and -remove", 4, await worktrees(box));
+    const { plain, withPackages, merge, mergeInPlace } = await worktrees(box);
+    add("worktree-create and -remove", 3, plain);
+    add("the same, with 20,000 files in node_modules", 3, withPackages);
+    add("worktree-merge", 3, merge);
+    add("worktree-merge, against a rebase in place", Infinity, mergeInPlace);
   }
   if (isWanted("backlog")) {
     await using box = await sandbox({ runtime });

@@ -5,8 +5,16 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { listDir, readText } from "../../lib/basics/files.ts";
 import { COMMANDS } from "../../lib/basics/manifest.ts";
+import { isObject } from "../../lib/rules/shapes.ts";
 import { project } from "../support/backlog.ts";
-import { checkoutAt, FIRST_RELEASE, hasCommit, installPackages, pullWorkingTree } from "../support/checkout.ts";
+import {
+  checkout,
+  checkoutAt,
+  FIRST_RELEASE,
+  hasCommit,
+  installPackages,
+  pullWorkingTree,
+} from "../support/checkout.ts";
 import { exportsOf } from "../support/history.ts";
 import { startRegistry } from "../support/registry.ts";
 import { sandbox, until } from "../support/sandbox.ts";
@@ -53,12 +61,11 @@ test("an upgrade from the first release keeps all that its copied commands store
   const before = await listEverything(box);
 
   await pullWorkingTree(box, clone);
-  await installPackages(box, clone);
   assert.match(await box.ok(["claude-kit", "install", "--yes"]), /update ~\/.local\/bin\/claude-restore\n/);
   const isStale = (name) => codeOf(box.path(`.local/bin/${name}`)) !== codeOf(join(clone, `dist/${name}.js`));
   assert.deepEqual(COMMANDS.filter(isStale), []);
 
-  assert.deepEqual(await listEverything(box), before);
+  assert.deepEqual(withoutAdditions(await listEverything(box), before), before);
   await useEverything(box, stored);
   await uninstallCleanly(box);
 });
@@ -71,12 +78,21 @@ test("an upgrade from the first release needs only a pull where its commands are
   const before = await listEverything(box);
 
   await pullWorkingTree(box, clone);
-  await installPackages(box, clone);
   assert.equal(fs.readlinkSync(box.path(".local/bin/claude-restore")), join(clone, "scripts/claude-restore.ts"));
 
-  assert.deepEqual(await listEverything(box), before);
+  assert.deepEqual(withoutAdditions(await listEverything(box), before), before);
   await useEverything(box, stored);
   await uninstallCleanly(box);
+});
+
+test("a clone with no packages builds at the first try", async () => {
+  using registry = await startRegistry();
+  await using box = await sandbox({ install: false });
+  const clone = await checkout(box, "../clone");
+  fs.rmSync(join(clone, "node_modules"), { recursive: true });
+  box.env.BUN_CONFIG_REGISTRY = registry.url;
+  await box.ok([join(clone, "scripts/claude-kit.ts"), "install", "--yes"]);
+  assert.match(await box.ok(["claude-launch", "--version"]), /^claude-launch /);
 });
 
 /** A built script's code, without the launcher on its second line, which the installer fills in. */
@@ -161,9 +177,15 @@ async function listEverything(box) {
     assert.deepEqual({ argv, code, stderr }, { argv, code: 0, stderr: "" });
     outputs[argv.join(" ")] = argv.includes("--json") ? JSON.parse(stdout) : stdout;
   }
-  // Deno lists the environment's variables in another order on each run.
-  outputs["claude-kit config --json"].sort((a, b) => a.key.localeCompare(b.key));
-  return outputs;
+  const settings = outputs["claude-kit config --json"];
+  return { ...outputs, "claude-kit config --json": Object.fromEntries(settings.map((row) => [row.key, row])) };
+}
+
+/** Today's output, without the fields and settings that the first release did not have. */
+function withoutAdditions(now, then) {
+  if (Array.isArray(now)) return now.map((item, index) => withoutAdditions(item, then?.[index]));
+  if (!isObject(now) || !isObject(then)) return now;
+  return Object.fromEntries(Object.keys(then).map((key) => [key, withoutAdditions(now[key], then[key])]));
 }
 
 async function useEverything(box, stored) {

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
+import { existsSync } from "node:fs";
 import { test } from "node:test";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { shortHash } from "../../lib/rules/text.ts";
-import { repository } from "../support/repo.ts";
+import { commit, repository } from "../support/repo.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
 
 test("with no terminal and a noisy setup that leaves a server, stdout is one path", async () => {
@@ -147,3 +149,46 @@ for (const moment of ["the checkout", "the setup"]) {
     );
   });
 }
+
+test("a post-checkout hook that fails is a warning, and the setup still runs", async () => {
+  await using box = await sandbox();
+  const { dir, tree } = await repository(box);
+  box.write("my repo/.git/hooks/post-checkout", "#!/bin/sh\nnode_modules/.bin/lint\n", 0o755);
+  box.configure({ worktrees: { setup: ["mkdir node_modules"] } });
+  const { code, stdout, stderr } = await box.run(["worktree-create", "fix"], { cwd: dir });
+  assert.deepEqual([code, stdout, existsSync(tree("fix/node_modules"))], [0, `${tree("fix")}\n`, true]);
+  assert.match(stderr, /post-checkout hook failed.*node_modules/s);
+});
+
+test("a checkout filter that fails leaves no worktree, branch or folder", async () => {
+  await using box = await sandbox();
+  const { tree, sh, fails } = await repository(box);
+  await sh(`${commit("src/a filter=broken", ".gitattributes")}
+    git config filter.broken.smudge false; git config filter.broken.required true`);
+  assert.match(await fails(["worktree-create", "a/b"]), /smudge filter broken failed/);
+  assert.deepEqual([existsSync(tree("")), await sh("git branch; git worktree list | wc -l")], [false, "* main\n1"]);
+});
+
+test("a repository with git-crypt and Git LFS is created, merged and removed", {
+  skip: !findProgram("git-crypt") || !findProgram("git-lfs"),
+}, async () => {
+  await using box = await sandbox();
+  const { tree, sh } = await repository(box);
+  box.configure({ worktrees: { test: "grep -q more secret && grep -q more big" } });
+  await sh(
+    `git-crypt init; git lfs install --local; git lfs track big; ${commit("secret filter=git-crypt", ".gitattributes")}
+    ${commit("secret")}; ${commit("big")}; worktree-create fix; ${commit("later")}`,
+  );
+  await sh(`${commit("more", "secret")}; ${commit("more", "big")}`, "fix");
+  assert.match(await sh("worktree-merge fix"), /^Kept the commits that no branch has in/m);
+  assert.equal(await sh("cat secret big; git show main:big | grep -c sha256"), "secret\nmore\nbig\nmore\n1");
+  assert.ok(!existsSync(tree("fix")));
+});
+
+test("a worktree of a bare layout lands on the default branch's worktree", async () => {
+  await using box = await sandbox();
+  const { sh } = await repository(box);
+  await sh(`git clone -q --bare . ~/shop/.bare; cd ~/shop; echo 'gitdir: .bare' > .git; git worktree add -q main
+    cd "$(worktree-create fix)"; ${commit("fix")}; worktree-merge`);
+  assert.equal(await sh("cd ~/shop/main; cat fix; git branch; git status --short"), "fix\n* main");
+});

@@ -24,3 +24,8 @@ export async function repository(box: Sandbox, name = "my repo") {
     list: async () => JSON.parse(await sh("worktree-create --list --json")),
   };
 }
+
+/** A line of shell that adds the text to a file, by default of that name, and commits it with the text as its subject. */
+export function commit(text: string, file = text) {
+  return `echo '${text}' >> ${file}; git add ${file}; git commit -qm '${text}'`;
+}

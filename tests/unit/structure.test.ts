@@ -99,3 +99,17 @@ test("the generated files are up to date, and one task sets the version in all t
       .concat(additionalProperties ? undescribed(additionalProperties) : []);
   assert.deepEqual(undescribed(JSON.parse(files["config.schema.json"])), []);
 });
+
+test("a source script on Bun looks for each package that the code loads", () => {
+  const isUnscoped = (name) => /^[a-z][a-z-]*$/.test(name);
+  const loaded = new Set(SOURCES.flatMap(importsOf).filter(isUnscoped));
+  const sought = read("lib/packages.sh").match(/^for package in (.*)/m)[1].split(" ");
+  assert.deepEqual(sought, [...loaded].sort());
+});
+
+test("no two files of lib/ export the same name", () => {
+  const exported = /^export (?:async )?(?:function\*?|const|class|interface|type) (\w+)/gm;
+  const names = SOURCES.filter((file) => file.startsWith("lib/"))
+    .flatMap((file) => [...new Set([...read(file).matchAll(exported)].map(([, name]) => name))]);
+  assert.deepEqual(names.filter((name, index) => names.indexOf(name) !== index), []);
+});

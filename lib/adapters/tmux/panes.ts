@@ -97,6 +97,11 @@ export function reapSoon(place: Place): void {
   tryTmux(place, [0.5, 3].map((seconds) => ["run-shell", "-b", `sleep ${seconds}`]));
 }
 
+/** Closes a pane, if its program has ended. */
+export function closeIfDead(place: Place): void {
+  tryTmux(place, [["if-shell", "-F", "-t", place.paneId, "#{pane_dead}", `kill-pane -t ${place.paneId}`]]);
+}
+
 /** Arranges the panes of a window. */
 export function setLayout(place: Place, layout: string): void {
   tmux(place.socket, [["select-layout", "-t", place.windowId, layout]]);

@@ -39,6 +39,8 @@ export interface Scratch {
   checkOut(commit: string): Promise<string>;
   /** The same, with submodules and with copies of the checkout's ignored files, such as `node_modules` and `.env`. */
   prepareForCommands(commit: string): Promise<string>;
+  /** Deletes it before the landing ends. It cannot be used afterwards. */
+  discard(): Promise<void>;
 }
 
 /** Whether a worktree is a scratch one, which users are not shown. */
@@ -75,7 +77,7 @@ function newScratch(repo: Repo, checkout: string): Scratch {
     hasIgnoredFiles = true;
     return path;
   };
-  return { repo, checkOut, prepareForCommands };
+  return { repo, checkOut, prepareForCommands, discard: () => deleteScratch(repo) };
 }
 
 function addScratch(repo: Repo, checkout: string, commit: string): string {

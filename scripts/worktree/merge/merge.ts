@@ -34,6 +34,8 @@ export function mergeWorktree(found: FoundWorktree, options: MergeOptions): Prom
     if (options.pr) return await proposeMerge(merge, scratch);
     requireBranchAtRest(merge.repo, trees, merge.target);
     const landed = await land(merge, scratch);
+    // Once the worktree is gone, a second run would have no merge to clear up after.
+    await scratch.discard();
     if (merge.stays) await keepWorktree(merge, landed, options);
     else await removeLanded(merge);
   });

@@ -104,6 +104,8 @@ export class SandboxHome {
 
   /** Puts a shell script on the PATH under that name. The result gives its calls so far, a line each. */
   fake(name: string, script = "") {
+    // A write to a link would replace the real program.
+    fs.rmSync(this.path(`../bin/${name}`), { force: true });
     this.write(`../bin/${name}`, `#!/bin/sh\necho "$*" >> ${this.path(`${name}.calls`)}\n${script}\n`, 0o755);
     return () => this.#readLines(`${name}.calls`);
   }
