@@ -7,7 +7,7 @@ import process from "node:process";
 import { accountDir, accountOf } from "../lib/adapters/claude/claude.ts";
 import { waitingEntries } from "../lib/adapters/claude/registry.ts";
 import { parseStatusInput } from "../lib/adapters/claude/status-input.ts";
-import { knownAccounts } from "../lib/adapters/store/conversations.ts";
+import { knownAccounts } from "../lib/adapters/store/accounts.ts";
 import { readHookInput } from "../lib/basics/cli/input.ts";
 import { printText } from "../lib/basics/cli/output.ts";
 import { logHook } from "../lib/basics/hook-log.ts";

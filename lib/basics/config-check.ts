@@ -3,7 +3,7 @@
  * no line numbers, cannot see a key that is given twice, and drops a project that is named "prototype".
  */
 import * as v from "valibot";
-import { isObject } from "../rules/shapes.ts";
+import { isObject, isText } from "../rules/shapes.ts";
 import { didYouMean } from "../rules/text.ts";
 import { warn } from "./cli/errors.ts";
 import { CONFIG_SCHEMA, REPO_SCHEMA } from "./config-schema.ts";
@@ -23,7 +23,7 @@ type Given<Settings> = {
 type PartialSection<Value> = Value extends unknown[] ? Value : Partial<Value>;
 
 type Section = v.StrictObjectSchema<Record<string, v.OptionalSchema<v.GenericSchema, unknown>>, string | undefined>;
-type ByName = v.RecordSchema<v.StringSchema<undefined>, Section, string>;
+type ByName = v.RecordSchema<v.StringSchema<undefined>, v.GenericSchema, string>;
 
 /** The file that is being checked, and the object in it. */
 interface Position {
@@ -74,23 +74,28 @@ function checkValue(member: JsoncMember, schema: v.GenericSchema, position: Posi
     return checkSection(member.members(), schema, position);
   }
   if (isByName(schema)) {
-    if (!isObject(member.value) || !Object.values(member.value).every(isObject)) throw mustBe(schema.message);
+    const isEntry = isSection(schema.value) ? isObject : isText;
+    if (!isObject(member.value) || !Object.values(member.value).every(isEntry)) throw mustBe(schema.message);
     return checkByName(member.members(), schema, position);
   }
   const result = v.safeParse(schema, member.value);
   if (!result.success) throw mustBe(result.issues[0].message);
+  if (isObject(member.value)) refuseRepeatedNames(member.members(), position);
   return result.output;
 }
 
 /** Checks an object whose keys are the user's own names. Their letter case matters, as a directory's does. */
 function checkByName(members: JsoncMember[], schema: ByName, position: Position): Record<string, unknown> {
-  const byName = Map.groupBy(members, ({ key }) => key);
-  for (const [name, sameName] of byName) refuseRepeats(name, sameName, position);
+  refuseRepeatedNames(members, position);
   const pairs = members.map((member) => {
     const inside = enter(position, member.key, member);
-    return [member.key, checkSection(member.members(), schema.value, inside)];
+    return [member.key, checkValue(member, schema.value, inside)];
   });
   return Object.fromEntries(pairs);
+}
+
+function refuseRepeatedNames(members: JsoncMember[], position: Position): void {
+  for (const [name, sameName] of Map.groupBy(members, ({ key }) => key)) refuseRepeats(name, sameName, position);
 }
 
 /** JSON keeps only the last value of a repeated key, which would drop the user's other settings unnoticed. */

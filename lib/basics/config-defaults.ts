@@ -10,8 +10,12 @@ export function defaultSettings(): FileSettings {
     ],
     "sessionPrefix": "claude-",
     "claudeOptions": [],
+    "command": [],
+    "env": {},
+    "remoteControl": false,
     "acceptMessages": false,
     "warmUp": [],
+    "accounts": {},
     "messagesPerHour": 200,
     "restoreWithinDays": 7,
     "alerts": {

@@ -18,6 +18,16 @@ const HOSTS = v.message(
   v.array(v.pipe(v.string(), v.regex(/^\w[\w.@+-]*$/))),
   'a list of names that ssh knows, such as ["work", "me@server"]',
 );
+const COMMAND = v.message(
+  v.array(v.string()),
+  'a list with one word in each string, such as ["direnv", "exec", ".", "claude"]',
+);
+const VARIABLE_NAME = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/));
+const VARIABLES = v.message(
+  v.union([v.array(VARIABLE_NAME), v.record(VARIABLE_NAME, v.string())]),
+  'an object of strings, such as {"AWS_PROFILE": "work"}, or a list of the names of variables',
+);
+const ACCOUNTS = v.record(v.string(), TEXT, 'an object of directories, such as {"work": "~/.claude-work"}');
 const COUNT = v.message(v.pipe(v.number(), v.integer(), v.minValue(1)), "a whole number, 1 or more");
 
 function atLeast(min: number): v.GenericSchema<number> {
@@ -34,6 +44,9 @@ function anyCaseOf<const Word extends string>(...words: Word[]): v.GenericSchema
 
 const LAUNCH = {
   claudeOptions: setting(CLAUDE_OPTIONS, [], "Options for Claude, one word in each string"),
+  command: setting(COMMAND, [], "The words that run Claude, if they are not just claude"),
+  env: setting(VARIABLES, {}, "More variables for Claude: their values, or the names of those to record"),
+  remoteControl: setting(SWITCH, false, "Whether Claude starts with Remote Control on, under the project's name"),
   acceptMessages: setting(SWITCH, false, "Whether a session in bypass mode takes messages"),
   warmUp: setting(TEXTS, [], "Commands to run in the background when a launch starts Claude"),
 };
@@ -83,6 +96,7 @@ const BACKLOG = {
 const PROJECT = v.strictObject({
   ...withoutDefaults(LAUNCH),
   dir: optionalSetting(TEXT, "The project's directory"),
+  account: optionalSetting(TEXT, 'The project\'s account: a name in "accounts", or "default"'),
   worktrees: optionalSetting(section(withoutDefaults(WORKTREES)), "Worktree settings for this project"),
   backlog: optionalSetting(section(withoutDefaults(BACKLOG)), "Backlog settings for this project"),
 });
@@ -95,6 +109,7 @@ export const CONFIG_SCHEMA = v.strictObject({
   roots: setting(DIRECTORIES, ["~"], "The directories in which a project's name is looked for, in order"),
   sessionPrefix: setting(TEXT, "claude-", "A tmux session's name is this prefix and then the project's name"),
   ...LAUNCH,
+  accounts: setting(ACCOUNTS, {}, "Names for Claude Code's config directories, other than ~/.claude"),
   messagesPerHour: setting(atLeast(0), 200, "The maximum number of messages from one sender to one project in an hour"),
   restoreWithinDays: setting(atLeast(0), 7, "A conversation that was lost longer ago is offered, not started"),
   alerts: setting(section(ALERTS), {}, "How you are told that Claude waits, or has ended a long turn"),
@@ -112,9 +127,6 @@ export const REPO_SCHEMA = v.strictObject(withoutDefaults(WORKTREE_CONTENTS));
 
 /** The contents of `config.jsonc`, with every default filled in. */
 export type FileSettings = v.InferOutput<typeof CONFIG_SCHEMA>;
-
-/** The settings that can be given both for all projects and for one. */
-export type LaunchKey = keyof typeof LAUNCH;
 
 // The helpers that the settings are written with.
 

@@ -5,22 +5,21 @@ import { messageOf, warn } from "./cli/errors.ts";
 import { readUserFile } from "./cli/input.ts";
 import { defaultSettings } from "./config-defaults.ts";
 import { findMiscasedProject } from "./config-letter-case.ts";
-import type { FileSettings, LaunchKey } from "./config-schema.ts";
+import type { FileSettings } from "./config-schema.ts";
 import { readText } from "./files.ts";
 import { parseJsonc } from "./jsonc.ts";
 import { configFile, expandHome, home, tilde } from "./paths.ts";
 
 const MAX_REPO_FILE_BYTES = 1e6;
 
-/** The settings in force. `roots` and each project's `dir` are absolute paths. */
-export interface Config extends Omit<FileSettings, "$schema" | "projects"> {
+/** The settings in force. `roots`, the accounts and each project's `dir` are absolute paths. */
+export interface Config extends Omit<FileSettings, "$schema" | "projects" | "accounts"> {
+  accounts: Map<string, string>;
   projects: Map<string, ProjectSettings>;
 }
 
 /** What the file says about one project. */
 export type ProjectSettings = FileSettings["projects"][string];
-/** The settings that can be given both for all projects and for one. */
-export type LaunchSettings = Pick<Config, LaunchKey>;
 /** How the user is told that Claude waits, or has ended a long turn. */
 export type AlertSettings = Config["alerts"];
 /** Where worktrees go and how they are prepared. */
@@ -95,9 +94,14 @@ function overDefaults(given: Record<string, unknown>): FileSettings {
   return settings;
 }
 
-function toConfig({ $schema: _forEditors, projects, ...settings }: FileSettings): Config {
+function toConfig({ $schema: _forEditors, projects, accounts, ...settings }: FileSettings): Config {
   const absolute = (path: string): string => resolve(home(), expandHome(path));
-  const config: Config = { ...settings, roots: settings.roots.map(absolute), projects: new Map() };
+  const config: Config = {
+    ...settings,
+    roots: settings.roots.map(absolute),
+    accounts: new Map(Object.entries(accounts).map(([name, dir]) => [name, absolute(dir)])),
+    projects: new Map(),
+  };
   for (const [name, project] of Object.entries(projects)) {
     config.projects.set(name, { ...project, dir: project.dir && absolute(project.dir) });
   }

@@ -2,7 +2,7 @@
 import process from "node:process";
 import { accountOf } from "../../lib/adapters/claude/claude.ts";
 import { knowsEvent, versionOf } from "../../lib/adapters/claude/versions.ts";
-import { noteAccounts } from "../../lib/adapters/store/conversations.ts";
+import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
 import { binDir, COMMANDS, HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";

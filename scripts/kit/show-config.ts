@@ -4,7 +4,7 @@ import { printTable } from "../../lib/basics/cli/table.ts";
 import { readConfigWithLines } from "../../lib/basics/config.ts";
 import { configFile, tilde } from "../../lib/basics/paths.ts";
 import { mask } from "../../lib/rules/mask.ts";
-import { isObject } from "../../lib/rules/shapes.ts";
+import { isObject, isText } from "../../lib/rules/shapes.ts";
 
 /** The environment variables that change what the kit does. */
 const VARIABLES =
@@ -31,7 +31,9 @@ async function settingsInForce(): Promise<ShownSetting[]> {
   const { config, lines } = await readConfigWithLines();
   return flatten(config, []).map(({ key, value }) => {
     const from = lines.has(key) ? `${tilde(configFile())}:${lines.get(key)}` : "default";
-    return { key, value: maskSecrets(value), from };
+    // A variable can hold a key of any shape.
+    const isVariable = /(^|\.)env\.\w+$/.test(key) && isText(value);
+    return { key, value: isVariable ? "[masked]" : maskSecrets(value), from };
   });
 }
 

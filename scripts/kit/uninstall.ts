@@ -2,7 +2,7 @@
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
 import { hooksOfAccount } from "../../lib/adapters/claude/settings-entries.ts";
 import { isPluginOn, settingsFile } from "../../lib/adapters/claude/settings.ts";
-import { knownAccounts } from "../../lib/adapters/store/conversations.ts";
+import { knownAccounts } from "../../lib/adapters/store/accounts.ts";
 import { readOptions } from "../../lib/adapters/tmux/tmux.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { COMMANDS, HOOKS } from "../../lib/basics/manifest.ts";

@@ -1,6 +1,6 @@
 /** Gathers the rows of this machine, its containers and other hosts, and keeps the state files up to date. */
 import { runOn } from "../../lib/adapters/ssh.ts";
-import { noteAccounts } from "../../lib/adapters/store/conversations.ts";
+import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { DAY_MS, SECOND_MS } from "../../lib/rules/duration.ts";

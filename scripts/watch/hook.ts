@@ -5,7 +5,7 @@ import type { RegistryEntry } from "../../lib/adapters/claude/registry.ts";
 import { isTrackerWired } from "../../lib/adapters/claude/settings.ts";
 import { parseTurnEvent, type TurnEvent, type TurnEventKind } from "../../lib/adapters/claude/turn-events.ts";
 import { describeCall } from "../../lib/adapters/claude/turn.ts";
-import { noteAccounts } from "../../lib/adapters/store/conversations.ts";
+import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
 import { readHookInput } from "../../lib/basics/cli/input.ts";
 import { logHook } from "../../lib/basics/hook-log.ts";

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
 import { projectFolder } from "../../lib/adapters/claude/transcript.ts";
-import { noteAccounts } from "../../lib/adapters/store/conversations.ts";
+import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { HOUR_MS } from "../../lib/rules/duration.ts";
 import { findClaudes } from "../../lib/workflows/observe/find-claudes.ts";
 import { aConversation, aPane, aPlace } from "../support/world.ts";

@@ -1,7 +1,7 @@
 /** Our records: one file for each conversation. */
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { listDir, readText, removeFile, sweepTemporaryFiles, writeAtomic } from "../../basics/files.ts";
+import { listDir, removeFile, sweepTemporaryFiles, writeAtomic } from "../../basics/files.ts";
 import { withLock } from "../../basics/lock.ts";
 import { statePath } from "../../basics/paths.ts";
 import { readStored, setAsideAndWarn, type Stored } from "../../basics/stored.ts";
@@ -101,16 +101,4 @@ export function isSeenInContainer(id: string): boolean {
 /** Notes that the conversation runs in a container. */
 export function markSeenInContainer(id: string): void {
   if (!isSeenInContainer(id)) writeAtomic(statePath("contained", id), "");
-}
-
-/** The accounts, other than the default, that have been in use. This list is quicker to read than the records. */
-export function knownAccounts(): string[] {
-  return readText(statePath("accounts"))?.split("\n").filter((line) => isAbsolute(line)) ?? [];
-}
-
-/** Adds accounts to `knownAccounts`. */
-export function noteAccounts(accounts: (string | undefined | null)[]): void {
-  const known = knownAccounts();
-  const all = new Set([...known, ...accounts.flatMap((account) => account ?? [])]);
-  if (all.size > known.length) writeAtomic(statePath("accounts"), `${[...all].join("\n")}\n`);
 }

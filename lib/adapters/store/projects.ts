@@ -1,10 +1,9 @@
 /** Projects: from a name or path to a directory, and back. */
 import { mkdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { type Config, type LaunchSettings, readConfigOrDefaults } from "../../basics/config.ts";
+import { type Config, readConfigOrDefaults } from "../../basics/config.ts";
 import { listDir, realPath } from "../../basics/files.ts";
 import { expandHome, tilde } from "../../basics/paths.ts";
-import { parseCommandLine, withoutWorktree } from "../../rules/claude-args.ts";
 import { type Claude, type Conversation, recordOf, type World } from "../../rules/model.ts";
 import type { Named } from "../../rules/targets.ts";
 import { didYouMean } from "../../rules/text.ts";
@@ -114,25 +113,6 @@ export function projectWord(word: string, config: Config): string {
   if (!word || (!project.exists && word !== MAIN)) throw noSuchProject(word, project, config);
   const nameLeadsBack = findProject(project.name, config).dir === project.dir && !project.name.startsWith("-");
   return nameLeadsBack ? project.name : project.dir;
-}
-
-/** The settings for all projects, with this one's added. */
-export function launchSettings({ name, dir }: Project, config: Config): LaunchSettings {
-  const repo = config.projects.has(name) ? undefined : readWorktree(dir)?.repo;
-  if (repo) {
-    const settings = launchSettings(findProject(repo, config), config);
-    return { ...settings, claudeOptions: withoutWorktree(settings.claudeOptions) };
-  }
-  // Another directory of the same name is another project, and must not get this one's permissions.
-  const own = findProject(name, config).dir === dir ? config.projects.get(name) : undefined;
-  // A project that sets a mode of its own must not get bypass mode from the settings for all.
-  const setsMode = parseCommandLine(own?.claudeOptions ?? []).permissionMode;
-  const shared = config.claudeOptions.filter((word) => !setsMode || word !== "--dangerously-skip-permissions");
-  return {
-    claudeOptions: [...shared, ...own?.claudeOptions ?? []],
-    acceptMessages: own?.acceptMessages ?? config.acceptMessages,
-    warmUp: [...config.warmUp, ...own?.warmUp ?? []],
-  };
 }
 
 /** A running Claude, with the names that it goes by. */

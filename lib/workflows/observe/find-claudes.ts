@@ -2,7 +2,7 @@
 import { accountDir, accountOf, interactiveArguments, runsInPane } from "../../adapters/claude/claude.ts";
 import { readRegistry, type RegistryEntry } from "../../adapters/claude/registry.ts";
 import { transcriptsIn } from "../../adapters/claude/transcript.ts";
-import { knownAccounts } from "../../adapters/store/conversations.ts";
+import { knownAccounts } from "../../adapters/store/accounts.ts";
 import { realPath } from "../../basics/files.ts";
 import { isRunning, lineage, type Processes, startTime } from "../../basics/processes.ts";
 import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
