@@ -1,18 +1,20 @@
 /** Joins the user's backlog settings with a project's `.backlog.yml`. */
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { git, type Repo } from "../../lib/adapters/git/git.ts";
+import { git, type Repo, splitAtNul } from "../../lib/adapters/git/git.ts";
 import { findProject } from "../../lib/adapters/store/projects.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { readUserFile } from "../../lib/basics/cli/input.ts";
 import type { BacklogSettings, Config } from "../../lib/basics/config.ts";
-import { ifPresent } from "../../lib/basics/files.ts";
+import { ifPresent, listDir } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import type { BacklogYml, ProjectRules } from "./model.ts";
 import { parseBacklogYml, YML_NAME } from "./yml-format.ts";
 
 const MAX_YML_BYTES = 100_000;
+/** The name, also in another letter case, as ".yaml", or with the ".txt" that an editor adds. */
+const LIKE_YML_NAME = /^\.backlog\.ya?ml(\.txt)?$/i;
 
 /** The rules for the project in that directory. It names each key of `.backlog.yml` that has no effect. */
 export async function readProjectRules(dir: string, config: Config): Promise<ProjectRules> {
@@ -56,11 +58,17 @@ export function hasBacklogYml(dir: string): boolean {
 
 /** The directory's `.backlog.yml`, if it has one. It throws if the file cannot be used. */
 export async function readBacklogYml(dir: string): Promise<BacklogYml | undefined> {
-  if (!hasBacklogYml(dir)) return undefined;
+  if (!hasBacklogYml(dir)) return refuseMisnamed(listDir(dir), tilde(dir));
   const path = join(dir, YML_NAME);
   const text = readUserFile(path, MAX_YML_BYTES);
   if (text === undefined) throw new Error(`Cannot read ${tilde(path)}: it is a link to nothing`);
   return await parseBacklogYml(tilde(path), text);
+}
+
+/** A file that is passed over for its name may be the one that forbids a push. */
+function refuseMisnamed(names: string[], place: string): undefined {
+  const misnamed = names.find((name) => LIKE_YML_NAME.test(name));
+  if (misnamed) throw new Error(`Cannot use ${misnamed} in ${place}: rename it to ${YML_NAME}`);
 }
 
 /**
@@ -74,14 +82,19 @@ export async function repoRequiresPullRequest(repo: Repo, remoteTip: string | un
 }
 
 async function requiresPullRequestAt(repo: Repo, commit: string): Promise<boolean> {
-  const listed = git(repo, ["ls-tree", "--full-tree", commit, "--", YML_NAME]);
-  if (!listed) return false;
-  const shownName = `${YML_NAME} in the remote's commit ${commit.slice(0, 7)}`;
+  const names = splitAtNul(git(repo, ["ls-tree", "--full-tree", "--name-only", "-z", commit]));
+  const place = `the remote's commit ${commit.slice(0, 7)}`;
+  if (!names.includes(YML_NAME)) {
+    refuseMisnamed(names, place);
+    return false;
+  }
+  const shownName = `${YML_NAME} in ${place}`;
   const output = git(repo, ["cat-file", "--batch", "--follow-symlinks"], { input: `${commit}:${YML_NAME}\n` });
   const text = output.match(/^\w+ blob \d+\n(.*)/s)?.[1];
   if (text === undefined || text.length > MAX_YML_BYTES) {
     throw new Error(`Cannot read ${shownName}: it is too large, or is not a file of the repository`);
   }
+  if (text.includes("\0")) throw new Error(`Cannot read ${shownName}: it is not UTF-8 text (save it as UTF-8)`);
   const { requiresPullRequest = false } = await parseBacklogYml(shownName, text);
   return requiresPullRequest;
 }

@@ -4,7 +4,7 @@
  */
 import { openRepo, tryGit } from "../../lib/adapters/git/git.ts";
 import { tilde } from "../../lib/basics/paths.ts";
-import { branchAt, commitsOnlyIn, containsCommit, tipOf } from "../worktree/branches.ts";
+import { branchAt, commitsOnlyIn, containsCommit, tipOf, WITH_SUBMODULES } from "../worktree/branches.ts";
 import { planPush } from "../worktree/landing/for-remote.ts";
 import { type Scratch, withScratch } from "../worktree/landing/scratch.ts";
 import { fetchTip, pushCommit, type RemoteBranch } from "../worktree/remotes.ts";
@@ -177,7 +177,7 @@ async function deploy(release: Release): Promise<void> {
   if (commit !== tested && target && backlog.settings.deploy) {
     fetchTip(scratch.repo, target);
     // GitHub's merge can hold other work than the commit that was tested.
-    const isSame = tryGit(scratch.repo, ["diff-tree", "--quiet", tested, commit]).ok;
+    const isSame = tryGit(scratch.repo, ["diff-tree", WITH_SUBMODULES, "--quiet", tested, commit]).ok;
     if (!isSame) await runOnCommit(release, "test", commit);
   }
   if (commit !== start) await runOnCommit(release, "deploy", commit);

@@ -1,8 +1,6 @@
 /** Runs the `test` and `deploy` commands of the settings. */
-import process from "node:process";
-import { withoutSessionVariables } from "../../lib/adapters/claude/claude.ts";
 import { readWorktree } from "../../lib/adapters/store/worktrees.ts";
-import { searchPath } from "../../lib/basics/programs.ts";
+import { commandEnvironment } from "../worktree/command-environment.ts";
 import { runGuarded } from "../worktree/landing/guarded-command.ts";
 import { portVariables } from "../worktree/ports.ts";
 import { type Backlog, type Claim, workspaceOf } from "./model.ts";
@@ -22,8 +20,7 @@ export async function runItemCommand(
   if (isFromYml) requireApprovedDeploy(backlog);
   const command = isFromYml ? inBash(written) : written;
   const env = {
-    ...withoutSessionVariables(process.env),
-    PATH: searchPath(),
+    ...commandEnvironment(),
     ...portVariables(readWorktree(workspaceOf(claim).dir)?.port),
     BACKLOG_ITEM: claim.item.title,
     BACKLOG_PROJECT_DIR: backlog.dir,

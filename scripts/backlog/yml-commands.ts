@@ -1,12 +1,11 @@
 /** The commands of a project's `.backlog.yml`, which run only once the user has approved their text. */
 import { join } from "node:path";
-import process from "node:process";
-import { withoutSessionVariables } from "../../lib/adapters/claude/claude.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { tilde } from "../../lib/basics/paths.ts";
-import { findProgram, searchPath } from "../../lib/basics/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { type ApprovalRequest, approveCommands } from "../worktree/approval.ts";
+import { commandEnvironment } from "../worktree/command-environment.ts";
 import { runGuarded } from "../worktree/landing/guarded-command.ts";
 import type { Backlog } from "./model.ts";
 import { notifyLogPath } from "./state.ts";
@@ -52,7 +51,7 @@ export async function runNotifyCommand(backlog: Backlog, message: string): Promi
       name: "notify",
       command: inBash(withMessageVariable(notify)),
       cwd: dir,
-      env: { ...withoutSessionVariables(process.env), PATH: searchPath(), BACKLOG_MESSAGE: message },
+      env: { ...commandEnvironment(), BACKLOG_MESSAGE: message },
       logPath: notifyLogPath(name),
       timeoutMinutes: NOTIFY_TIMEOUT_MINUTES,
     });

@@ -30,9 +30,11 @@ const KEYS = new Map<string, (value: unknown) => Partial<BacklogYml>>([
 /** What the text says. Any mistake is an error, since the defaults would push where the file may forbid that. */
 export async function parseBacklogYml(shownName: string, text: string): Promise<BacklogYml> {
   const { parse } = await import("yaml");
+  // The package does not end a line at a lone "\r", so a comment would hide the rest of the file.
+  const lines = text.replace(/\r\n?/g, "\n");
   try {
     // With this schema every scalar is a string, so `label: 2024` and `deploy: true` stay as they are written.
-    return fromMapping(parse(text, { schema: "failsafe", logLevel: "error" }) ?? {});
+    return fromMapping(parse(lines, { schema: "failsafe", logLevel: "error" }) ?? {});
   } catch (error) {
     const [reason] = messageOf(error).split("\n");
     throw new Error(`Cannot use ${shownName}: ${oneLine(reason.replace(/:$/, ""))}`);

@@ -69,7 +69,7 @@ export interface CheckedLink {
  */
 export function checkLink(repo: Repo, { path, branch }: Worktree, folder: string): CheckedLink {
   const admin = adminDirs(repo).find((dir) => registeredPath(dir) === path);
-  if (!admin) throw new Error(`Cannot find git's own folder for ${tilde(path)}`);
+  if (!admin) throw new Error(`Cannot find git's own folder for ${tilde(path)} (was it moved or removed just now?)`);
   if (linkedAdminDir(path) === admin) return { admin, isMissing: false };
   if (listDir(path).length) throw brokenLink(path, "no longer leads to this repository");
   const likelyPlaces = [branch ?? basename(path), basename(path)].map((name) => join(folder, name));

@@ -4,6 +4,8 @@ import { commitOf, git, gitLines, type GitPlace, type Repo, splitAtNul, tryGit }
 const MAX_CANDIDATES = 50;
 /** More paths than this might not fit on a command line. */
 const MAX_PATHS = 500;
+/** Every diff needs this. Even git's plumbing hides a submodule that has `ignore = all` in `.gitmodules`. */
+export const WITH_SUBMODULES = "--ignore-submodules=none";
 
 /** The branch that is checked out there; empty if HEAD is detached. */
 export function branchAt(place: GitPlace): string {
@@ -29,6 +31,13 @@ export function commitsOnlyIn(place: GitPlace, heads: string[], others: string[]
   const input = [...heads, ...others.map((commit) => `^${commit}`)].map((line) => `${line}\n`).join("");
   // An old commit that was noted may since have been collected.
   return gitLines(place, ["rev-list", "--ignore-missing", "--stdin", ...flags], { input });
+}
+
+/** The messages of the commits that `head` has and `others` lack, oldest first, without those of merges. */
+export function messagesOnlyIn(place: GitPlace, head: string, others: string[]): string[] {
+  const flags = ["--reverse", "--no-merges", "--no-commit-header", "--encoding=UTF-8", "--format=%B%x00"];
+  const output = git(place, ["rev-list", ...flags, head, "--not", ...others, "--"]);
+  return output.split("\0").map((message) => message.trim()).filter(Boolean);
 }
 
 /** Every commit that a ref has stood at, as far back as git has logged that. */
@@ -67,7 +76,8 @@ function isMergedInto(repo: Repo, commit: string, ref: string): boolean {
   const touching = gitLines(repo, ["--literal-pathspecs", "rev-list", "--reverse", `${base}..${ref}`, ...paths]);
   const candidates = new Set([...touching.slice(0, MAX_CANDIDATES), ...touching.slice(-1)]);
   const hasSameFiles = (candidate: string): boolean =>
-    tryGit(repo, ["--literal-pathspecs", "diff-tree", "-r", "--quiet", candidate, commit, ...paths]).ok;
+    tryGit(repo, ["--literal-pathspecs", "diff-tree", WITH_SUBMODULES, "-r", "--quiet", candidate, commit, ...paths])
+      .ok;
   return [...candidates].some((candidate) => hasSameFiles(candidate) || addsNothing(repo, commit, candidate));
 }
 
@@ -79,7 +89,7 @@ function addsNothing(repo: Repo, commit: string, tip: string): boolean {
 
 /** The files that differ between two commits. A renamed file counts under both of its names. */
 export function changedFiles(place: GitPlace, from: string, to: string): string[] {
-  return splitAtNul(git(place, ["diff-tree", "-r", "-z", "--name-only", from, to]));
+  return splitAtNul(git(place, ["diff-tree", WITH_SUBMODULES, "-r", "-z", "--name-only", from, to]));
 }
 
 /** Whether a ref of these kinds, such as "--remotes", has the commit. */

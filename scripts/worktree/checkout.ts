@@ -11,21 +11,27 @@ export const INITIALIZING = "initializing";
 /** git-crypt looks for its key in the admin directory, and a new worktree's has none. */
 export const GIT_CRYPT = "git-crypt";
 
+interface AddOptions extends GitOptions {
+  /** The checkout whose sparse patterns the worktree gets. The default is the main checkout. */
+  like?: string;
+}
+
 /**
  * Runs `git worktree add` with these words, which must name `path`. If it throws, there is no worktree.
  * The result is what a failed post-checkout hook said: such a hook often needs the setup, which is still to come.
  */
-export function checkOutWorktree(repo: Repo, path: string, words: string[], options?: GitOptions): string | undefined {
+export function checkOutWorktree(repo: Repo, path: string, words: string[], options?: AddOptions): string | undefined {
   if (existsSync(join(repo.gitDir, GIT_CRYPT))) return checkOutEncrypted(repo, path, words, options);
-  const { ok, stderr } = tryGit(repo, ["worktree", "add", "--quiet", ...words], options);
+  const { ok, stderr } = tryGit(options?.like ?? repo, ["worktree", "add", "--quiet", ...words], options);
   if (ok) return undefined;
   // When the checkout itself fails, git takes the worktree away again.
   if (!linkedAdminDir(path)) throw new Error(`git cannot make the worktree: ${stderr.trim()}`);
   return stderr.trim();
 }
 
-function checkOutEncrypted(repo: Repo, path: string, words: string[], options?: GitOptions): string | undefined {
-  git(repo, ["worktree", "add", "--quiet", "--no-checkout", "--lock", `--reason=${INITIALIZING}`, ...words], options);
+function checkOutEncrypted(repo: Repo, path: string, words: string[], options?: AddOptions): string | undefined {
+  const flags = ["--quiet", "--no-checkout", "--lock", `--reason=${INITIALIZING}`];
+  git(options?.like ?? repo, ["worktree", "add", ...flags, ...words], options);
   const admin = adminDirOf(path);
   symlinkSync(`../../${GIT_CRYPT}`, join(admin, GIT_CRYPT));
   const filled = tryGit(path, ["reset", "--quiet", "--hard", "--no-recurse-submodules"], options);

@@ -1,7 +1,7 @@
 /** The locks of the worktree commands. Take them in this order: landing, worktree, repository. */
 import type { Repo } from "../../lib/adapters/git/git.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
-import { withLock } from "../../lib/basics/lock.ts";
+import { LockBusy, withLock } from "../../lib/basics/lock.ts";
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../lib/rules/duration.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 
@@ -14,7 +14,20 @@ export function withLanding<T>(repo: Repo, work: Work<T>): Promise<T> {
     clearTimeout(notice);
     return work();
   };
-  return withLock(`landing-${shortHash(repo.gitDir)}`, begin, DAY_MS);
+  return withLock(landingLock(repo), begin, DAY_MS);
+}
+
+/** Does the work under the landing lock if that is free, and otherwise does nothing. */
+export async function unlessLanding(repo: Repo, work: Work<void>): Promise<void> {
+  try {
+    await withLock(landingLock(repo), work, 0);
+  } catch (error) {
+    if (!(error instanceof LockBusy)) throw error;
+  }
+}
+
+function landingLock(repo: Repo): string {
+  return `landing-${shortHash(repo.gitDir)}`;
 }
 
 /** Keeps two of our commands from working on one worktree. */

@@ -1,13 +1,13 @@
 /** Runs a worktree's setup and teardown commands. */
 import { closeSync, fstatSync } from "node:fs";
 import process from "node:process";
-import { withoutSessionVariables } from "../../lib/adapters/claude/claude.ts";
 import type { WorktreeRecord } from "../../lib/adapters/store/worktrees.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { openLog, readBytes } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
-import { childProcess, type Environment, searchPath } from "../../lib/basics/programs.ts";
+import { childProcess, type Environment } from "../../lib/basics/programs.ts";
 import { shortHash } from "../../lib/rules/text.ts";
+import { commandEnvironment } from "./command-environment.ts";
 import { portVariables } from "./ports.ts";
 
 const SHOW_EVERY_MS = 100;
@@ -23,8 +23,7 @@ export function worktreeLog(path: string): string {
 /** The environment of the commands that run for a worktree. */
 export function worktreeEnvironment({ path, repo, name, port }: CommandSubject): Environment {
   return {
-    ...withoutSessionVariables(process.env),
-    PATH: searchPath(),
+    ...commandEnvironment(),
     ...portVariables(port),
     WORKTREE_NAME: name,
     WORKTREE_PATH: path,

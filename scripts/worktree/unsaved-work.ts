@@ -10,6 +10,7 @@ import { ifPresent } from "../../lib/basics/files.ts";
 import { isWithin } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { adminDirOf, pausedOperation } from "./admin.ts";
+import { WITH_SUBMODULES } from "./branches.ts";
 import { changedSince, markOf } from "./copies.ts";
 import { blobIdOf } from "./hashes.ts";
 import { LOCAL_SETTINGS } from "./local-settings.ts";
@@ -31,7 +32,7 @@ interface StatusEntry {
 
 /** What has changed in a checkout, with its untracked files. With `ignored`, ignored files are listed too. */
 export function readStatus(checkout: string, { ignored = false } = {}): StatusEntry[] {
-  const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
+  const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", WITH_SUBMODULES];
   if (ignored) flags.push("--ignored=matching");
   const output = git(checkout, ["--no-optional-locks", "status", ...flags], { settings: THOROUGH });
   return splitAtNul(output).map((item) => ({ code: item.slice(0, 2), file: item.slice(3) }));
@@ -88,7 +89,8 @@ export function listUnsavedWork(path: string, source: string | undefined): strin
 
 /** The work that git still has of a worktree whose folder has gone. */
 export function listWorkInAdminDir(admin: string): string[] {
-  const staged = tryGit(admin, ["--git-dir=.", "diff-index", "--cached", "-z", "--name-only", "HEAD", "--"]);
+  const flags = [WITH_SUBMODULES, "--cached", "-z", "--name-only"];
+  const staged = tryGit(admin, ["--git-dir=.", "diff-index", ...flags, "HEAD", "--"]);
   if (!staged.ok) return [`its index cannot be read: ${staged.stderr.trim()}`];
   return [...splitAtNul(staged.stdout).map((file) => `staged: ${file}`), ...describeOperation(admin)];
 }

@@ -146,6 +146,15 @@ test("a busy Claude or a draft stops a merge, --ask hands it the conflict, and a
   await until("its pane has closed", async () => !(await box.panes()).length);
 });
 
+test("--ask names the test command that failed, so that Claude can run it", async () => {
+  await using box = await sandbox();
+  const { sh, fails } = await repository(box);
+  box.configure({ worktrees: { test: "test -e fixed" } });
+  await sh(`cd "$(worktree-create fix)"; ${commit("one")}`);
+  assert.match(await fails(["worktree-merge", "fix", "--ask"]), /Handed it to the Claude/);
+  await until("the model has the command", () => box.api.count("The tests (test -e fixed) ran") === 1);
+});
+
 test("only --pr pushes: the branch without the target's private commits, and one pull request", async () => {
   await using box = await sandbox();
   const { sh, tree, remote, landed } = await project(box);

@@ -1,6 +1,6 @@
 /** Puts a branch's commits on top of another commit, in the scratch worktree. No branch moves. */
 import { git, gitLines, tryGit } from "../../../lib/adapters/git/git.ts";
-import { changedFiles, commitsOnlyIn, shortCommit } from "../branches.ts";
+import { changedFiles, commitsOnlyIn, messagesOnlyIn, shortCommit, WITH_SUBMODULES } from "../branches.ts";
 import { type Scratch, SCRATCH_SETTINGS } from "./scratch.ts";
 
 export type CombineMethod = "rebase" | "squash" | "merge";
@@ -66,7 +66,7 @@ async function wasEditedByHand(scratch: Scratch, mergeCommit: string): Promise<b
   const [first, ...others] = gitLines(scratch.repo, ["rev-parse", `${mergeCommit}^@`]);
   const dir = await scratch.checkOut(first);
   const again = tryGit(dir, ["merge", "--no-ff", "--no-commit", "--no-autostash", ...others], OPTIONS);
-  return !again.ok || !tryGit(dir, ["diff-index", "--cached", "--quiet", mergeCommit, "--"]).ok;
+  return !again.ok || !tryGit(dir, ["diff-index", WITH_SUBMODULES, "--cached", "--quiet", mergeCommit, "--"]).ok;
 }
 
 function attempt(dir: string, command: "merge" | "rebase", words: string[]): Combined {
@@ -81,10 +81,9 @@ function attempt(dir: string, command: "merge" | "rebase", words: string[]): Com
 /** One commit on top of `onto`, with the files of `whole` and the messages of the commits that it stands for. */
 function squash({ repo }: Scratch, whole: string, { head, onto, since = onto }: CombineRequest): string {
   if (!changedFiles(repo, onto, whole).length) return onto;
-  const format = ["--reverse", "--no-merges", "--no-commit-header", "--format=%B%x00"];
-  const messages = git(repo, ["rev-list", ...format, head, `^${onto}`, `^${since}`, "--"]).split("\0");
-  const input = `${messages.map((message) => message.trim()).filter(Boolean).join("\n\n")}\n`;
+  const input = `${messagesOnlyIn(repo, head, [onto, since]).join("\n\n")}\n`;
   // Unlike "git commit", commit-tree does not look at this setting by itself.
   const signs = tryGit(repo, ["config", "--type=bool", "commit.gpgSign"]).stdout.trim() === "true";
-  return git(repo, ["commit-tree", ...signs ? ["--gpg-sign"] : [], "-p", onto, `${whole}^{tree}`], { input });
+  const options = { input, settings: { "i18n.commitEncoding": "UTF-8" } };
+  return git(repo, ["commit-tree", ...signs ? ["--gpg-sign"] : [], "-p", onto, `${whole}^{tree}`], options);
 }

@@ -25,7 +25,11 @@ export interface GuardedCommand {
 }
 
 /** The command ran and failed. The message ends with the end of its output. */
-export class CommandFailed extends Error {}
+export class CommandFailed extends Error {
+  constructor(message: string, readonly command: string) {
+    super(message);
+  }
+}
 
 /** Runs the command, and throws `CommandFailed` unless it succeeds. */
 export async function runGuarded(request: GuardedCommand): Promise<void> {
@@ -38,7 +42,8 @@ export async function runGuarded(request: GuardedCommand): Promise<void> {
   if (status === 0) return;
   const how = status === null ? `was stopped after ${timeoutMinutes} minutes` : `failed with ${status}`;
   const output = endOfOutput(logPath, outputStart);
-  throw new CommandFailed(`The ${name} command ${how}; all of its output is in ${tilde(logPath)}\n${output}`);
+  const message = `The ${name} command ${how}; all of its output is in ${tilde(logPath)}\n${output}`;
+  throw new CommandFailed(message.trimEnd(), command);
 }
 
 /** The command's exit status, null if it was killed, or the error that kept it from starting. */

@@ -11,13 +11,18 @@ import { withRepo } from "../locks.ts";
 /** Throws if someone is in the middle of an operation on the branch. A moved branch would spoil it, or be undone by it. */
 export function requireBranchAtRest(repo: Repo, trees: Worktree[], branch: string): void {
   const checkout = checkoutOf(trees, branch);
+  // The index of such a checkout would stay behind, and its next commit would undo what has landed.
+  if (checkout && !linkedAdminDir(checkout)) {
+    const fix = '"git worktree repair" with its new path mends a move, and "git worktree prune" a deletion';
+    throw new Error(`Cannot move ${branch}: its checkout is not at ${tilde(checkout)} (${fix})`);
+  }
   const paused = checkout && pausedOperation(adminDirOf(checkout));
   if (paused) throw new Error(`Cannot move ${branch}: a ${paused} is under way in ${tilde(checkout)}`);
   if (isBeingRewritten(repo, branch)) throw new Error(`Cannot move ${branch}: a rebase or bisect of it is under way`);
 }
 
 function checkoutOf(trees: Worktree[], branch: string): string | undefined {
-  return trees.find((tree) => tree.branch === branch && linkedAdminDir(tree.path))?.path;
+  return trees.find((tree) => tree.branch === branch)?.path;
 }
 
 /** Moves the branch from one commit to a later one. False means that the branch was no longer at `from`. */

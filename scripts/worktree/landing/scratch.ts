@@ -13,7 +13,8 @@ import { HOUR_MS } from "../../../lib/rules/duration.ts";
 import { adminDirs, linkedAdminDir, registeredPath } from "../admin.ts";
 import { checkOutWorktree } from "../checkout.ts";
 import { copyWhole, isFree, listIgnored } from "../copies.ts";
-import { withLanding, withRepo } from "../locks.ts";
+import { deleteTree } from "../delete-tree.ts";
+import { unlessLanding, withLanding, withRepo } from "../locks.ts";
 import { removeIfEmpty } from "../names.ts";
 import { INSTRUCTIONS } from "../prepare.ts";
 
@@ -83,7 +84,8 @@ function newScratch(repo: Repo, checkout: string): Scratch {
 function addScratch(repo: Repo, checkout: string, commit: string): string {
   const path = placeFor(checkout);
   const words = ["--detach", "--lock", `--reason=${LOCK_REASON}`, "--", path, commit];
-  checkOutWorktree(repo, path, words, { settings: SCRATCH_SETTINGS });
+  // The sparse patterns of another checkout could leave out the very files that are to be tested.
+  checkOutWorktree(repo, path, words, { settings: SCRATCH_SETTINGS, like: checkout });
   return path;
 }
 
@@ -138,10 +140,18 @@ function sizeKb(path: string): number {
   return parseInt(run([findProgram("du") ?? "du", "-skH", path], { timeoutMs: HOUR_MS }).stdout);
 }
 
+function scratchAdminDirs(repo: Repo): string[] {
+  return adminDirs(repo).filter((admin) => readText(join(admin, "locked"))?.trim() === LOCK_REASON);
+}
+
+/** Deletes the scratch worktree of a landing that was interrupted, unless a landing is running. */
+export async function deleteAbandonedScratch(repo: Repo): Promise<void> {
+  if (scratchAdminDirs(repo).length) await unlessLanding(repo, () => deleteScratch(repo));
+}
+
 /** A directory is deleted only if it and an admin directory with our lock lead to each other. */
 async function deleteScratch(repo: Repo): Promise<void> {
-  const isOurs = (admin: string): boolean => readText(join(admin, "locked"))?.trim() === LOCK_REASON;
-  for (const admin of adminDirs(repo).filter(isOurs)) {
+  for (const admin of scratchAdminDirs(repo)) {
     const path = registeredPath(admin);
     try {
       if (path && linkedAdminDir(path) === admin) emptyScratch(path);
@@ -155,6 +165,6 @@ async function deleteScratch(repo: Repo): Promise<void> {
 
 /** `.git` goes last, so that a deletion that is killed can be taken up again. */
 function emptyScratch(path: string): void {
-  for (const name of listDir(path).filter((name) => name !== ".git")) rmSync(join(path, name), { recursive: true });
+  for (const name of listDir(path).filter((name) => name !== ".git")) deleteTree(join(path, name));
   removeFile(join(path, ".git"));
 }

@@ -1,6 +1,7 @@
 /** What a merge asks of a worktree before it lands anything: no unsaved work, no busy Claude, and passing tests. */
 import { gitLines } from "../../../lib/adapters/git/git.ts";
 import { readWorktree } from "../../../lib/adapters/store/worktrees.ts";
+import { warn } from "../../../lib/basics/cli/errors.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
 import { checkLink } from "../admin.ts";
 import { approveCommands } from "../approval.ts";
@@ -79,7 +80,7 @@ export function testCommandOf({ own, theirs, approval, backlog }: RepoWorktreeSe
 export async function testCommit(merge: Merge, scratch: Scratch, commit: string): Promise<void> {
   const { repo, settings, tree, branch } = merge;
   const command = testCommandOf(settings);
-  if (!command) return;
+  if (!command) return warn('No tests were run, since "worktrees.test" is not set');
   const cwd = await scratch.prepareForCommands(commit);
   const { name = branch, port } = readWorktree(tree.path) ?? {};
   const env = worktreeEnvironment({ path: cwd, repo: repo.dir, name, port });

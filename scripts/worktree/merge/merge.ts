@@ -5,7 +5,7 @@ import { printLine } from "../../../lib/basics/cli/output.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
 import { counted } from "../../../lib/rules/text.ts";
 import { adminDirOf, linkedAdminDir, pausedOperation } from "../admin.ts";
-import { branchAt, commitsOnlyIn, shortCommit, tipOf } from "../branches.ts";
+import { branchAt, commitsOnlyIn, defaultBranch, shortCommit, tipOf } from "../branches.ts";
 import type { FoundWorktree } from "../find.ts";
 import { combine, type Combined } from "../landing/combine.ts";
 import { wouldConflict } from "../landing/conflicts.ts";
@@ -17,7 +17,7 @@ import { removeWorktree } from "../removal/remove.ts";
 import { conflictError, type Merge, type MergeOptions, requireMergeable, testCommit } from "./checks.ts";
 import { earlierLanding, writeLandingNote } from "./note.ts";
 import { proposeMerge } from "./propose.ts";
-import { usualTarget } from "./target.ts";
+import { requireTarget } from "./target.ts";
 
 /** How often the target may move while the tests run before the merge gives up. */
 const MAX_ROUNDS = 5;
@@ -48,8 +48,11 @@ function planMerge(found: FoundWorktree, { into, squash, pr, keep }: MergeOption
     const operation = linkedAdminDir(path) && pausedOperation(adminDirOf(path));
     throw new Error(`Not merging ${tilde(path)}: ${operation ? `a ${operation} is under way` : "it is on no branch"}`);
   }
-  const target = into ?? usualTarget(repo, tree);
-  if (!target || target === branch) throw new Error(`Cannot tell where ${branch} should land (give --into BRANCH)`);
+  if (branch === defaultBranch(repo)) {
+    throw new Error(`Not merging ${branch}: it is the default branch, and a merge would rebase or delete it`);
+  }
+  const target = into ?? requireTarget(repo, tree, branch);
+  if (target === branch) throw new Error(`Cannot merge ${branch} into itself (give --into another branch)`);
   if (!pr && !tipOf(repo, target)) throw new Error(`Cannot merge into "${target}": there is no such local branch`);
   const stays = !!keep || !!pr || claudesInWorktree(path).some(isCallingClaude);
   const merge: Merge = { ...found, branch, target, method: squash ? "squash" : "rebase", stays };

@@ -1,7 +1,7 @@
 /** `worktree-merge --pr`: pushes a worktree's tested branch, and opens a pull request for it. */
 import { git } from "../../../lib/adapters/git/git.ts";
 import { printLine } from "../../../lib/basics/cli/output.ts";
-import { shortCommit, tipOf } from "../branches.ts";
+import { messagesOnlyIn, shortCommit, tipOf } from "../branches.ts";
 import { planPush, type PushPlan } from "../landing/for-remote.ts";
 import { replaceBranch } from "../landing/local-branch.ts";
 import { createPullRequest, findPullRequestFor, repoFlagFor } from "../landing/pull-requests.ts";
@@ -56,8 +56,7 @@ async function pushBranch(merge: Merge, scratch: Scratch, remote: string): Promi
 
 /** The first commit's subject is the title, and the rest of the messages are the body. */
 function describe({ repo, target, branch }: Merge, commit: string, remote: string): { title: string; body: string } {
-  const range = [commit, `^${trackingRef({ remote, branch: target })}`, "--"];
-  const messages = git(repo, ["rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=%B", ...range]);
-  const [title, ...rest] = messages.trim().split("\n");
+  const messages = messagesOnlyIn(repo, commit, [trackingRef({ remote, branch: target })]);
+  const [title, ...rest] = messages.join("\n\n").split("\n");
   return { title: title || branch, body: rest.join("\n").trim() };
 }

@@ -1,11 +1,13 @@
 /** Removes one worktree, unless it holds work or a Claude. */
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import process from "node:process";
 import type { Repo, Worktree } from "../../../lib/adapters/git/git.ts";
 import { readRecords, updateRecord } from "../../../lib/adapters/store/conversations.ts";
 import { readWorktree } from "../../../lib/adapters/store/worktrees.ts";
 import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import { printText } from "../../../lib/basics/cli/output.ts";
+import { ifPresent } from "../../../lib/basics/files.ts";
 import { isWithin, tilde } from "../../../lib/basics/paths.ts";
 import type { Claude } from "../../../lib/rules/model.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
@@ -67,6 +69,7 @@ export function removeWorktree(found: FoundWorktree, options: RemoveOptions): Pr
     }
 
     const hadFolder = existsSync(settings.folder);
+    const wasInside = !!ifPresent(() => isWithin(process.cwd(), path));
     const removal = await withRepo(repo, () => moveAway(found, inspection, { ...options, say }));
     if (!removal) return;
     if (!inspection.work.length) await closeConversations(path);
@@ -75,6 +78,7 @@ export function removeWorktree(found: FoundWorktree, options: RemoveOptions): Pr
       sayKept?.(line);
     }
     if (!hadFolder) removeIfEmpty(settings.folder);
+    if (wasInside) warn(`The current directory has gone with it ("cd ${quoteShell(repo.dir)}" leaves it)`);
   });
 }
 

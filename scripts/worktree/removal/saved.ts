@@ -14,6 +14,7 @@ import { type Format, readStored, type Stored } from "../../../lib/basics/stored
 import { quoteShell } from "../../../lib/rules/quote.ts";
 import { isBoolean, isNumber, isText, objectWith, oneOf, optional } from "../../../lib/rules/shapes.ts";
 import { copyWhole } from "../copies.ts";
+import { deleteTree } from "../delete-tree.ts";
 import { removeIfEmpty } from "../names.ts";
 
 export const KEEP_LEFTOVERS_DAYS = 30;
@@ -78,7 +79,7 @@ export function writeSaved(dir: string, saved: SavedWorktree): void {
 
 /** Deletes a removed worktree's directory. `saved.json` goes last, so that a killed deletion is taken up again. */
 export function deleteSaved(dir: string): void {
-  for (const part of [join(dir, "files"), join(dir, "git"), dir]) rmSync(part, { recursive: true, force: true });
+  for (const part of [join(dir, "files"), join(dir, "git"), dir]) deleteTree(part);
   removeIfEmpty(dirname(dir));
 }
 

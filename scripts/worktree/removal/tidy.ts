@@ -1,4 +1,4 @@
-/** Looks after `.removed/`: it finishes the removals that were killed, and deletes the leftovers that have expired. */
+/** Clears up after earlier commands: killed removals, expired leftovers, and the scratch worktree of a killed landing. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { git, type Repo } from "../../../lib/adapters/git/git.ts";
@@ -6,6 +6,7 @@ import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import { listDir } from "../../../lib/basics/files.ts";
 import { LockBusy } from "../../../lib/basics/lock.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
+import { deleteAbandonedScratch } from "../landing/scratch.ts";
 import { withRepo, withWorktree } from "../locks.ts";
 import type { RepoWorktreeSettings } from "../settings.ts";
 import { deleteSaved, readSaved, removedFolder, type SavedWorktree } from "./saved.ts";
@@ -16,6 +17,7 @@ export async function tidyRemoved(
   repo: Repo,
   settings: RepoWorktreeSettings,
 ): Promise<SavedWorktree[]> {
+  await deleteAbandonedScratch(repo);
   const finished: SavedWorktree[] = [];
   const folder = removedFolder(settings.folder);
   for (const dir of listDir(folder).map((name) => join(folder, name))) {

@@ -21,6 +21,11 @@ import { dropRemovingLock } from "./take-away.ts";
 export async function undoRemoval(dir: string): Promise<string> {
   const saved = requireSaved(dir);
   const { path, record } = saved;
+  if (!existsSync(saved.gitDir)) {
+    throw new Error(
+      `Cannot bring it back until its repository is at ${tilde(saved.gitDir)} again; ${whereItIs(dir, saved)}`,
+    );
+  }
   const repo = openRepo(saved.gitDir);
   await withWorktree(path, () => withRepo(repo, () => putBack(repo, dir, saved)));
   if (record) {
@@ -46,9 +51,13 @@ function requireSaved(dir: string): SavedWorktree {
   return stored.value;
 }
 
+function whereItIs(dir: string, { ref }: SavedWorktree): string {
+  return `its files are in ${tilde(dir)}/files, and its commits and staged files at ${ref}`;
+}
+
 function putBack(repo: Repo, dir: string, saved: SavedWorktree): void {
   const { path, record, ref } = saved;
-  const byHand = `its files are in ${tilde(dir)}/files, and its commits and staged files at ${ref}`;
+  const byHand = whereItIs(dir, saved);
   if (listDir(path).length) throw new Error(`Cannot bring it back while ${tilde(path)} is in use; ${byHand}`);
   const admin = freeAdminDir(saved);
   if (admin !== saved.admin && existsSync(join(dir, "git/modules"))) {
