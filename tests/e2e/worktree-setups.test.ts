@@ -1,9 +1,11 @@
 /** Merges and releases in repositories that are set up in less usual ways. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { project } from "../support/backlog.ts";
+import { ROOT } from "../support/programs.ts";
 import { commit, repository } from "../support/repo.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
@@ -14,7 +16,7 @@ test("under a git alias, commands that make a repository of their own leave the 
   const { sh, next, work, landed } = await project(box, "- [ ] item\n");
   const ownRepository = 'cd "$(mktemp -d)"; git init -q; git commit -qm stray --allow-empty; test -d .git';
   box.configure({ worktrees: { setup: [ownRepository] }, backlog: { test: ownRepository, worktree: true } });
-  await sh("git config alias.run '!exec'; worktree-create fix");
+  await sh("git config alias.run '!env'; worktree-create fix");
   await sh(`${commit("one")}; git run worktree-create fix --setup; git run worktree-merge --keep`, "fix");
   await work(await next(), "item");
   await sh("git run claude-backlog release ~/app/backlog.md", "fix");
@@ -65,9 +67,10 @@ test("a merge does not guess a target that would get another branch's commits", 
 
   // A branch of the remote's, and a branch on top of one that has landed, need no --into.
   await sh(`git checkout -qb theirs main; ${commit("theirs")}; git push -q origin theirs; git checkout -q main`);
-  await sh(`git branch -qD theirs; cd "$(worktree-create theirs)"; cd "$(worktree-create top)"; ${commit("top")}`);
-  await sh(`${commit("later")}; worktree-merge theirs; worktree-merge top`);
-  assert.equal(await sh(SUBJECTS), "first\nlist\nlater\ntheirs\ntop");
+  await sh(`git branch -qD theirs; worktree-create theirs; worktree-merge theirs`);
+  await sh(`cd "$(worktree-create low)"; ${commit("low")}; cd "$(worktree-create top)"; ${commit("top")}`);
+  await sh(`git branch backup low; ${commit("later")}; worktree-merge low; worktree-merge top`);
+  assert.equal(await sh(SUBJECTS), "first\nlist\ntheirs\nlater\nlow\ntop");
 });
 
 test("a merge never takes away the default branch, or moves a branch whose checkout it cannot find", async () => {
@@ -79,6 +82,18 @@ test("a merge never takes away the default branch, or moves a branch whose check
   await sh(`mv "${tree("main")}" ~/away`);
   assert.match(await fails(["worktree-merge", "fix"]), /Cannot move main: its checkout is not at/);
   assert.equal(await sh(`${SUBJECTS}; git -C ~/away status --short`), "first");
+});
+
+test("a merge reads the stored note of a killed merge, and does not land that work again", async () => {
+  await using box = await sandbox();
+  const { sh } = await repository(box);
+  await sh(`cd "$(worktree-create fix)"; ${commit("one", "src/a")}`);
+  await sh(`git merge -q --squash fix; git commit -qm squashed; ${commit("later", "src/a")}`);
+  const note = readFileSync(join(ROOT, "tests/samples/stored/landing-1.json"), "utf8")
+    .replace(/a{40}/, await sh("git rev-parse fix"))
+    .replace(/b{40}/, await sh("git rev-parse main~"));
+  box.write("my repo/.git/worktrees/fix/claude-tmux.landing", note);
+  assert.match(await sh("worktree-merge fix"), /main already has all of fix/);
 });
 
 test("the next command clears an interrupted merge's scratch worktree, read-only folders too, but not a live one", async () => {
