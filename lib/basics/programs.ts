@@ -1,10 +1,11 @@
 /** Finds and runs other programs, also from a timer's bare `PATH`. */
-import { accessSync, constants, statSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { accessSync, constants, statSync, writeFileSync } from "node:fs";
+import { basename, isAbsolute, join } from "node:path";
 import process from "node:process";
 import { MAX_TIMER_MS } from "../rules/duration.ts";
+import { oneLine } from "../rules/quote.ts";
 import { messageOf, warn } from "./cli/errors.ts";
-import { readText, writeAtomic } from "./files.ts";
+import { hasCode, readText, removeFile, writeAtomic } from "./files.ts";
 import { home, statePath } from "./paths.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -18,6 +19,7 @@ export interface Output {
 
 const SYSTEM_DIRS = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 const TIMEOUT_MS = 10_000;
+const MIN_PIPE_BYTES = 4096;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** Joins `PATH` values, keeping each absolute directory once. */
@@ -55,24 +57,119 @@ export function findProgram(name: string, path: string = searchPath()): string |
   });
 }
 
-/** The part of Bun's own API that we use. */
-interface BunSpawn {
-  spawnSync(argv: string[], options: object): { exitCode: number | null; stdout: object; stderr: object };
+/** A program gave no answer: it did not start, it was killed, or its time ran out. That never means "none". */
+export class NoAnswer extends Error {
+  readonly program: string;
+
+  constructor(program: string, message: string) {
+    super(message);
+    this.program = program;
+  }
 }
 
-/** Runs a short command to its end. It throws if the command could not run or did not answer. */
-export function run(argv: string[], options: { input?: string; env?: Environment; timeoutMs?: number } = {}): Output {
-  const { input, env = process.env, timeoutMs: timeout = TIMEOUT_MS } = options;
+interface RunOptions {
+  input?: string;
+  env?: Environment;
+  timeoutMs?: number;
+}
+
+/** How a program ended. It has no status if it did not start, or if a signal ended it. */
+interface Ending {
+  status?: number | null;
+  timedOut: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+/** The part of Bun's own API that we use. */
+interface BunSpawn {
+  spawnSync(
+    argv: string[],
+    options: object,
+  ): { exitCode: number | null; exitedDueToTimeout?: boolean; stdout: object; stderr: object };
+}
+
+/** Runs a short command to its end. It throws `NoAnswer` unless the command ends by itself before the deadline. */
+export function run(
+  argv: string[],
+  { input = "", env = process.env, timeoutMs = TIMEOUT_MS }: RunOptions = {},
+): Output {
   const bun = (globalThis as { Bun?: BunSpawn }).Bun;
-  // On Bun, loading node:child_process would cost a hook as much CPU as all its other work.
-  const result = bun
-    ? bun.spawnSync(argv, { env, stdin: input ? new TextEncoder().encode(input) : "ignore", timeout })
-    : childProcess().spawnSync(argv[0], argv.slice(1), { env, input, timeout, maxBuffer: MAX_OUTPUT_BYTES });
-  const status = "exitCode" in result ? result.exitCode : result.status;
-  if (status === null || status === undefined) {
-    throw new Error(`Cannot run ${argv[0]}: it did not start, or did not answer in ${timeout / 1000} s`);
+  const options = { input, env, timeoutMs };
+  const { status, timedOut, stdout, stderr } = bun ? runOnBun(bun, argv, options) : runOnDeno(argv, options);
+  const name = programName(argv);
+  if (timedOut) {
+    throw new NoAnswer(name, `${name} did not answer in ${timeoutMs / 1000} s (try again once it responds)`);
   }
-  return { ok: status === 0, stdout: String(result.stdout), stderr: String(result.stderr) };
+  if (!isOwnStatus(status)) {
+    throw new NoAnswer(name, `Cannot run ${name}: ${oneLine(stderr, 200) || "it did not start, or it was killed"}`);
+  }
+  return { ok: status === 0, stdout, stderr };
+}
+
+/** A shell, or `env`, exits with 126 or 127 if it cannot start a program. A shell adds 128 to a fatal signal. */
+function isOwnStatus(status: Ending["status"]): boolean {
+  if (status === null || status === undefined) return false;
+  // git itself uses 128 and 129, and ssh uses 255.
+  return status < 126 || status === 128 || status === 129 || status > 192;
+}
+
+/** The name of the program that a command runs, also behind `env`. */
+function programName(argv: string[]): string {
+  const envAt = argv.indexOf("/usr/bin/env");
+  const wrapped = envAt < 0 ? undefined : argv.slice(envAt + 1).find((word) => isAbsolute(word));
+  return basename(wrapped ?? argv[0]);
+}
+
+/** On Bun, loading node:child_process would cost a hook as much CPU as all its other work. */
+function runOnBun(bun: BunSpawn, argv: string[], { input, env, timeoutMs }: Required<RunOptions>): Ending {
+  const stdin = input ? new TextEncoder().encode(input) : "ignore";
+  try {
+    // A program can ignore SIGTERM, and a tmux client answers it by exiting 0.
+    const { exitCode, exitedDueToTimeout = false, stdout, stderr } = bun
+      .spawnSync(argv, { env, stdin, timeout: timeoutMs, killSignal: "SIGKILL" });
+    return { status: exitCode, timedOut: exitedDueToTimeout, stdout: String(stdout), stderr: String(stderr) };
+  } catch (error) {
+    return { timedOut: false, stdout: "", stderr: messageOf(error) };
+  }
+}
+
+/**
+ * At the deadline Deno kills the command's process group, but goes on reading until the pipes close. A tmux client
+ * hands its pipes to the server, and a daemon inherits them, so they may never close. This script gives the command
+ * other pipes, with readers inside the group: `cat` ("$0") for stdout, and the shell itself for stderr and the status.
+ */
+const RELAY = `exec 3>&1
+errors=$({ { "$@" 3>&-; printf '\\036%s\\036' $? >&2; } | "$0" >&3; } 2>&1) && printf %s "$errors" >&2`;
+/** The input can be a private message, so its file loses its name before the command starts. */
+const READ_AND_DELETE = 'exec <"$1"; command -p rm -f -- "$1"; shift';
+const STATUS_MARK = "\x1e";
+const RELAYED_STDERR = new RegExp(`^(.*)${STATUS_MARK}(\\d+)${STATUS_MARK}(.*)$`, "s");
+
+function runOnDeno(argv: string[], { input, env, timeoutMs }: Required<RunOptions>): Ending {
+  const cat = findProgram("cat", joinPaths(...SYSTEM_DIRS, process.env.PATH)) ?? "cat";
+  // Deno writes all the input before it starts the clock, so input that could fill a pipe comes from a file.
+  const file = new TextEncoder().encode(input).length > MIN_PIPE_BYTES ? inputFile() : undefined;
+  const words = file ? [`${READ_AND_DELETE}\n${RELAY}`, cat, file] : [RELAY, cat];
+  try {
+    if (file) writeFileSync(file, input, { flag: "wx", mode: 0o600 });
+    const { error, stdout, stderr } = childProcess().spawnSync("/bin/sh", ["-c", ...words, ...argv], {
+      input: file ? undefined : input,
+      env,
+      timeout: timeoutMs,
+      killSignal: "SIGKILL",
+      maxBuffer: MAX_OUTPUT_BYTES,
+    });
+    if (error) return { timedOut: hasCode(error, "ETIMEDOUT"), stdout: "", stderr: error.message };
+    const [, before = String(stderr), digits, after = ""] = String(stderr).match(RELAYED_STDERR) ?? [];
+    return { status: digits ? Number(digits) : null, timedOut: false, stdout: String(stdout), stderr: before + after };
+  } finally {
+    if (file) removeFile(file);
+  }
+}
+
+function inputFile(): string {
+  return join(process.env.TMPDIR || "/tmp", `claude-tmux-${crypto.randomUUID()}`);
 }
 
 /** What became of a command that ran beside other work. `status` is null if it was stopped or did not start. */
@@ -150,10 +247,11 @@ export function isReachable(dir: string, timeoutMs = 3000): Promise<boolean> {
       child.unref();
       resolve(false);
     }, timeoutMs);
-    child.on("exit", (status) => {
+    const finish = (status: number | null): void => {
       clearTimeout(timer);
       resolve(status === 0);
-    });
+    };
+    child.on("exit", finish).on("error", () => finish(null));
   });
 }
 

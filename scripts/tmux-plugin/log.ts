@@ -14,14 +14,16 @@ export function pluginLogFile(): string {
 
 /** Appends a line to the log, unless its level is below `@claude-log-level`. */
 export function logPlugin(level: LogLevel, text: string): void {
-  if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(pluginOptions().logLevel)) return;
+  // An error is logged without a question to tmux, whose silence may be the error.
+  const isWanted = level === "error" || LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(pluginOptions().logLevel);
+  if (!isWanted) return;
   appendLog(pluginLogFile(), `${new Date().toISOString()} ${level} ${oneLine(text)}`);
 }
 
 /** Shows a message in the status line, and logs it. */
 export function showAndLog(level: LogLevel, text: string): void {
-  showMessage(`Claude: ${text}`);
   logPlugin(level, text);
+  showMessage(`Claude: ${text}`);
 }
 
 /** Logs one line of a restore's report. */

@@ -9,7 +9,7 @@ import { printText } from "../../lib/basics/cli/output.ts";
 import { runSubcommand, type Subcommands } from "../../lib/basics/cli/subcommands.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { openLog } from "../../lib/basics/files.ts";
-import { childProcess, runDetached } from "../../lib/basics/programs.ts";
+import { childProcess, NoAnswer, runDetached } from "../../lib/basics/programs.ts";
 import { isTaskCall, runTask } from "../../lib/basics/rerun.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { patchSave } from "../resurrect/patch.ts";
@@ -57,7 +57,10 @@ function reportFailure(command: string, error: unknown): void {
     console.error("%s", `claude.tmux: ${messageOf(error)}`);
     process.exitCode = 1;
   }
-  showAndLog("error", `${command} failed: ${messageOf(error)}`);
+  const text = `${command} failed: ${messageOf(error)}`;
+  const isTmuxSilent = error instanceof NoAnswer && error.program === "tmux";
+  if (isTmuxSilent) logPlugin("error", text);
+  else showAndLog("error", text);
 }
 
 function load(): void {

@@ -4,10 +4,13 @@ import process from "node:process";
 import { realPath } from "../../basics/files.ts";
 import { expandHome, tilde, xdg } from "../../basics/paths.ts";
 import { type Environment, findProgram, installCommand, type Output, run } from "../../basics/programs.ts";
-import { HOUR_MS } from "../../rules/duration.ts";
+import { HOUR_MS, MINUTE_MS } from "../../rules/duration.ts";
 
 /** A git hook passes these on, and they would point every command at its own checkout. */
 const LOCATING = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+/** These commands read a few small files and run no hook. Others may run the user's hooks, or copy a large tree. */
+const LOOK_UPS = ["rev-parse", "config", "symbolic-ref", "show-ref", "check-ref-format"];
 
 export interface Repo {
   /** The git directory that all its worktrees share. */
@@ -60,7 +63,9 @@ function wordsFor(place: GitPlace): string[] {
 /** Runs git, which may fail. */
 export function tryGit(place: GitPlace, args: string[], options: GitOptions = {}): Output {
   const { argv, env } = gitCommand(place, args, options);
-  return run(argv, { env, input: options.input, timeoutMs: options.timeoutMs ?? HOUR_MS });
+  const command = args.find((word) => !word.startsWith("-")) ?? "";
+  const { input, timeoutMs = LOOK_UPS.includes(command) ? MINUTE_MS : HOUR_MS } = options;
+  return run(argv, { env, input, timeoutMs });
 }
 
 /** The output of a git command that must succeed, without its last line break. */
