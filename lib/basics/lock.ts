@@ -4,26 +4,36 @@
  * A lock is a directory with one empty file, named for its holder. It is taken by renaming a prepared directory into
  * place, which fails while the lock has an entry. A dead holder's entry is removed by its name, so two waiters that
  * both find it dead cannot remove each other's.
+ * The name is `<pid>-<hash of the process's id>-<serial>-<pid namespace>`. The first release wrote no namespace.
  */
-import { existsSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readlinkSync, renameSync, rmdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import process from "node:process";
+import type { ProcessId } from "../rules/model.ts";
 import { shortHash } from "../rules/text.ts";
+import { warn } from "./cli/errors.ts";
 import { hasCode, ifPresent, listDir, makeDir, removeFile } from "./files.ts";
 import { statePath } from "./paths.ts";
-import { readProcesses } from "./processes.ts";
+import { type Processes, readProcesses } from "./processes.ts";
 import { waitFor } from "./wait.ts";
 
 /** The lock stayed with another process for the whole wait. */
 export class LockBusy extends Error {}
+
+/** A wait of this length is worth a word to the user. */
+const NOTICE_AFTER_MS = 2000;
+/** A holder in another pid namespace cannot be looked up. It is most likely a sandboxed hook, whose work is short. */
+const UNSEEN_HOLDER_MS = 5000;
+/** The hash in the name of a holder that could not find itself in the process table. */
+const UNKNOWN_ID = "gone";
 
 let ownName: string | undefined;
 let serial = 0;
 
 /** Runs `work` while holding the named lock. */
 export async function withLock<T>(name: string, work: () => T | Promise<T>, timeoutMs = 10_000): Promise<T> {
-  ownName ??= holderName(process.pid);
-  const holder = `${ownName}-${serial++}`;
+  ownName ??= holderName(process.pid, readProcesses().get(process.pid)?.id);
+  const holder = `${ownName}-${serial++}-${pidNamespace()}`;
   const lock = statePath("locks", name);
   const prepared = statePath("locks", `.${holder}`);
   // On some disks, making and deleting a directory takes longer than all the work, so holders pass one on.
@@ -31,11 +41,10 @@ export async function withLock<T>(name: string, work: () => T | Promise<T>, time
   ifPresent(() => renameSync(spare, prepared));
   makeDir(prepared);
   writeFileSync(join(prepared, holder), "");
-  const tryToTake = (): boolean => take(prepared, lock) || (evictDead(lock) && take(prepared, lock));
-  if (!await waitFor(tryToTake, timeoutMs)) {
+  if (!await waitToTake(prepared, lock, timeoutMs)) {
     remove(prepared, holder);
-    const pid = parseInt(listDir(lock)[0]);
-    throw new LockBusy(`Cannot take the lock "${name}": process ${pid} still holds it (try again when it has ended)`);
+    const who = await describeHolder(lock);
+    throw new LockBusy(`Cannot take the lock "${name}": ${who} still holds it (try again when it has ended)`);
   }
   try {
     return await work();
@@ -44,9 +53,58 @@ export async function withLock<T>(name: string, work: () => T | Promise<T>, time
   }
 }
 
+/** Waits for the lock, and says once who is in the way. False means that the time ran out. */
+async function waitToTake(prepared: string, lock: string, timeoutMs: number): Promise<boolean> {
+  const tryToTake = (): boolean => take(prepared, lock) || (evictDead(lock) && take(prepared, lock));
+  if (await waitFor(tryToTake, Math.min(timeoutMs, NOTICE_AFTER_MS))) return true;
+  if (timeoutMs <= NOTICE_AFTER_MS) return false;
+  // The parallel steps of one command wait for each other too.
+  const isAnothers = listDir(lock).some((holder) => !holder.startsWith(`${ownName}-`));
+  if (isAnothers) warn(`Waiting for ${await describeHolder(lock)}, which holds the lock "${basename(lock)}"`);
+  return await waitFor(tryToTake, timeoutMs - NOTICE_AFTER_MS) ?? false;
+}
+
+/** The holder's command, pid and time, as in "claude-restore (pid 412, since 09:30:05)". */
+async function describeHolder(lock: string): Promise<string> {
+  const [holder] = listDir(lock);
+  if (!holder) return "another process";
+  const taken = new Date(takenAt(lock));
+  const day = taken.toDateString() === new Date().toDateString() ? "" : `${taken.toDateString()} `;
+  const since = `since ${day}${taken.toTimeString().slice(0, 8)}`;
+  const pid = parseInt(holder);
+  if (isInOtherNamespace(holder)) return `a process in another pid namespace (pid ${pid} there, ${since})`;
+  // An argument can hold a message or a key, so the only word shown is a name from the manifest.
+  const { COMMANDS, HOOKS } = await import("./manifest.ts");
+  const names = (readTable()?.argv(pid) ?? []).map((word) =>
+    word.endsWith("/tmux-plugin/main.ts") ? "claude.tmux" : basename(word).replace(/\.[jt]s$/, "")
+  );
+  const command = names.find((name) => [...COMMANDS, ...HOOKS, "claude.tmux"].includes(name));
+  return `${command ?? "a process"} (pid ${pid}, ${since})`;
+}
+
+/** The rename that takes a lock sets its change time. */
+function takenAt(lock: string): number {
+  return statSync(lock, { throwIfNoEntry: false })?.ctimeMs ?? Date.now();
+}
+
 /** A name for one run of a process, so that a later process with the same pid is not taken for the holder. */
-function holderName(pid: number): string {
-  return `${pid}-${shortHash(JSON.stringify(readProcesses().get(pid)?.id ?? "gone"))}`;
+function holderName(pid: number, id: ProcessId | undefined): string {
+  return `${pid}-${shortHash(JSON.stringify(id ?? UNKNOWN_ID))}`;
+}
+
+/** The number of this process's pid namespace, or "" where the system shows none. */
+function pidNamespace(): string {
+  try {
+    return process.platform === "linux" ? readlinkSync("/proc/self/ns/pid").replace(/\D/g, "") : "";
+  } catch {
+    return "";
+  }
+}
+
+function isInOtherNamespace(holder: string): boolean {
+  const theirs = holder.split("-")[3];
+  const ours = pidNamespace();
+  return !!theirs && !!ours && theirs !== ours;
 }
 
 function take(prepared: string, lock: string): boolean {
@@ -72,18 +130,51 @@ function release(lock: string, prepared: string, holder: string, spare: string):
 
 /** Removes the entry of a holder that has died. False means that there was none. */
 function evictDead(lock: string): boolean {
-  const dead = listDir(lock).filter(isDead);
+  const dead = listDir(lock).filter((holder) =>
+    isInOtherNamespace(holder) ? Math.abs(Date.now() - takenAt(lock)) > UNSEEN_HOLDER_MS : isDead(holder)
+  );
   if (!dead.length) return false;
   for (const holder of dead) remove(lock, holder);
   // A process that is killed while it waits leaves its prepared directory behind.
   for (const name of listDir(statePath("locks"))) {
-    if (name.startsWith(".") && isDead(name.slice(1))) remove(statePath("locks", name), name.slice(1));
+    const waiter = name.match(/^\.(\d.*)/)?.[1];
+    if (waiter && !isInOtherNamespace(waiter) && isDead(waiter)) remove(statePath("locks", name), waiter);
   }
   return true;
 }
 
+/** Whether the holder has certainly ended. */
 function isDead(holder: string): boolean {
-  return !holder.startsWith(`${holderName(parseInt(holder))}-`);
+  const pid = parseInt(holder);
+  if (!(pid > 0)) return true;
+  const table = readTable();
+  if (!table) return !pidExists(pid);
+  const id = table.get(pid)?.id;
+  if (!id) return true;
+  const isBootHidden = process.platform === "linux" && !id.boot;
+  if (isBootHidden) return false;
+  // A sandbox may have hidden the boot id, or the whole table, from the holder.
+  const possibleIds = [id, { ...id, boot: undefined }, undefined];
+  return !possibleIds.some((possible) => holder.startsWith(`${holderName(pid, possible)}-`));
+}
+
+/** The process table, unless it cannot be read. A table that lacks this very process proves nothing. */
+function readTable(): Processes | undefined {
+  try {
+    const table = readProcesses();
+    return table.get(process.pid) ? table : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function pidExists(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return true;
+  } catch (error) {
+    return !hasCode(error, "ESRCH");
+  }
 }
 
 function remove(dir: string, holder: string): void {

@@ -4,7 +4,7 @@
 export const ALLOWED_SKIPS = [
   { title: /^the real Starship /, reason: "Debian 12 has no Starship, and conda-forge's needs micromamba" },
   {
-    title: /^on a disk with no |^Claudes in a container |^with ~\/\.claude-tmux mounted/,
+    title: /^on a disk with no |^a sandboxed waiter |^Claudes in a container |^with ~\/\.claude-tmux mounted/,
     reason: "it needs Linux's user namespaces, which macOS lacks and some containers forbid",
   },
   { title: /^without tmux, /, reason: "tmux is in a folder that the kit always searches, such as Homebrew's" },
