@@ -1,4 +1,4 @@
-/** Matches what a user typed to conversations. Every match is exact, except that the start of an id is enough. */
+/** Matches what a user typed to conversations. A match is exact, or the start of an id, or a worktree's folder. */
 import { addressOf, type Place } from "./model.ts";
 
 /** A conversation under all the names that it goes by. */
@@ -11,6 +11,9 @@ export interface Named {
   place?: Place;
 }
 
+/** The overseer session's project, opened when none is named. */
+export const MAIN = "main";
+
 const SHORT_ID_CHARS = 8;
 
 /** Whether a conversation runs in that directory, or was launched for it. */
@@ -20,12 +23,24 @@ export function isInProject(item: { dir: string; projectDir?: string }, dir: str
 
 /** Every conversation that a word could mean. `dir` is the directory that the word stands for as a project. */
 export function matchTargets<T extends Named>(word: string, dir: string | undefined, all: T[]): T[] {
-  return all.filter((item) =>
+  const matches = all.filter((item) =>
     isInProject(item, dir) ||
     [item.project, item.name, item.id].includes(word) ||
     isStartOfId(word, item.id) ||
-    (item.place && [item.place.session, item.place.paneId, addressOf(item.place)].includes(word))
+    isNameOfPlace(word, item.place)
   );
+  return matches.length ? matches : all.filter((item) => isShortName(word, item));
+}
+
+/** Many people call a tmux session "main". That does not make its Claude the overseer. */
+function isNameOfPlace(word: string, place: Place | undefined): boolean {
+  return !!place && word !== MAIN && [place.session, place.paneId, addressOf(place)].includes(word);
+}
+
+/** Whether the word is the folder of a worktree, as "dev" is for "shop@dev". No worktree answers to "main". */
+export function isShortName(word: string, { project, dir, projectDir = dir }: Named): boolean {
+  const endsInWord = project.includes("@") && project.split(/[@/]/).at(-1) === word;
+  return word !== MAIN && endsInWord && projectDir.endsWith(`/${word}`);
 }
 
 /** Whether a word is enough of the start of an id to name it. */

@@ -4,7 +4,7 @@ import { formatTable } from "../../lib/basics/cli/table.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine, quoteShell } from "../../lib/rules/quote.ts";
-import { isInProject, matchTargets, targetCells } from "../../lib/rules/targets.ts";
+import { isInProject, isShortName, matchTargets, targetCells } from "../../lib/rules/targets.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
 import type { MessageSender } from "./sender.ts";
 
@@ -18,7 +18,8 @@ export async function findReceiver(word: string, running: NamedClaude[], config:
   if (found.length > 1) throw await choiceError(word, "it is ambiguous", found);
   const [target] = found;
   // The word names a project, and the Claude that goes by that name runs in another directory of the same name.
-  if (project?.exists && target.project === word && !isInProject(target, project.dir)) {
+  const goesByWord = target.project === word || isShortName(word, target);
+  if (project?.exists && goesByWord && !isInProject(target, project.dir)) {
     throw await choiceError(word, `no Claude is running in ${tilde(project.dir)}`, found);
   }
   return target;

@@ -1,16 +1,18 @@
 /** Projects: from a name or path to a directory, and back. */
 import { mkdirSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { type Config, readConfigOrDefaults } from "../../basics/config.ts";
 import { listDir, realPath } from "../../basics/files.ts";
-import { expandHome, tilde } from "../../basics/paths.ts";
+import { mayHang } from "../../basics/mounts.ts";
+import { expandHome, home, tilde } from "../../basics/paths.ts";
 import { type Claude, type Conversation, recordOf, type World } from "../../rules/model.ts";
-import type { Named } from "../../rules/targets.ts";
+import { MAIN, type Named } from "../../rules/targets.ts";
 import { didYouMean } from "../../rules/text.ts";
+import { bareLayoutOf } from "../git/bare-layout.ts";
+import { readRecords } from "./conversations.ts";
 import { readWorktree, readWorktrees, type WorktreeRecord } from "./worktrees.ts";
 
-/** The overseer session's project, opened when none is named. */
-export const MAIN = "main";
+export { MAIN };
 
 export interface Project {
   name: string;
@@ -33,11 +35,18 @@ export function findProject(word: string, config: Config): Project {
   const candidates = candidateDirs(word, bare, config);
   const found = candidates.find(isDirectory);
   const worktree = found ? undefined : findWorktree(bare, config);
-  if (worktree) return { name: bare, dir: worktree.path, exists: true };
+  if (worktree) return { name: bare, dir: worktree, exists: true };
   const path = found ?? candidates[0];
   const dir = found ? realPath(found) : path;
-  const name = config.projects.get(bare)?.dir ? bare : configuredName(dir, config) ?? folderName(path);
+  const name = config.projects.get(bare)?.dir ? bare : configuredName(dir, config) ?? nameAtPath(path, dir, config);
   return { name, dir, exists: !!found };
+}
+
+/** The name of a directory that the user has reached by `path`. A link to it lends its own name. */
+function nameAtPath(path: string, dir: string, config: Config): string {
+  const name = folderName(path);
+  const isLinkName = name !== folderName(dir) && (name !== MAIN || isOverseer(dir, config));
+  return isLinkName ? name : ownName(dir, config, bareLayoutOf(dir));
 }
 
 /** The directories that a word may stand for, in order. `bare` is the word without a final slash. */
@@ -46,14 +55,84 @@ function candidateDirs(word: string, bare: string, config: Config): string[] {
   if (configured) return [configured];
   const isPath = /^(\/|(~|\.\.?)(\/|$))/.test(bare);
   if (isPath) return [resolve(expandHome(bare))];
-  const inRoots = config.roots.map((root) => join(root, bare));
+  const inRoots = bare === MAIN ? overseerDirs(config) : config.roots.map((root) => join(root, bare));
   // "myapp/" is what the shell's completion gives for a directory here.
   return word.includes("/") ? [resolve(bare), ...inRoots] : inRoots;
 }
 
-function findWorktree(name: string, config: Config): WorktreeRecord | undefined {
+/** Where the overseer's directory may be. A later root that is a bare layout has a "main" of its own. */
+function overseerDirs(config: Config): string[] {
+  const dirs = config.roots.map((root) => join(root, MAIN));
+  return dirs.filter((dir, index) => index === 0 || !knownLayoutOf(resolved(dir)));
+}
+
+function isOverseer(dir: string, config: Config): boolean {
+  const configured = config.projects.get(MAIN)?.dir;
+  return leadsTo(dir, configured ? [configured] : overseerDirs(config));
+}
+
+/** Whether the first of the paths that exists is the directory. A path that may hang is taken to exist as written. */
+function leadsTo(dir: string, paths: string[]): boolean {
+  const first = paths.find((path) => mayHang(path) ? path === dir : isDirectory(path)) ?? paths[0];
+  return !!first && resolved(first) === dir;
+}
+
+function resolved(path: string): string {
+  return mayHang(path) ? path : realPath(path);
+}
+
+/** The directory of a name such as "shop@main". */
+function findWorktree(name: string, config: Config): string | undefined {
   if (!name.includes("@")) return undefined;
-  return readWorktrees().find((record) => worktreeName(record, config) === name && isDirectory(record.path));
+  const record = readWorktrees().find((record) => worktreeName(record, config) === name && isDirectory(record.path));
+  if (record) return record.path;
+  const hasName = (dir: string): boolean => isDirectory(dir) && ownName(dir, config, bareLayoutOf(dir)) === name;
+  const inRoots = dirsSpelledBy(name, config).filter(isDirectory).map(realPath).find(hasName);
+  if (inRoots) return inRoots;
+  // A folder outside the roots is known by the conversations that have run in it.
+  const used = new Set(readRecords().records.map(({ dir, projectDir }) => projectDir ?? dir));
+  const found = [...used].filter((dir) => name.endsWith(folderName(dir))).filter(hasName);
+  return found.length === 1 ? found[0] : undefined;
+}
+
+/** The paths that "folder@rest" may spell. Either part may have an "@" of its own. */
+function dirsSpelledBy(name: string, config: Config): string[] {
+  return [...name.matchAll(/@/g)].flatMap(({ index }) => {
+    const folder = name.slice(0, index);
+    const parents = [...config.roots, ...config.roots.map((root) => dirname(root))];
+    const usual = parents.flatMap((parent) => [join(parent, folder), join(parent, `${folder}.git`)]);
+    const configured = config.projects.get(folder)?.dir;
+    return (configured ? [configured, ...usual] : usual).map((dir) => join(dir, name.slice(index + 1)));
+  });
+}
+
+/**
+ * The name of a directory that neither the config nor a worktree's record names. It is the folder's own name, except
+ * that a worktree of a bare layout, or a "main" that is not the overseer's, also says where it is: "shop@main".
+ */
+function ownName(dir: string, config: Config, layout: string | undefined): string {
+  const name = folderName(dir);
+  if (name === MAIN) return isOverseer(dir, config) ? name : nameWithin(layout ?? dirname(dir), dir, config);
+  // A bare repository in the home directory, as for dotfiles, does not make that a layout.
+  if (!layout || layout === home()) return name;
+  const isFoundByName = leadsTo(dir, config.roots.map((root) => join(root, name)));
+  return isFoundByName ? name : nameWithin(layout, dir, config);
+}
+
+function nameWithin(folder: string, dir: string, config: Config): string {
+  return `${repositoryName(folder, config)}@${relative(folder, dir)}`;
+}
+
+function repositoryName(dir: string, config: Config): string {
+  return (configuredName(dir, config) ?? folderName(dir)).replace(/\.git$/, "");
+}
+
+const layouts = new Map<string, string | undefined>();
+
+/** As `bareLayoutOf`, for listings: each directory is read once, and never on a mount that may hang. */
+function knownLayoutOf(dir: string): string | undefined {
+  if (!layouts.has(dir)) layouts.set(dir, mayHang(dir) ? undefined : bareLayoutOf(dir));
+  return layouts.get(dir);
 }
 
 function folderName(dir: string): string {
@@ -63,7 +142,7 @@ function folderName(dir: string): string {
 /** The name that the config gives to a directory, or else its name as a worktree. */
 function configuredName(dir: string, config: Config): string | undefined {
   for (const [name, settings] of config.projects) {
-    if (settings.dir && realPath(settings.dir) === dir) return name;
+    if (settings.dir && (settings.dir === dir || resolved(settings.dir) === dir)) return name;
   }
   const worktree = readWorktree(dir);
   return worktree && worktreeName(worktree, config);
@@ -71,12 +150,21 @@ function configuredName(dir: string, config: Config): string | undefined {
 
 /** A worktree is a project of its own: "myapp@fix-login". */
 function worktreeName({ repo, name }: WorktreeRecord, config: Config): string {
-  return `${projectName({ dir: repo }, config).replace(/\.git$/, "")}@${name}`;
+  return `${repositoryName(repo, config)}@${name}`;
 }
 
-/** The name of the project in that directory. */
-export function projectName({ dir, project }: Pick<Conversation, "dir" | "project">, config: Config): string {
-  return project ?? configuredName(dir, config) ?? folderName(dir);
+/** The name of the project in that directory. `project` is the name that it was launched under. */
+export function projectName(
+  { dir, project, projectDir }: Pick<Conversation, "dir" | "project" | "projectDir">,
+  config: Config,
+): string {
+  const nameOf = (dir: string): string => configuredName(dir, config) ?? ownName(dir, config, knownLayoutOf(dir));
+  if (!project) return nameOf(dir);
+  const launchedIn = projectDir ?? dir;
+  if (project === MAIN) return isOverseer(launchedIn, config) ? MAIN : nameOf(launchedIn);
+  // The first release stored the plain name of a bare layout's worktree.
+  const isPlain = project === folderName(launchedIn) && !config.projects.get(project)?.dir;
+  return isPlain ? ownName(launchedIn, config, knownLayoutOf(launchedIn)) : project;
 }
 
 /** The names of all projects: those in the config, and each directory in a root. */
