@@ -1,6 +1,6 @@
 /** Gathers the rows of this machine, its containers and other hosts, and keeps the state files up to date. */
 import { runOn } from "../../lib/adapters/ssh.ts";
-import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
+import { accountName, coveredAccounts, noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { DAY_MS, SECOND_MS } from "../../lib/rules/duration.ts";
@@ -40,7 +40,7 @@ export async function observeRowsWithHosts(config: Config): Promise<OverviewRow[
 
 /** The rows of this machine and its containers. Unless `startsScan` is false, it starts a scan that is due. */
 export function localRows(world: World, config: Config, { startsScan = true } = {}): OverviewRow[] {
-  const own = overview(world, config);
+  const own = withAccountNames(overview(world, config), config);
   const files = readStateFiles();
   const { closed, reported, orphaned } = sortUnlisted(files, own, world);
   const rows = [...own, ...containerRows(world.panes, reported, { startsScan }), ...orphaned];
@@ -52,6 +52,13 @@ export function localRows(world: World, config: Config, { startsScan = true } = 
     warn(`Cannot write the state files: ${messageOf(error)}`);
   }
   return rows;
+}
+
+function withAccountNames(rows: OverviewRow[], config: Config): OverviewRow[] {
+  if (coveredAccounts(config).length === 1) return rows;
+  const accounts = new Set(rows.map(({ account }) => account));
+  const names = new Map([...accounts].map((account) => [account, accountName(account ?? undefined, config)]));
+  return rows.map((row) => ({ ...row, accountName: names.get(row.account) ?? null }));
 }
 
 function sortUnlisted(files: Map<string, string>, listed: OverviewRow[], world: World): Unlisted {

@@ -40,6 +40,7 @@ export function fromListRow(item: unknown): OverviewRow | undefined {
     pane: field("pane", isText),
     pid: field("pid", isNumber),
     account: field("account", isText),
+    accountName: field("accountName", isText),
     job: field("job", isText),
     restorable: field("restorable", isBoolean),
     container: field("container", isContainerPlace),

@@ -33,6 +33,8 @@ export interface OverviewRow {
   pane: string | null;
   pid: number | null;
   account: string | null;
+  /** The account's name in the config, if the config has several accounts. */
+  accountName: string | null;
   /** What `claude attach` takes, for a conversation in Claude Code's background. */
   job: string | null;
   restorable: boolean;
@@ -59,6 +61,7 @@ export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project
     pane: known.pane ?? null,
     pid: known.pid ?? null,
     account: known.account ?? null,
+    accountName: known.accountName ?? null,
     job: known.job ?? null,
     restorable: known.restorable ?? false,
     container: known.container ?? null,

@@ -16,13 +16,14 @@ const MIN_WIDE_COLUMNS = 90;
 const STATUS_COLUMNS = "✓ finished".length;
 const AGE_COLUMNS = 4;
 const MIN_DETAIL_COLUMNS = 8;
+const MIN_PROJECT_COLUMNS = 8;
 /** The maximum width of the project and of the branch, where widths cannot follow the text. */
 const MAX_FIXED_COLUMNS = 28;
 
-/** The row's project, with its host before it, and tags for a container, the background and another account. */
-export function rowLabel({ host, project, container, account, job }: OverviewRow): string {
-  const accountName = account && basename(account).replace(/^\.claude-?/, "");
-  const tags = [container && "D", job && "bg", accountName].filter(Boolean).map((tag) => `[${tag}]`);
+/** The row's project, with its host before it, and tags for a container, the background and the account. */
+export function rowLabel({ host, project, container, account, accountName, job }: OverviewRow): string {
+  const accountTag = accountName ?? (account && basename(account).replace(/^\.claude-?/, ""));
+  const tags = [container && "D", job && "bg", accountTag].filter(Boolean).map((tag) => `[${tag}]`);
   return oneLine([host ? `${host}:${project}` : project, ...tags].join(" "));
 }
 
@@ -80,10 +81,21 @@ export async function switcherLines(rows: OverviewRow[], layout: SwitcherLayout)
   const measure = await measureFor(cells.flat());
   const widths = switcherWidths(cells, measure, layout);
   return rows.map((row, index) => {
-    const [status, ...rest] = cells[index].map((cell, column) => fitToColumns(cell, widths[column], measure));
+    const [status, ...rest] = cells[index]
+      .with(1, switcherLabel(row, widths[1], measure))
+      .map((cell, column) => fitToColumns(cell, widths[column], measure));
     const colour = row.error ? RED : COLOURS[row.status];
     return [layout.hasColour ? `\x1b[${colour}m${status}\x1b[0m` : status, ...rest].join(" ");
   });
+}
+
+/** A label that is too long loses the end of its project, and not its account's name. */
+function switcherLabel(row: OverviewRow, columns: number, measure: Measure): string {
+  const label = rowLabel(row);
+  if (!row.accountName || measure(label) <= columns) return label;
+  const tag = ` ${oneLine(`[${row.accountName}]`)}`;
+  const room = Math.max(MIN_PROJECT_COLUMNS, columns - measure(tag));
+  return fitToColumns(label.slice(0, -tag.length), room, measure).trimEnd() + tag;
 }
 
 function switcherCells(row: OverviewRow, { columns }: SwitcherLayout): string[] {
