@@ -2,9 +2,7 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Exports conversations as Markdown: all of them when a person runs it, and one after each turn as a hook. */
 import process from "node:process";
-import { accountOf } from "../lib/adapters/claude/claude.ts";
 import { parseHookEvent } from "../lib/adapters/claude/hook-event.ts";
-import { allSources } from "../lib/adapters/claude/transcript-files.ts";
 import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { hasTerminal } from "../lib/basics/cli/ask.ts";
 import { redirectWarnings, UsageError } from "../lib/basics/cli/errors.ts";
@@ -16,11 +14,11 @@ import { type Config, readConfig } from "../lib/basics/config.ts";
 import { logHook } from "../lib/basics/hook-log.ts";
 import { tilde } from "../lib/basics/paths.ts";
 import { counted } from "../lib/rules/text.ts";
+import { readHistories } from "./history/accounts.ts";
 import { exportForEvent } from "./history/after-turn.ts";
-import { historyPath } from "./history/export-files.ts";
 import { offerToMoveOutliers } from "./history/outliers.ts";
 import { requestQmdUpdate, setUpQmd } from "./history/qmd.ts";
-import { exportAll } from "./history/sync.ts";
+import { exportEachAccount } from "./history/sync.ts";
 
 const HELP = `
 Usage: specstory-sync [--all]
@@ -30,7 +28,7 @@ Usage: specstory-sync [--all]
 Writes what is new in each conversation to ~/.claude/History, as Markdown, and has qmd index it if that is set
 up. With a hook's event on standard input, it does so for that conversation only, and prints nothing.
 
-  --all               every conversation, whatever is on standard input
+  --all               every conversation of every account, whatever is on standard input
   --outliers          list files there that are too large for qmd, and offer to move them aside
   --setup-qmd         add qmd's "specstory" and "clippings" collections
   --exclude-history   and leave "specstory" out of qmd's default queries
@@ -86,10 +84,12 @@ async function setUpAndUpdateQmd(config: Config, flags: Args["flags"]): Promise<
 }
 
 async function exportEverything(config: Config): Promise<ExitStatus> {
-  const { written, failed } = await exportAll(allSources(accountOf()), config, { alwaysShowEnd: true });
+  const { accounts, isComplete } = await readHistories(config);
+  const { written, failed } = await exportEachAccount(accounts, config, { alwaysShowEnd: true });
   requestQmdUpdate(config);
-  printText(`${counted(written, "export")} written in ${tilde(historyPath())}`);
-  return failed.length ? 1 : 0;
+  const folders = accounts.map(({ history }) => tilde(history));
+  printText(`${counted(written, "export")} written in ${folders.join(", ")}`);
+  return failed.length || !isComplete ? 1 : 0;
 }
 
 if (import.meta.main) await runScript({ name: "specstory-sync", help: HELP, flags: FLAGS, main });

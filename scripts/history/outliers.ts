@@ -1,6 +1,7 @@
 /** `specstory-sync --outliers`: the files in History that are too large to index. */
 import { existsSync, renameSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { coveredAccounts, inAccount } from "../../lib/adapters/store/accounts.ts";
 import { confirm, hasTerminal } from "../../lib/basics/cli/ask.ts";
 import { printText } from "../../lib/basics/cli/output.ts";
 import { printTable } from "../../lib/basics/cli/table.ts";
@@ -11,10 +12,23 @@ import { documentsIn, MAX_DOCUMENT_BYTES } from "./documents.ts";
 import { accountPath, historyPath } from "./export-files.ts";
 import { requestQmdUpdate } from "./qmd.ts";
 
-/** Lists the oversized files, largest first, and moves them out of History if the user agrees. */
+interface Outlier {
+  path: string;
+  bytes: number;
+}
+
+/** Lists each account's oversized files, largest first, and moves them out of its History if the user agrees. */
 export async function offerToMoveOutliers(config: Config, { yes }: { yes?: boolean }): Promise<void> {
-  const outliers = findOutliers();
-  if (!outliers.length) return printText(`No file is over ${MAX_DOCUMENT_BYTES / 1e6} MB`);
+  let count = 0;
+  for (const account of coveredAccounts(config)) {
+    const outliers = await inAccount(account, findOutliers);
+    if (outliers.length) await inAccount(account, () => offerToMove(outliers, config, { yes }));
+    count += outliers.length;
+  }
+  if (!count) printText(`No file is over ${MAX_DOCUMENT_BYTES / 1e6} MB`);
+}
+
+async function offerToMove(outliers: Outlier[], config: Config, { yes }: { yes?: boolean }): Promise<void> {
   await printTable(outliers.map(({ path, bytes }) => [`${(bytes / 1e6).toFixed(1)} MB`, tilde(path)]));
 
   const destination = accountPath("History-oversized");
@@ -24,7 +38,7 @@ export async function offerToMoveOutliers(config: Config, { yes }: { yes?: boole
   requestQmdUpdate(config, { cleanup: true });
 }
 
-function findOutliers(): { path: string; bytes: number }[] {
+function findOutliers(): Outlier[] {
   return documentsIn(historyPath())
     .map((path) => ({ path, bytes: fileSize(path) }))
     .filter(({ bytes }) => bytes > MAX_DOCUMENT_BYTES)

@@ -1,5 +1,6 @@
 /** Exports many transcripts. A transcript that fails is reported, and the others are still exported. */
 import type { TranscriptSource } from "../../lib/adapters/claude/transcript-files.ts";
+import { inAccount } from "../../lib/adapters/store/accounts.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { tilde } from "../../lib/basics/paths.ts";
@@ -16,7 +17,22 @@ export interface SyncResult {
   failed: TranscriptSource[];
 }
 
-/** Brings the exports of these transcripts up to date. */
+/** Brings the exports of each account's transcripts up to date, in that account's History. */
+export async function exportEachAccount(
+  accounts: { account: string | undefined; sources: TranscriptSource[] }[],
+  config: Config,
+  progress: { alwaysShowEnd?: boolean } = {},
+): Promise<SyncResult> {
+  const total: SyncResult = { written: 0, failed: [] };
+  for (const { account, sources } of accounts) {
+    const { written, failed } = await inAccount(account, () => exportAll(sources, config, progress));
+    total.written += written;
+    total.failed.push(...failed);
+  }
+  return total;
+}
+
+/** Brings the exports of these transcripts of the current account up to date. */
 export async function exportAll(
   sources: TranscriptSource[],
   config: Config,

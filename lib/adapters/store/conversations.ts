@@ -58,6 +58,12 @@ function readRecordFile(id: string): Stored<RecordFile> {
   });
 }
 
+/** One conversation's record, if it has one that can be read. */
+export function readRecord(id: string): Conversation | undefined {
+  const stored = readRecordFile(id);
+  return stored.kind === "valid" ? fromFile(stored.value) : undefined;
+}
+
 /** Every record that can be read, and a sentence for each that cannot. */
 export function readRecords(): { records: Conversation[]; problems: string[] } {
   const records: Conversation[] = [];

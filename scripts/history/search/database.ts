@@ -1,9 +1,9 @@
 /** Opens the search index. The index holds nothing that the files do not, so it can always be deleted. */
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { warn } from "../../../lib/basics/cli/errors.ts";
 import type { Config } from "../../../lib/basics/config.ts";
-import { makeDir } from "../../../lib/basics/files.ts";
+import { listDir, makeDir } from "../../../lib/basics/files.ts";
 import { withLock } from "../../../lib/basics/lock.ts";
 import { xdg } from "../../../lib/basics/paths.ts";
 import { MINUTE_MS } from "../../../lib/rules/duration.ts";
@@ -17,20 +17,27 @@ import { updateIndex } from "./update-index.ts";
 const LOCK_TIMEOUT_MS = 30 * MINUTE_MS;
 const PRAGMAS = `PRAGMA busy_timeout = ${MINUTE_MS}; PRAGMA page_size = 16384; PRAGMA synchronous = OFF;`;
 
-/** A path in the folder of the current account's index. */
+/** A path in the folder of the caller's account's index, which has the conversations of all covered accounts. */
 export function cachePath(name = ""): string {
   const folder = `recall-${INDEX_LAYOUT}-${shortHash(historyPath())}`;
   return join(xdg("XDG_CACHE_HOME", ".cache"), "claude-tmux", folder, name);
 }
 
-/** Runs `work` while no other process can write the index. */
-export function withIndexLock<T>(work: () => T | Promise<T>): Promise<T> {
-  return withLock(`index-${shortHash(cachePath())}`, work, LOCK_TIMEOUT_MS);
+/** Runs `work` while no other process can write the index in that folder. */
+function withIndexLock<T>(folder: string, work: () => T | Promise<T>): Promise<T> {
+  return withLock(`index-${shortHash(folder)}`, work, LOCK_TIMEOUT_MS);
 }
 
-/** Deletes the index, and the last query with it. */
-export function deleteIndex(): void {
-  rmSync(cachePath(), { recursive: true, force: true });
+/** Deletes an index, and the last query with it. */
+function deleteIndex(folder: string): void {
+  rmSync(folder, { recursive: true, force: true });
+}
+
+/** Deletes the index of every account, since each can hold the conversations of the others. */
+export async function deleteAllIndexes(): Promise<void> {
+  const parent = dirname(cachePath());
+  const folders = listDir(parent).filter((name) => name.startsWith("recall-")).map((name) => join(parent, name));
+  for (const folder of folders) await withIndexLock(folder, () => deleteIndex(folder));
 }
 
 /** Brings the index up to date, and then reads from it. A damaged index is rebuilt. */
@@ -39,13 +46,13 @@ export function withUpdatedIndex<T>(config: Config, read: (db: Database) => T): 
     await updateIndex(db, config);
     return read(db);
   };
-  return withIndexLock(async () => {
+  return withIndexLock(cachePath(), async () => {
     try {
       return await withIndex(updateAndRead);
     } catch (error) {
       if (!isDamage(error)) throw error;
       warn("The index was damaged, and is being made again");
-      deleteIndex();
+      deleteIndex(cachePath());
       return await withIndex(updateAndRead);
     }
   });

@@ -1,6 +1,7 @@
 /** Opens a conversation that a search has found, through the same plan as every other revival. */
 import { callingClaude } from "../../../lib/adapters/claude/caller.ts";
 import { accountOf } from "../../../lib/adapters/claude/claude.ts";
+import { inAccount } from "../../../lib/adapters/store/accounts.ts";
 import { projectName } from "../../../lib/adapters/store/projects.ts";
 import { goToPane } from "../../../lib/adapters/tmux/tmux.ts";
 import { hasTerminal } from "../../../lib/basics/cli/ask.ts";
@@ -13,11 +14,13 @@ import { observeForStart } from "../../../lib/workflows/observe/observe.ts";
 import { conversationFromSaved } from "../../../lib/workflows/revive/from-saved.ts";
 import { planAll } from "../../../lib/workflows/revive/revive-many.ts";
 import { carryOut } from "../../../lib/workflows/revive/revive.ts";
+import { accountWithTranscript } from "../accounts.ts";
 
 /** Resumes a conversation, and takes a person at a terminal to its pane. Any other caller gets a line. */
 export async function resumeHit(id: string, config: Config, { dryRun = false } = {}): Promise<ExitStatus> {
   const world = await observeForStart({ dryRun });
-  const saved = await conversationFromSaved({ id, at: 0, account: accountOf() }, world);
+  const { account } = await accountWithTranscript(id, config) ?? { account: accountOf() };
+  const saved = await inAccount(account, () => conversationFromSaved({ id, at: 0, account }, world));
   const conversation = saved.ended?.how === "lost" ? saved : withoutPaneAndBypass(saved);
   const [step] = await planAll([{ conversation, chosen: true }], world, config);
   if (step.kind === "skip") {

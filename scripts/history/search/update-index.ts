@@ -1,17 +1,17 @@
 /** Brings the search index up to date: it exports the transcripts that changed, then indexes the files that changed. */
 import { resolve } from "node:path";
-import { accountOf } from "../../../lib/adapters/claude/claude.ts";
-import { allSources } from "../../../lib/adapters/claude/transcript-files.ts";
 import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import type { Config } from "../../../lib/basics/config.ts";
+import { resolveExistingPart } from "../../../lib/basics/files.ts";
 import { expandHome, home, tilde } from "../../../lib/basics/paths.ts";
 import { isText, parseJsonAs, recordOfShape } from "../../../lib/rules/shapes.ts";
 import { shortHash } from "../../../lib/rules/text.ts";
+import { type Histories, readHistories } from "../accounts.ts";
 import { documentsIn, MAX_DOCUMENT_BYTES } from "../documents.ts";
-import { accountPath, historyPath, isForgotten, sizeInStamp, stampOf } from "../export-files.ts";
+import { isForgotten, sizeInStamp, stampOf } from "../export-files.ts";
 import { progressReporter } from "../progress.ts";
 import { requestQmdUpdate } from "../qmd.ts";
-import { exportAll } from "../sync.ts";
+import { exportEachAccount } from "../sync.ts";
 import { readDocument, type SearchDocument } from "./document.ts";
 import { indexWriter } from "./index-writer.ts";
 import { DamagedDatabase, type Database } from "./sqlite.ts";
@@ -49,35 +49,40 @@ function readStamps(db: Database): Stamps {
 }
 
 async function exportAndCompare(stamps: Stamps, config: Config): Promise<IndexChanges> {
-  let documents = listDocuments(config);
+  const histories = await readHistories(config);
+  let documents = listDocuments(histories, config);
   const knownPaths = Object.keys(stamps);
 
   // An export that has gone is made again, and so is an export that the old exclusions prevented.
   const mayLackExport = knownPaths.some((path) => path.endsWith(".md") && !documents.has(path));
   const exclusions = shortHash(JSON.stringify(config.history.exclude));
-  const sources = allSources(accountOf()).map((source) => ({
-    ...source,
-    stamp: `${stampOf(source.path)} ${exclusions}`,
+  const due = histories.accounts.map(({ account, sources }) => ({
+    account,
+    sources: sources
+      .map((source) => ({ ...source, stamp: `${stampOf(source.path)} ${exclusions}` }))
+      .filter(({ path, stamp }) => mayLackExport || stamps[path] !== stamp),
   }));
-  const due = sources.filter(({ path, stamp }) => mayLackExport || stamps[path] !== stamp);
-  const { written, failed } = await exportAll(due, config);
+  const { written, failed } = await exportEachAccount(due, config);
   if (written) {
-    documents = listDocuments(config);
+    documents = listDocuments(histories, config);
     requestQmdUpdate(config);
   }
 
-  const transcripts = new Set(sources.map(({ path }) => path));
+  const transcripts = new Set(histories.accounts.flatMap(({ sources }) => sources).map(({ path }) => path));
   const stampedDocuments = [...documents].map((path) => ({ path, stamp: stampOf(path) ?? "" }));
   return {
-    exported: due.filter((source) => !failed.includes(source)),
+    exported: due.flatMap(({ sources }) => sources).filter((source) => !failed.includes(source)),
     gone: knownPaths.filter((path) => !documents.has(path) && !transcripts.has(path)),
     changed: stampedDocuments.filter(({ path, stamp }) => stamp !== stamps[path]),
   };
 }
 
-function listDocuments({ history }: Config): Set<string> {
+function listDocuments({ accounts, superseded }: Histories, { history }: Config): Set<string> {
   const noteFolders = history.notes.map((dir) => resolve(home(), expandHome(dir)));
-  return new Set([historyPath(), accountPath("Clippings"), ...noteFolders].flatMap(documentsIn));
+  const folders = [...accounts.flatMap(({ history, clippings }) => [history, clippings]), ...noteFolders];
+  const realFolders = folders.map(resolveExistingPart);
+  const distinct = folders.filter((_, index) => realFolders.indexOf(realFolders[index]) === index);
+  return new Set(distinct.flatMap(documentsIn).filter((path) => !superseded.has(path)));
 }
 
 function writeChanges(db: Database, { exported, gone, changed }: IndexChanges): void {
