@@ -31,7 +31,7 @@ Usage: claude-kit install [options] | uninstall | doctor [--json] | config [--js
        claude-kit completions bash | zsh | fish
 
 "install" puts the commands in ~/.local/bin and the hooks and skills in ~/.claude, and adds the hooks to
-settings.json. Run it from the checkout, the package or dist/, once for each CLAUDE_CONFIG_DIR that you use.
+settings.json. Run it from the checkout, the package or dist/. It covers every account in the config.
   --only NAME…    just these scripts
   --link          symlinks to the checkout, in place of copies
   --profile P     laptop: restore at login. server: also main, the keeper's timer, lingering and LCM
@@ -39,6 +39,8 @@ settings.json. Run it from the checkout, the package or dist/, once for each CLA
   --worktrees     have Claude make and remove worktrees through ours
   --recall        offer a section for CLAUDE.md that has Claude search past conversations
   --keep-old      leave the tools that the kit replaces switched on
+  --keep-transcripts   have Claude Code keep transcripts for ten years, not 30 days
+  --remote-control     start Claude with Remote Control on
 
 "uninstall" takes all that out again and keeps your data. "doctor" checks everything, and gives each fault's
 cure. "config" prints the settings in force. "wire" connects another program that you have installed.
@@ -74,6 +76,8 @@ const flags = {
   link: "boolean",
   profile: "string",
   "keep-old": "boolean",
+  "keep-transcripts": "boolean",
+  "remote-control": "boolean",
   schema: "boolean",
   json: "boolean",
   manager: "string",
@@ -132,7 +136,19 @@ const scheduleCommands: Subcommands<typeof flags> = {
 
 const subcommands: Subcommands<typeof flags> = {
   install: {
-    flags: ["yes", "dry-run", "only", "link", "profile", "status-line", "worktrees", "recall", "keep-old"],
+    flags: [
+      "yes",
+      "dry-run",
+      "only",
+      "link",
+      "profile",
+      "status-line",
+      "worktrees",
+      "recall",
+      "keep-old",
+      "keep-transcripts",
+      "remote-control",
+    ],
     maxWords: Infinity,
     complete: (_, flag) => flag === "profile" ? Object.keys(PROFILES) : [...COMMANDS, ...HOOKS],
     run: runInstall,
@@ -155,11 +171,13 @@ const subcommands: Subcommands<typeof flags> = {
 
 async function runInstall(args: Args): Promise<ExitStatus> {
   const { link, profile, worktrees, recall, "status-line": statusLine, "keep-old": keepOld } = args.flags;
+  const { "keep-transcripts": keepTranscripts, "remote-control": remoteControl } = args.flags;
   const only = scriptsNamed(args);
   const [, script, ...commandLine] = process.argv;
   const originStatus = handToOrigin(script, commandLine);
   if (originStatus !== undefined) return originStatus;
-  const agreed = await install(script, answerOf(args), { only, link, profile, worktrees, recall, statusLine, keepOld });
+  const choices = { only, link, profile, worktrees, recall, statusLine, keepOld, keepTranscripts, remoteControl };
+  const agreed = await install(script, answerOf(args), choices);
   return agreed ? 0 : 1;
 }
 

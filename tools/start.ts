@@ -4,8 +4,8 @@ import process from "node:process";
 import { findClaude } from "../lib/adapters/claude/claude.ts";
 import { findTmux } from "../lib/adapters/tmux/tmux.ts";
 import { type CommandArguments, formatFlags } from "../lib/basics/cli/arguments.ts";
-import { runScript } from "../lib/basics/cli/script.ts";
 import { messageOf, warn } from "../lib/basics/cli/errors.ts";
+import { runScript } from "../lib/basics/cli/script.ts";
 import { childProcess } from "../lib/basics/programs.ts";
 import { build, isBuilt } from "../scripts/kit/build.ts";
 import { install } from "../scripts/kit/install.ts";
@@ -28,7 +28,7 @@ type Args = CommandArguments<typeof flags>;
 async function main({ flags, words, passedOn }: Args): Promise<number> {
   if (!hasTmuxAndClaude()) return 1;
   await buildIfStale();
-  const agreed = await install(join(ROOT, "dist/claude-kit.js"), flags.yes ? "yes" : "ask");
+  const agreed = await install(join(ROOT, "dist/claude-kit.js"), flags.yes ? "yes" : "ask", { noOffers: true });
   if (!agreed) warn("Nothing was installed; launching from the checkout");
   const launchFlags = formatFlags({ detach: flags.detach, new: flags.new });
   return runLauncher([...words, ...launchFlags, "--", ...passedOn]);

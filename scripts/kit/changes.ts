@@ -9,6 +9,8 @@ import { oneLine } from "../../lib/rules/quote.ts";
 export interface Change {
   /** The step's line in the list that the user agrees to. */
   what: string;
+  /** Two changes with one key are the same change, to a file that accounts share through a link. */
+  key?: string;
   make(): void | Promise<void>;
 }
 
@@ -35,7 +37,7 @@ export async function propose(changes: Change[], answer: Answer, wording: Wordin
   printList(wording.heading, changes);
   if (answer === "dry run") return true;
   if (answer === "ask" && !askForConsent(wording.question)) return false;
-  await withLock("install", () => makeAll(changes), LOCK_TIMEOUT_MS);
+  await makeChanges(changes);
   printText(wording.done);
   return true;
 }
@@ -50,6 +52,9 @@ function askForConsent(question: string): boolean {
   return confirm(question, "yes");
 }
 
-async function makeAll(changes: Change[]): Promise<void> {
-  for (const change of changes) await change.make();
+/** Makes changes that the user has agreed to, while no other installer makes any. */
+export function makeChanges(changes: Change[]): Promise<void> {
+  return withLock("install", async () => {
+    for (const change of changes) await change.make();
+  }, LOCK_TIMEOUT_MS);
 }

@@ -1,11 +1,11 @@
 /** The sections that the installer offers to add to the user's `CLAUDE.md`. */
+import { claudeMdFile } from "../../lib/adapters/claude/account-layout.ts";
+import { confirm } from "../../lib/basics/cli/ask.ts";
+import { readText, realPath } from "../../lib/basics/files.ts";
+import { tilde } from "../../lib/basics/paths.ts";
 import icm from "../../templates/icm.md" with { type: "text" };
 import recall from "../../templates/recall.md" with { type: "text" };
 import worktrees from "../../templates/worktrees.md" with { type: "text" };
-import { claudeMdFile } from "../../lib/adapters/claude/account-layout.ts";
-import { confirm } from "../../lib/basics/cli/ask.ts";
-import { readText } from "../../lib/basics/files.ts";
-import { tilde } from "../../lib/basics/paths.ts";
 import type { Answer, Change } from "./changes.ts";
 import type { Edit } from "./edits.ts";
 import { checkLedger, recordAndApply } from "./ledger.ts";
@@ -42,5 +42,6 @@ export function planSection(name: SectionName, answer: Answer): Change[] {
     const edit = sectionEdit(name);
     if (edit) await recordAndApply(`the section on ${name}`, [edit]);
   };
-  return [{ what: `${asks ? "offer to add" : "add"} a short section on ${name} to ${file}`, make }];
+  const what = `${asks ? "offer to add" : "add"} a short section on ${name} to ${file}`;
+  return [{ what, key: `${name} ${realPath(claudeMdFile())}`, make }];
 }

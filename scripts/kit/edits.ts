@@ -1,10 +1,15 @@
 /** The kinds of edit that we make to other people's files. One table has each kind's shape, `apply` and `undo`. */
 import { existsSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import process from "node:process";
+import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
+import { hasExpiredTranscripts } from "../../lib/adapters/claude/retention.ts";
 import { hookGroup, hookListPath } from "../../lib/adapters/claude/settings-entries.ts";
 import { type HookEntry, hooksIn } from "../../lib/adapters/claude/settings.ts";
+import { knownAccounts } from "../../lib/adapters/store/accounts.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
-import { readText, realPath, removeFile } from "../../lib/basics/files.ts";
+import { readText, realPath, removeFile, resolveExistingPart } from "../../lib/basics/files.ts";
+import { tilde } from "../../lib/basics/paths.ts";
 import { childProcess, findProgram, searchPath } from "../../lib/basics/programs.ts";
 import { type JsonPath, valueAt } from "../../lib/rules/json-path.ts";
 import {
@@ -32,6 +37,8 @@ import {
 interface EditFields {
   /** Sets a value in a JSON file. `before` is the value that it replaced, if there was one. */
   value: { file: string; path: JsonPath; value: unknown; before?: unknown };
+  /** Sets `cleanupPeriodDays` where there was none. It is not undone if Claude Code would then delete a transcript. */
+  retention: { file: string; path: JsonPath; value: number };
   /** Appends a value to a list in a JSON file. */
   item: { file: string; path: JsonPath; value: unknown };
   /** Takes a hook out of Claude Code's settings. */
@@ -52,7 +59,7 @@ type Kind = keyof EditFields;
 export type Edit<K extends Kind = Kind> = { [Each in K]: { kind: Each } & EditFields[Each] }[K];
 
 /** "changed since" means that the user has changed what the edit made, and so it stays. */
-export type UndoResult = "undone" | "changed since";
+export type UndoResult = "undone" | "changed since" | "still needed";
 
 interface Handler<K extends Kind> {
   hasFields(stored: unknown): boolean;
@@ -71,6 +78,11 @@ const HANDLERS: { [K in Kind]: Handler<K> } = {
     prepare: async (edit) => ({ ...edit, before: valueAt(await readUserJson(edit.file), edit.path) }),
     apply: ({ file, path, value }) => setValue(file, path, value),
     undo: undoValue,
+  },
+  retention: {
+    hasFields: hasFileAndPath,
+    apply: ({ file, path, value }) => setValue(file, path, value),
+    undo: undoRetention,
   },
   item: {
     hasFields: hasFileAndPath,
@@ -131,6 +143,22 @@ async function undoValue({ file, path, value, before }: Edit<"value">): Promise<
   if (before === undefined) await removeValue(file, path);
   else await setValue(file, path, before);
   return "undone";
+}
+
+async function undoRetention(edit: Edit<"retention">): Promise<UndoResult> {
+  const { file, path, value } = edit;
+  const isInForce = valueAt(await readUserJson(file), path) === value;
+  if (!isInForce || !accountsUsing(file).some(hasExpiredTranscripts)) {
+    return await undoValue({ ...edit, kind: "value" });
+  }
+  warn(`cleanupPeriodDays stays at ${value} in ${tilde(file)}: without it, Claude Code would delete old transcripts`);
+  return "still needed";
+}
+
+/** Accounts can share one `settings.json` through links. */
+function accountsUsing(settings: string): (string | undefined)[] {
+  return [accountOf(), undefined, ...knownAccounts()]
+    .filter((account) => resolveExistingPart(join(accountDir(account), "settings.json")) === realPath(settings));
 }
 
 async function undoItem({ file, path, value }: Edit<"item">): Promise<UndoResult> {

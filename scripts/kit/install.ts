@@ -1,9 +1,12 @@
 /** `claude-kit install`: plans the commands, hooks, skills, settings and jobs, and installs them once the user agrees. */
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import process from "node:process";
-import { accountOf } from "../../lib/adapters/claude/claude.ts";
 import { knowsEvent, versionOf } from "../../lib/adapters/claude/versions.ts";
 import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
+import { hasTerminal } from "../../lib/basics/cli/ask.ts";
 import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
+import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { binDir, COMMANDS, HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../../lib/basics/programs.ts";
@@ -15,10 +18,20 @@ import { planSection } from "./claude-md.ts";
 import { findCompanion } from "./companions/companion.ts";
 import { LCM } from "./companions/lcm.ts";
 import { planWire } from "./companions/wire.ts";
+import {
+  changesToMake,
+  collectFromEach,
+  type KitAccount,
+  kitAccounts,
+  planInEach,
+  throwIfAnyFailed,
+  withAccountName,
+} from "./each-account.ts";
 import { installedPath, type Occupant, planProgram, whatIsAt } from "./installed-files.ts";
 import { ledgerProblem } from "./ledger.ts";
-import { checkoutOf, findSources, rememberOrigin } from "./origin.ts";
-import { findLeftovers } from "./predecessors.ts";
+import { offerRemoteControl, offerRetention, planRemoteControl, planRetention } from "./offers.ts";
+import { checkoutOf, findSources, rememberOrigin, type SourceFinder } from "./origin.ts";
+import { findAccountLeftovers, findMachineLeftovers, type Leftover } from "./predecessors.ts";
 import { chooseReplacement, planSwitchingOff, type Replacement } from "./replacement.ts";
 import { planSkills } from "./skills.ts";
 import { planSettings } from "./wire-settings.ts";
@@ -33,11 +46,17 @@ export interface InstallChoices {
   profile?: string;
   /** Leave the tools that the kit replaces switched on. */
   keepOld?: boolean;
+  keepTranscripts?: boolean;
+  remoteControl?: boolean;
+  /** Tell of the settings on offer, without a question for each. */
+  noOffers?: boolean;
 }
 
 /** What the planning steps share. */
 interface Installation {
-  script: string;
+  /** Where the programs come from. The installed copy of the installer has no source for them. */
+  sourceFor?: SourceFinder;
+  accounts: KitAccount[];
   answer: Answer;
   choices: InstallChoices;
   /** The commands and hooks to install. */
@@ -62,16 +81,28 @@ const WORDING: Wording = {
 export async function install(script: string, answer: Answer, choices: InstallChoices = {}): Promise<boolean> {
   checkProfile(choices);
   const names = selectPrograms(choices);
-  const leftovers = await findLeftovers(checkoutOf(script));
+  const accounts = kitAccounts(await readConfigOrDefaults());
+  const leftovers = await findLeftovers(script, accounts);
   const inTheWay = leftovers.filter(({ by }) => names.includes(by));
   const replacement = chooseReplacement(inTheWay, { answer, keepOld: choices.keepOld });
-  const changes = await planInstallation({ script, answer, choices, names, replacement });
-  warnOfUnusableLedger();
-  const agreed = await propose(changes, answer, WORDING);
-  if (!agreed || answer === "dry run") return agreed;
-  await recordInstallation(script);
-  warnIfNotOnPath();
+  const sourceFor = await findSources(script, { link: !!choices.link });
+  const changes = await planInstallation({ sourceFor, accounts, answer, choices, names, replacement });
+  for (const problem of await collectFromEach(accounts, unusableLedger)) warn(problem);
+  if (!await propose(changes, answer, WORDING)) return false;
+  if (answer !== "dry run") await recordInstallation(script, accounts);
+  const asks = answer === "ask" && hasTerminal() && !choices.noOffers;
+  if (changes.length && !choices.keepTranscripts) await offerRetention(accounts, { asks });
+  if (choices.profile === "server" && !choices.remoteControl) await offerRemoteControl({ asks });
+  throwIfAnyFailed(accounts, "install");
   return true;
+}
+
+async function findLeftovers(script: string, accounts: KitAccount[]): Promise<Leftover[]> {
+  const inAccounts = await collectFromEach(accounts, async (account) => {
+    const leftovers = await findAccountLeftovers();
+    return leftovers.map((leftover) => ({ ...leftover, account }));
+  });
+  return [...inAccounts, ...findMachineLeftovers(checkoutOf(script))];
 }
 
 function checkProfile({ profile, only }: InstallChoices): void {
@@ -94,18 +125,42 @@ function selectPrograms({ only, statusLine, worktrees }: InstallChoices): string
 }
 
 async function planInstallation(installation: Installation): Promise<Change[]> {
+  const { accounts, choices, names, replacement } = installation;
+  const wirings = withKnownEvents(selectWirings(installation, accounts));
+  const switchOffIn = (account: KitAccount): Change[] =>
+    planSwitchingOff(replacement, account).map((change) => withAccountName(change, account));
+  return changesToMake([
+    ...await planInEach(accounts, switchOffIn),
+    ...planSwitchingOff(replacement),
+    ...planPrograms(installation, names.filter((name) => COMMANDS.includes(name))),
+    ...await planInEach(accounts, (account) => planAccount(installation, account, wirings)),
+    ...planJobs(installation),
+    ...await planServerCompanions(choices),
+    ...choices.remoteControl ? await planRemoteControl() : [],
+  ]);
+}
+
+/** The changes in the current account. `possible` has the wirings that any account may get. */
+async function planAccount(installation: Installation, account: KitAccount, possible: Wiring[]): Promise<Change[]> {
   const { choices, names, replacement } = installation;
-  const wirings = withKnownEvents(selectWirings(installation));
+  checkParentExists(account);
+  const wirings = selectWirings(installation, [account])
+    .filter((wiring) => possible.includes(wiring) && occupantAfter(replacement, wiring.hook) !== "foreign");
   const statusLine = !!choices.statusLine && occupantAfter(replacement, "status-line") !== "foreign";
   return [
-    ...planSwitchingOff(replacement),
-    ...await planPrograms(installation),
+    ...planPrograms(installation, names.filter((name) => HOOKS.includes(name))),
     ...planSkills(names),
     ...planSections(installation),
     ...await planSettings({ wirings, removedHooks: replacement.removedHooks, statusLine }),
-    ...planJobs(installation),
-    ...await planServerCompanions(choices),
+    ...choices.keepTranscripts ? await planRetention() : [],
   ];
+}
+
+/** A configured account's folder is made if it is new, but not in the place of a disk that is not mounted. */
+function checkParentExists({ dir, isOnlyOne }: KitAccount): void {
+  if (dir && !isOnlyOne && !existsSync(dirname(dir))) {
+    throw new Error(`Cannot make ${tilde(dir)}: ${tilde(dirname(dir))} is not there`);
+  }
 }
 
 /** What will occupy a program's path once the replaced tools have been switched off. */
@@ -113,14 +168,18 @@ function occupantAfter({ freedPaths }: Replacement, name: string): Occupant {
   return freedPaths.includes(installedPath(name)) ? "nothing" : whatIsAt(name);
 }
 
-function selectWirings({ choices, names, replacement }: Installation): Wiring[] {
-  const wantsWorktrees = choices.worktrees || replacement.replaced.some(({ by }) => by.startsWith("worktree-"));
-  const candidates = wantsWorktrees ? [...WIRINGS, ...WORKTREE_WIRINGS] : WIRINGS;
-  // Ours beside the old exporter's hook would export each conversation twice.
-  const keepsOldExporter = replacement.kept.some(({ by }) => by === "specstory-sync");
-  return candidates
-    .filter(({ hook }) => names.includes(hook) && occupantAfter(replacement, hook) !== "foreign")
-    .filter(({ hook }) => hook !== "specstory-sync" || !keepsOldExporter);
+/** The wirings that any of these accounts wants, given the older tools that it has. */
+function selectWirings({ choices, names, replacement }: Installation, accounts: KitAccount[]): Wiring[] {
+  return [...WIRINGS, ...WORKTREE_WIRINGS].filter((wiring) => {
+    const isWantedBy = (account: KitAccount): boolean => {
+      const has = (leftovers: Leftover[], prefix: string): boolean =>
+        leftovers.some((leftover) => leftover.account === account && leftover.by.startsWith(prefix));
+      if (WORKTREE_WIRINGS.includes(wiring)) return choices.worktrees || has(replacement.replaced, "worktree-");
+      // Ours beside the old exporter's hook would export each conversation twice.
+      return wiring.hook !== "specstory-sync" || !has(replacement.kept, "specstory-sync");
+    };
+    return names.includes(wiring.hook) && accounts.some(isWantedBy);
+  });
 }
 
 /** Leaves out the events that the installed Claude Code does not know, since one would stop its start-up. */
@@ -133,9 +192,8 @@ function withKnownEvents(wirings: Wiring[]): Wiring[] {
   return wirings.filter(({ event }) => !unknown.has(event));
 }
 
-async function planPrograms({ script, choices, names, replacement }: Installation): Promise<Change[]> {
+function planPrograms({ sourceFor, choices, replacement }: Installation, names: string[]): Change[] {
   const { link = false } = choices;
-  const sourceFor = await findSources(script, { link });
   if (sourceFor) {
     return names.flatMap((name) =>
       planProgram({ name, source: sourceFor(name), link, occupant: occupantAfter(replacement, name) })
@@ -175,18 +233,19 @@ async function planServerCompanions({ profile }: InstallChoices): Promise<Change
 }
 
 /** A plan that needs the ledger has failed by now. Any other plan may go on, so that an upgrade is never blocked. */
-function warnOfUnusableLedger(): void {
+function unusableLedger(): string[] {
   const problem = ledgerProblem();
-  if (problem) warn(problem);
+  return problem ? [problem] : [];
 }
 
 /** Stores what timers and later upgrades need to know. */
-async function recordInstallation(script: string): Promise<void> {
+async function recordInstallation(script: string, accounts: KitAccount[]): Promise<void> {
   rememberPath();
   rememberOrigin(script);
-  noteAccounts([accountOf()]);
+  noteAccounts(accounts.filter(({ hasFailed }) => !hasFailed).map(({ dir }) => dir));
   // A Claude that is running now gets the hook too, but the hook would record it only at its next event.
   if (findProgram("tmux")) await observeAndRecord();
+  warnIfNotOnPath();
 }
 
 function warnIfNotOnPath(): void {

@@ -4,7 +4,16 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { hooksDir } from "../../lib/adapters/claude/account-layout.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
-import { ifPresent, linkAtomic, makeDir, readText, realPath, removeFile, writeAtomic } from "../../lib/basics/files.ts";
+import {
+  ifPresent,
+  linkAtomic,
+  makeDir,
+  readText,
+  realPath,
+  removeFile,
+  resolveExistingPart,
+  writeAtomic,
+} from "../../lib/basics/files.ts";
 import { binDir, HOOKS, signature } from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
@@ -65,12 +74,18 @@ export function planProgram({ name, source, link, occupant }: ProgramRequest): C
   }
   if (occupant === "package") return [];
   if (occupant === "link" && (!link || realPath(path) === source)) return [];
-  if (link) return [{ what: `link ${tilde(path)}`, make: () => linkProgram(path, source) }];
+  const key = keyOf(name);
+  if (link) return [{ what: `link ${tilde(path)}`, key, make: () => linkProgram(path, source) }];
 
   const text = withThisRuntime(readFileSync(source, "utf8"));
   if (occupant === "copy" && readText(path) === text) return [];
   const verb = occupant === "copy" ? "update" : "add";
-  return [{ what: `${verb} ${tilde(path)}`, make: () => writeAtomic(path, text, 0o755) }];
+  return [{ what: `${verb} ${tilde(path)}`, key, make: () => writeAtomic(path, text, 0o755) }];
+}
+
+/** Only the folder is resolved, since the program itself may be a link that each account has for itself. */
+function keyOf(name: string): string {
+  return join(resolveExistingPart(dirname(installedPath(name))), name);
 }
 
 function linkProgram(path: string, source: string): void {
@@ -87,5 +102,5 @@ function withThisRuntime(built: string): string {
 export function planProgramRemoval(name: string): Change[] {
   if (!["copy", "link", "dead link"].includes(whatIsAt(name))) return [];
   const path = installedPath(name);
-  return [{ what: `delete ${tilde(path)}`, make: () => removeFile(path) }];
+  return [{ what: `delete ${tilde(path)}`, key: keyOf(name), make: () => removeFile(path) }];
 }

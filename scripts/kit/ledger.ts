@@ -1,5 +1,7 @@
 /** The ledger: one file for each account, which records our edits to other people's files so that they can be undone. */
+import { existsSync } from "node:fs";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
+import { isSameAccount, knownAccounts } from "../../lib/adapters/store/accounts.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
@@ -19,8 +21,12 @@ export const LEDGER_FORMAT: Format<{ edits: Ledger }> = {
   fix: "repair it, or move it away and undo its edits by hand",
 };
 
+/** The ledger is named for the account's path, and an earlier run may have reached the account through another path. */
 function ledgerFile(): string {
-  return statePath("edits", `${shortHash(accountDir(accountOf()))}.json`);
+  const current = accountOf();
+  const fileOf = (account: string | undefined): string => statePath("edits", `${shortHash(accountDir(account))}.json`);
+  const spellings = [current, undefined, ...knownAccounts()].filter((account) => isSameAccount(account, current));
+  return spellings.map(fileOf).find((file) => existsSync(file)) ?? fileOf(current);
 }
 
 /** It throws for a damaged or newer ledger, which may be the only record of what the user's files held. */

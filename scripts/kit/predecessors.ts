@@ -9,6 +9,7 @@ import { home, tilde, xdg } from "../../lib/basics/paths.ts";
 import { findProgram, runChecked } from "../../lib/basics/programs.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { hasForeignKeeper } from "../jobs/services.ts";
+import type { KitAccount } from "./each-account.ts";
 import type { Edit } from "./edits.ts";
 import { installedPath } from "./installed-files.ts";
 import { readUserJson } from "./user-files.ts";
@@ -24,6 +25,8 @@ export interface Leftover {
   job?: string;
   /** What the user has to do, if the installer cannot switch it off. */
   byHand?: string;
+  /** The account that it is in, if it is in one. */
+  account?: KitAccount;
 }
 
 const OLD_HOOKS = [
@@ -38,20 +41,30 @@ const OLD_PLUGIN_LINE =
 const OLD_CRON_LINE = /^[^#]*\b(claude|ensure-claude-session)\.sh\b/;
 const MAX_PROGRAM_BYTES = 100e6;
 
-/** Every leftover. `checkout` is ours, if there is one for tmux to load in place of an old plugin. */
-export async function findLeftovers(checkout: string | undefined): Promise<Leftover[]> {
+/** The leftovers in the current account. */
+export async function findAccountLeftovers(): Promise<Leftover[]> {
   const settings = await readUserJson(settingsFile());
-  const goProgram = [installedPath("claude-tmux"), findProgram("claude-tmux") ?? ""].find(isGoProgram);
+  const goProgram = findGoProgram();
   return [
     ...hooksIn(settings).flatMap((entry) => oldHook(entry, goProgram)),
-    ...oldGoProgram(goProgram),
     ...oldKeeperPlugins(settings),
     ...oldBacklogCommand(),
+  ];
+}
+
+/** The leftovers outside the accounts. `checkout` is ours, if there is one for tmux to load in place of an old plugin. */
+export function findMachineLeftovers(checkout: string | undefined): Leftover[] {
+  return [
+    ...oldGoProgram(findGoProgram()),
     ...tmuxConfigFiles().flatMap((file) => oldTmuxPlugins(file, checkout)),
     ...oldLaunchAgents(),
     ...oldKeeperTimer(),
     ...oldCronLines(),
   ];
+}
+
+function findGoProgram(): string | undefined {
+  return [installedPath("claude-tmux"), findProgram("claude-tmux") ?? ""].find(isGoProgram);
 }
 
 /** The Go claude-tmux has the same name as ours, but is a binary. */

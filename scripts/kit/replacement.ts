@@ -1,8 +1,10 @@
 /** Decides, with the user, which leftovers of older tools an installation switches off. */
 import { confirm, hasTerminal } from "../../lib/basics/cli/ask.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
+import { realPath } from "../../lib/basics/files.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { type Answer, type Change, printList } from "./changes.ts";
+import type { KitAccount } from "./each-account.ts";
 import { planEdits } from "./ledger.ts";
 import type { Leftover } from "./predecessors.ts";
 
@@ -42,11 +44,13 @@ function agreesToReplace(offered: Leftover[], answer: Answer): boolean {
   return confirm("Replace them, so that nothing fires twice?", "yes");
 }
 
-/** The changes that switch off the chosen leftovers. */
-export function planSwitchingOff({ replaced }: Replacement): Change[] {
+/** The changes that switch off the chosen leftovers of an account or, without one, those outside the accounts. */
+export function planSwitchingOff({ replaced }: Replacement, account?: KitAccount): Change[] {
   return replaced
-    .filter(({ edits }) => edits.length)
-    .map(({ what, edits }) =>
-      planEdits({ what: `switch off ${what}`, purpose: "the tools that the kit replaces", edits })
-    );
+    .filter((leftover) => leftover.account === account && leftover.edits.length)
+    .map(({ what, edits }) => ({
+      ...planEdits({ what: `switch off ${what}`, purpose: "the tools that the kit replaces", edits }),
+      key: account &&
+        JSON.stringify(edits.map((edit) => "file" in edit ? { ...edit, file: realPath(edit.file) } : edit)),
+    }));
 }

@@ -6,7 +6,7 @@ import releaser from "../../agents/backlog-releaser.md" with { type: "text" };
 import tester from "../../agents/backlog-tester.md" with { type: "text" };
 import { agentFile, skillFile } from "../../lib/adapters/claude/account-layout.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
-import { listDir, readText, realPath, removeFile, writeAtomic } from "../../lib/basics/files.ts";
+import { listDir, readText, realPath, removeFile, resolveExistingPart, writeAtomic } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import backlogSkill from "../../skills/backlog/SKILL.md" with { type: "text" };
@@ -44,7 +44,8 @@ export function planSkills(commands: string[]): Change[] {
     const sealed = withChecksum(text);
     if (installed === sealed) return [];
     const verb = installed ? "update" : "add";
-    return { what: `${verb} ${tilde(path)}`, make: () => writeAtomic(realPath(path), sealed, 0o644) };
+    const key = resolveExistingPart(path);
+    return { what: `${verb} ${tilde(path)}`, key, make: () => writeAtomic(realPath(path), sealed, 0o644) };
   });
 }
 
@@ -52,7 +53,11 @@ export function planSkills(commands: string[]): Change[] {
 export function planSkillRemoval(): Change[] {
   return withoutUsersFiles(shippedFiles())
     .filter(({ path }) => readText(path))
-    .map((file) => ({ what: `delete ${tilde(file.path)}`, make: () => removeShippedFile(file) }));
+    .map((file) => ({
+      what: `delete ${tilde(file.path)}`,
+      key: realPath(file.path),
+      make: () => removeShippedFile(file),
+    }));
 }
 
 function removeShippedFile({ path, hasOwnFolder }: ShippedFile): void {

@@ -1,5 +1,4 @@
 /** Our entries in Claude Code's `settings.json`: the hooks and the status line. */
-import { type HookEntry, hooksIn, isCommandFor, settingsFile } from "../../lib/adapters/claude/settings.ts";
 import {
   commandHook,
   hookGroup,
@@ -9,8 +8,11 @@ import {
   statusLineEntry,
   whyHooksCannotBeAdded,
 } from "../../lib/adapters/claude/settings-entries.ts";
+import { type HookEntry, hooksIn, isCommandFor, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import { isSameAccount } from "../../lib/adapters/store/accounts.ts";
+import { realPath } from "../../lib/basics/files.ts";
 import { setJsonValue } from "../../lib/basics/jsonc.ts";
-import { type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
+import { HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
 import { home, tilde } from "../../lib/basics/paths.ts";
 import { quoteShell, splitShell } from "../../lib/rules/quote.ts";
 import type { Change } from "./changes.ts";
@@ -72,7 +74,7 @@ export async function planSettings({ wirings, removedHooks, statusLine }: Settin
     if (missing.length) await addHooks(wirings);
     if (addsStatusLine) await recordAndApply(STATUS_LINE, [statusLineEdit()]);
   };
-  return [{ what: `add entries to ${tilde(file)}: ${entries.join(", ")}`, make }];
+  return [{ what: `add entries to ${tilde(file)}: ${entries.join(", ")}`, key: realPath(file), make }];
 }
 
 function missingWirings(settings: unknown, wirings: Wiring[], removedHooks: object[] = []): Wiring[] {
@@ -106,18 +108,27 @@ async function addHooks(wirings: Wiring[]): Promise<void> {
   rewriteUserFile(file, text);
 }
 
-/** The change that takes the installer's hooks out of the settings. */
-export async function planHookRemoval(): Promise<Change[]> {
+/** The change that takes the installer's hooks out of the settings. A shared file may run the hooks of any of `accounts`. */
+export async function planHookRemoval(accounts: (string | undefined)[]): Promise<Change[]> {
   const file = settingsFile();
-  const ours = hooksIn(await readUserJson(file)).filter(isInstallersHook);
+  const isOurs = (entry: HookEntry): boolean => isInstallersHook(entry, accounts);
+  const ours = hooksIn(await readUserJson(file)).filter(isOurs);
   if (!ours.length) return [];
   const events = [...new Set(ours.map(({ event }) => event))];
   const what = `take our entries out of ${tilde(file)}: ${events.join(", ")}`;
-  return [{ what, make: () => removeHooks(file, isInstallersHook) }];
+  return [{ what, key: realPath(file), make: () => removeHooks(file, isOurs) }];
 }
 
 /** A hook that runs one of our programs from another place was added by the user, and stays. */
-function isInstallersHook({ command }: HookEntry): boolean {
+function isInstallersHook({ command }: HookEntry, accounts: (string | undefined)[]): boolean {
   const wirings = [...WIRINGS, ...WORKTREE_WIRINGS].filter((wiring) => isCommandFor(command, wiring));
-  return wirings.some(({ hook }) => programOf(command) === installedPath(hook) && whatIsAt(hook) !== "foreign");
+  return wirings.some(({ hook }) =>
+    isInstalledPath(programOf(command), hook, accounts) && whatIsAt(hook) !== "foreign"
+  );
+}
+
+function isInstalledPath(path: string, name: string, accounts: (string | undefined)[]): boolean {
+  if (!HOOKS.includes(name)) return path === installedPath(name);
+  const dir = path.match(`^(/.*)/hooks/${name}$`)?.[1];
+  return dir !== undefined && accounts.some((account) => isSameAccount(account, dir));
 }

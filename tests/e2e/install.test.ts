@@ -143,6 +143,8 @@ test("what the five predecessors left is offered for replacement, and comes back
   const terminal = await box.terminal(kit("install").join(" "), 200, 80);
   await terminal.sees(/You still have the cron line.*takes the place of:\n( {2}[^\n]*\n){11}Replace them/s);
   await terminal.keys("n", "Enter", "y", "Enter");
+  await terminal.sees(/ten years\?/);
+  await terminal.keys("Enter");
   await terminal.sees(/exit status 0/);
   assert.deepEqual(settingsOf(box).hooks.Stop.map(({ hooks }) => hooks[0].command.replace(/.*\//, "")), [
     "specstory-sync.sh",

@@ -1,8 +1,10 @@
 /** Checks the companions that are in use, whoever wired them. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { accountOf } from "../../../lib/adapters/claude/claude.ts";
 import { shellGuardsIn, variablePath } from "../../../lib/adapters/claude/settings-entries.ts";
 import { settingsFile } from "../../../lib/adapters/claude/settings.ts";
+import { isSameAccount } from "../../../lib/adapters/store/accounts.ts";
 import { projectName } from "../../../lib/adapters/store/projects.ts";
 import { type Config, readConfigOrDefaults } from "../../../lib/basics/config.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
@@ -140,6 +142,7 @@ function checkUnguardedBypass(setup: Setup): Finding[] {
 function projectsInBypassMode({ world, config }: Setup): string[] {
   const recorded = world.conversations
     .filter(({ ended, permissionMode }) => ended?.how !== "closed" && permissionMode?.value === "bypassPermissions")
+    .filter(({ account }) => !config.accounts.size || isSameAccount(account, accountOf()))
     .map((record) => projectName(record, config));
   const configured = [["every project", config] as const, ...config.projects]
     .filter(([, { claudeOptions = [] }]) => parseCommandLine(claudeOptions).permissionMode === "bypassPermissions")

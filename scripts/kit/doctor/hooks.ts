@@ -29,7 +29,6 @@ export async function checkHooks(): Promise<Finding[]> {
     ...isPluginOn() ? [healthy("from the plugin")] : checkNoneMissing(wirings),
     ...checkNoneDoubled(wirings),
     ...await checkEachRuns(wirings, settings),
-    ...checkHookLog(),
   ];
 }
 
@@ -94,7 +93,8 @@ async function checkRuns(name: string, command: string): Promise<Finding> {
   return healthy(`${name} runs`);
 }
 
-function checkHookLog(): Finding[] {
+/** Reports the recent errors in the log that the hooks of all accounts share. */
+export function checkHookLog(): Finding[] {
   const file = untrustedStatusPath("hook.log");
   const errors = (readText(file) ?? "").split("\n").filter(isRecentError);
   const latest = errors.at(-1);

@@ -18,7 +18,7 @@ import { isInstalled } from "../../jobs/services.ts";
 import { isLingering } from "../../jobs/systemd.ts";
 import { readKeptRows } from "../../keep/list-file.ts";
 import { checkoutOf } from "../origin.ts";
-import { findLeftovers } from "../predecessors.ts";
+import { findAccountLeftovers, findMachineLeftovers, type Leftover } from "../predecessors.ts";
 import { fault, type Finding, healthy, orHealthy, RUN_INSTALL, warning } from "./finding.ts";
 
 /** The programs that the kit can do without, and what each is for. */
@@ -64,13 +64,18 @@ export async function checkKitConfig(): Promise<Finding[]> {
   return orHealthy(findings, readText(configFile()) === undefined ? "the defaults" : tilde(configFile()));
 }
 
-/** Reports what is left of the tools that the kit replaces. */
-export async function checkPredecessors(): Promise<Finding[]> {
-  const leftovers = await findLeftovers(checkoutOf(process.argv[1]));
-  const findings = leftovers.map(({ what, byHand }) =>
-    warning(`you still have ${what}`, byHand ?? `${RUN_INSTALL}, which replaces it`)
-  );
-  return orHealthy(findings, "none");
+/** Reports what the tools that the kit replaces have left in the current account. */
+export async function checkAccountPredecessors(): Promise<Finding[]> {
+  return (await findAccountLeftovers()).map(leftoverWarning);
+}
+
+/** Reports what those tools have left outside the accounts. */
+export function checkMachinePredecessors(): Finding[] {
+  return findMachineLeftovers(checkoutOf(process.argv[1])).map(leftoverWarning);
+}
+
+function leftoverWarning({ what, byHand }: Leftover): Finding {
+  return warning(`you still have ${what}`, byHand ?? `${RUN_INSTALL}, which replaces it`);
 }
 
 /** Checks the options of the running tmux server that would end sessions or hide alerts. */

@@ -4,8 +4,11 @@ import { settingsFile } from "../../../lib/adapters/claude/settings.ts";
 import { knowsEvent, versionOf } from "../../../lib/adapters/claude/versions.ts";
 import { messageOf } from "../../../lib/basics/cli/errors.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
+import { isNumber } from "../../../lib/rules/shapes.ts";
+import { counted } from "../../../lib/rules/text.ts";
+import { readRetention, RETENTION_HINT, RETENTION_NOTICE } from "../offers.ts";
 import { readUserJson } from "../user-files.ts";
-import { fault, type Finding, orHealthy, warning } from "./finding.ts";
+import { fault, type Finding, healthy, orHealthy, warning } from "./finding.ts";
 
 /** Checks that the file is valid, lets hooks and messages through, and names only known events. */
 export async function checkClaudeSettings(): Promise<Finding[]> {
@@ -28,4 +31,13 @@ export async function checkClaudeSettings(): Promise<Finding[]> {
     findings.push(fault(message, `upgrade it, or correct ${event} in ${file}`));
   }
   return orHealthy(findings, file);
+}
+
+/** Says how long Claude Code keeps the current account's transcripts. */
+export async function checkRetention(): Promise<Finding[]> {
+  const days = await readRetention();
+  if (days === undefined) return [healthy(`${RETENTION_NOTICE}; ${RETENTION_HINT}`)];
+  if (isNumber(days) && days >= 1) return [healthy(`kept for ${counted(days, "day")} without use (cleanupPeriodDays)`)];
+  const cure = `set it to a number of days, 1 or more, in ${tilde(settingsFile())}`;
+  return [warning(`cleanupPeriodDays is ${JSON.stringify(days)}`, cure)];
 }
