@@ -18,7 +18,8 @@ test("under a bare environment, overlapping runs start one Claude, and later one
   box.mkdir("café");
   const ensure = () => box.run([box.path(".local/bin/ensure-session"), "café", "main"], timer(box, "/usr/bin:/bin"));
   const runs = await Promise.all([ensure(), ensure(), ensure()]);
-  assert.deepEqual(runs.map(({ code, stderr }) => [code, stderr]), [[0, ""], [0, ""], [0, ""]]);
+  const withoutWaits = (text: string) => text.replace(/^ensure-session: Waiting for .*\n/gm, "");
+  assert.deepEqual(runs.map(({ code, stderr }) => [code, withoutWaits(stderr)]), [[0, ""], [0, ""], [0, ""]]);
   assert.deepEqual(runs.flatMap(({ stdout }) => stdout.split("\n")).filter(Boolean).sort(), [
     "café: started in claude-café:0.0",
     "main: started in claude-main:0.0",
