@@ -1,7 +1,7 @@
 /** `git worktree add`, in repositories as people have them. */
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { git, gitLines, type GitOptions, type Repo, tryGit } from "../../lib/adapters/git/git.ts";
+import { git, type GitOptions, type Repo, splitAtNul, tryGit } from "../../lib/adapters/git/git.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { readText, removeFile } from "../../lib/basics/files.ts";
 import { adminDirOf, linkedAdminDir } from "./admin.ts";
@@ -45,10 +45,19 @@ function checkOutEncrypted(repo: Repo, path: string, words: string[], options?: 
   return ok ? undefined : stderr.trim();
 }
 
+/** The submodules that git can check out. It stops at a repository that was committed without a `.gitmodules` entry. */
+export function submodulesOf(checkout: string): string[] {
+  if (!existsSync(join(checkout, ".gitmodules"))) return [];
+  const entries = tryGit(checkout, ["config", "-z", "--file=.gitmodules", "--get-regexp", "^submodule\\..*\\.path$"]);
+  if (entries.stderr.includes("fatal:")) throw new Error(`Cannot read .gitmodules: ${entries.stderr.trim()}`);
+  const named = splitAtNul(entries.stdout).map((entry) => entry.slice(entry.indexOf("\n") + 1));
+  const staged = splitAtNul(git(checkout, ["ls-files", "-z", "--stage"]));
+  return staged.flatMap((entry) => entry.match(/^160000 .*?\t(.*)/s)?.[1] ?? []).filter((path) => named.includes(path));
+}
+
 /** Checks out the submodules that are not there yet. An update of the others could move one that the user works in. */
 export function checkOutSubmodules(path: string): void {
-  if (!existsSync(join(path, ".gitmodules"))) return;
-  const missing = gitLines(path, ["submodule", "status"]).flatMap((line) => line.match(/^-\w+ (.*)/)?.[1] ?? []);
+  const missing = submodulesOf(path).filter((submodule) => !existsSync(join(path, submodule, ".git")));
   if (!missing.length) return;
   warn("Checking out submodules");
   git(path, ["submodule", "update", "--quiet", "--init", "--recursive", "--", ...missing]);

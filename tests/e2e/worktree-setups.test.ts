@@ -35,6 +35,15 @@ test("a new commit of a submodule is work, though .gitmodules says to ignore tha
   assert.equal(await sh("git rev-parse main:lib"), wanted);
 });
 
+test("a repository that was committed by accident keeps no real submodule from being checked out", async () => {
+  await using box = await sandbox();
+  const { sh } = await repository(box);
+  box.configure({ worktrees: { setup: ["test -e lib/old"], test: "test -e lib/old" } });
+  await sh(`git init -q ~/lib; (cd ~/lib; ${commit("old")}); git submodule -q add ~/lib lib`);
+  await sh("git clone -q ~/lib accident; git add .; git commit -qm both; worktree-create fix");
+  assert.match(await sh(`${commit("one")}; worktree-merge --keep`, "fix"), /^Merged fix into main/);
+});
+
 test("the tests see the files of the worktree's sparse checkout, not those of the main checkout's", async () => {
   await using box = await sandbox();
   const { sh, fails } = await repository(box);

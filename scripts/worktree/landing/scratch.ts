@@ -11,7 +11,7 @@ import { isWithin, statePath, tilde } from "../../../lib/basics/paths.ts";
 import { findProgram, run } from "../../../lib/basics/programs.ts";
 import { HOUR_MS } from "../../../lib/rules/duration.ts";
 import { adminDirs, linkedAdminDir, registeredPath } from "../admin.ts";
-import { checkOutWorktree } from "../checkout.ts";
+import { checkOutWorktree, submodulesOf } from "../checkout.ts";
 import { copyWhole, isFree, listIgnored } from "../copies.ts";
 import { deleteTree } from "../delete-tree.ts";
 import { unlessLanding, withLanding, withRepo } from "../locks.ts";
@@ -108,8 +108,10 @@ function isWritable(dir: string): boolean {
 }
 
 function updateSubmodules(dir: string): void {
-  if (!existsSync(join(dir, ".gitmodules"))) return;
-  git(dir, ["submodule", "update", "--quiet", "--init", "--recursive", "--force"], { settings: SCRATCH_SETTINGS });
+  const submodules = submodulesOf(dir);
+  if (!submodules.length) return;
+  const flags = ["--quiet", "--init", "--recursive", "--force"];
+  git(dir, ["submodule", "update", ...flags, "--", ...submodules], { settings: SCRATCH_SETTINGS });
 }
 
 function copyIgnoredFiles(repo: Repo, checkout: string, dir: string): void {
