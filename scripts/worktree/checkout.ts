@@ -1,9 +1,10 @@
 /** `git worktree add`, in repositories as people have them. */
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { git, type GitOptions, type Repo, splitAtNul, tryGit } from "../../lib/adapters/git/git.ts";
+import { git, type GitOptions, type GitPlace, type Repo, splitAtNul, tryGit } from "../../lib/adapters/git/git.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { readText, removeFile } from "../../lib/basics/files.ts";
+import { NoAnswer, type Output } from "../../lib/basics/programs.ts";
 import { adminDirOf, linkedAdminDir } from "./admin.ts";
 
 /** The reason that git itself puts in a worktree's lock while it makes the worktree. */
@@ -22,11 +23,24 @@ interface AddOptions extends GitOptions {
  */
 export function checkOutWorktree(repo: Repo, path: string, words: string[], options?: AddOptions): string | undefined {
   if (existsSync(join(repo.gitDir, GIT_CRYPT))) return checkOutEncrypted(repo, path, words, options);
-  const { ok, stderr } = tryGit(options?.like ?? repo, ["worktree", "add", "--quiet", ...words], options);
+  const { ok, stderr } = tryAdding(options?.like ?? repo, path, words, options);
   if (ok) return undefined;
   // When the checkout itself fails, git takes the worktree away again.
   if (!linkedAdminDir(path)) throw new Error(`git cannot make the worktree: ${stderr.trim()}`);
   return stderr.trim();
+}
+
+/** git exits with its hook's status. After a hook's 127, for a program that is missing, git seems not to have started. */
+function tryAdding(place: GitPlace, path: string, words: string[], options?: GitOptions): Output {
+  try {
+    return tryGit(place, ["worktree", "add", "--quiet", ...words], options);
+  } catch (error) {
+    const admin = linkedAdminDir(path);
+    // git keeps a worktree locked until its files are all there.
+    const isComplete = !!admin && !existsSync(join(admin, "locked"));
+    if (!(error instanceof NoAnswer) || !isComplete) throw error;
+    return { ok: false, stdout: "", stderr: error.message.replace(/^Cannot run git: /, "") };
+  }
 }
 
 function checkOutEncrypted(repo: Repo, path: string, words: string[], options?: AddOptions): string | undefined {
