@@ -24,6 +24,10 @@ read status < ~/../resume; exit $status`;
 /** A fast-forward or a switch of a checkout is one act for git, so no program can see a user who comes just before it. */
 const countingGit = (git: string) =>
   `#!/bin/sh
+if [ -s ~/git-first ]; then
+  case "$*" in *"$(cat ~/git-first)"*) rm ~/git-first; esac
+  exec ${quoteShell(git)} "$@"
+fi
 case "$*" in *--ff-only* | *" -B "*) ;; *)
   read left < ~/git-calls; echo $((left - 1)) > ~/git-calls
   [ "$left" != 0 ] || ~/../pause git || exit
@@ -41,6 +45,8 @@ interface RunOptions {
   allowed?: Allowed;
   /** The command may be interrupted at one of its first so many calls of git. */
   gitCalls?: number;
+  /** Those calls are counted from after the first that has this text. */
+  afterGitCall?: string;
 }
 
 export class Kit {
@@ -59,11 +65,12 @@ export class Kit {
   }
 
   /** Runs a command in the main checkout. After a kill, the result is that of the second run. */
-  async run(argv: string[], { allowed = {}, gitCalls }: RunOptions = {}) {
+  async run(argv: string[], { allowed = {}, gitCalls, afterGitCall = "" }: RunOptions = {}) {
     const { scene, scene: { box } } = this;
     const [name, ...words] = argv;
     const isInterrupted = !!gitCalls && scene.chance(40);
     if (isInterrupted) box.write("git-calls", `${scene.random.below(gitCalls)}\n`);
+    box.write("git-first", afterGitCall);
     const env = isInterrupted ? { PATH: `${box.path("../counting")}:${box.env.PATH}` } : {};
     scene.story.push(argv.join(" "));
 

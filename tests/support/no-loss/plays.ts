@@ -98,7 +98,9 @@ async function release(cast: Cast) {
   });
   const subjects = scene.git(dir, "log", "--format=%s", `${start}..${branch}`);
   const allowed = { pushes: subjects.filter((subject) => !usersOwn.includes(subject)) };
-  const { code } = await kit.run(step("release"), { allowed, gitCalls: 40 });
+  // A commit that comes before the release has read the branch cannot be told from the coder's.
+  const afterGitCall = `refs/heads/${branch}^{commit}`;
+  const { code } = await kit.run(step("release"), { allowed, gitCalls: 40, afterGitCall });
   if (code !== 0) return false;
   assertLanded(scene, scene.remote, work);
   await kit.run(step("done"), { allowed: { deletes: scene.tree ? [branch] : [] }, gitCalls: 25 });
