@@ -64,6 +64,19 @@ test("install and uninstall cover each account once, however it is named or shar
   ]);
 });
 
+test("a job keeps the account of the shell that installed it, whichever accounts were wired before it", async () => {
+  await using box = await sandbox({ install: false });
+  box.fake("systemctl");
+  box.configure({ accounts: { ...WORK.accounts, last: "~/last" } });
+  for (const [options, wanted] of [[on(box, ".claude-work"), box.path(".claude-work")], [{}, undefined]]) {
+    await box.ok(kit("install", "--yes", "--profile", "laptop"), options);
+    const job = box.read(".config/systemd/user/claude-restore.service") ??
+      box.read("Library/LaunchAgents/local.claude-restore.plist");
+    assert.equal(job.match(/CLAUDE_CONFIG_DIR(?:=|<\/key>\s*<string>)([^"<\n]*)/)?.[1], wanted);
+    await box.ok(kit("uninstall", "--yes"));
+  }
+});
+
 test("a broken account is named, and the others are still installed, checked and uninstalled", async () => {
   await using box = await sandbox({ install: false });
   box.write("bad/settings.json", "{");
