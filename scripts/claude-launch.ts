@@ -32,7 +32,7 @@ import { tilde } from "../lib/basics/paths.ts";
 import { addressOf, type Place } from "../lib/rules/model.ts";
 import { oneLine } from "../lib/rules/quote.ts";
 import { observeAndRecord } from "../lib/workflows/observe/observe.ts";
-import { launch, type Launched, previewLaunch } from "../lib/workflows/revive/launch.ts";
+import { launch, type Launched, type LaunchRequest, previewLaunch } from "../lib/workflows/revive/launch.ts";
 import { createWorktree } from "./worktree/create.ts";
 
 const HELP = `
@@ -44,6 +44,8 @@ myapp for ~/myapp, a path, or host:project. With none, it is "main". If its Clau
   --detach          return once Claude is up, without attaching
   --new             begin a new conversation
   --worktree NAME   make that worktree of the project, and open it as the project myapp@NAME
+  --account NAME    use that account; the project then stays on it
+  --anyway          start a lost conversation even if not as it was: with this shell's variables and today's command
   --pick            choose among projects and running sessions
   --dry-run         say what would be run
 
@@ -52,7 +54,15 @@ Examples:
   claude-launch ~/code/api --detach
   claude-launch myapp --new -- --model opus`;
 
-const FLAGS = { detach: "boolean", new: "boolean", pick: "boolean", worktree: "string", "dry-run": "boolean" } as const;
+const FLAGS = {
+  detach: "boolean",
+  new: "boolean",
+  pick: "boolean",
+  worktree: "string",
+  account: "string",
+  anyway: "boolean",
+  "dry-run": "boolean",
+} as const;
 
 type Args = CommandArguments<typeof FLAGS>;
 
@@ -77,6 +87,7 @@ async function main(args: Args): Promise<ExitStatus> {
 function checkWords({ flags, words }: Args): void {
   const maxWords = flags.pick ? 0 : 1;
   if (words.length > maxWords) throw new UsageError('Too many arguments; Claude\'s own go after "--"');
+  if (flags.account === "") throw new UsageError("The account's name is empty");
   if (words[0] === "") throw new UsageError("The project's name is empty");
 }
 
@@ -124,11 +135,12 @@ async function launchOnHost({ host, name }: HostTarget, args: Args): Promise<num
   return openOn(host, ["claude-launch", opened], `${host}:${opened}`);
 }
 
-async function printPlan(word: string, { flags, passedOn }: Args, config: Config): Promise<void> {
+async function printPlan(word: string, args: Args, config: Config): Promise<void> {
+  const { flags } = args;
   const project = findProject(word, config);
   if (!project.exists && word !== MAIN) throw noSuchProject(word, project, config);
   if (flags.worktree !== undefined) return printLine(`${project.name}: would open the worktree ${flags.worktree}`);
-  const step = await previewLaunch({ project, fresh: flags.new, args: passedOn }, config);
+  const step = await previewLaunch(requestFor(project, args), config);
   printLine(plannedLaunchLine(project, step));
 }
 
@@ -150,9 +162,13 @@ function offerToCreate(word: string, config: Config): void {
   mkdirSync(project.dir, { recursive: true });
 }
 
+function requestFor(project: Project, { flags, passedOn }: Args): LaunchRequest {
+  return { project, fresh: flags.new, account: flags.account, anyway: flags.anyway, args: passedOn, byPerson: true };
+}
+
 async function launchHere(project: Project, args: Args, config: Config): Promise<Launched> {
   const timeoutMs = shouldAttach(args) && hasTerminal() ? ATTACH_WAIT_MS : undefined;
-  const launched = await launch({ project, fresh: args.flags.new, args: args.passedOn, timeoutMs }, config);
+  const launched = await launch({ ...requestFor(project, args), timeoutMs }, config);
   forgetFailedStarts(project.dir);
   return launched;
 }
@@ -161,6 +177,9 @@ async function launchHere(project: Project, args: Args, config: Config): Promise
 function warnOfGaps({ name }: Project, { how }: Launched, { flags, passedOn }: Args): void {
   if (how === "found" && (flags.new || passedOn.length)) {
     warn(`"${name}" is already running, so ${flags.new ? "--new" : "the options"} did not apply (/exit it first)`);
+  }
+  if (how === "found" && flags.account) {
+    warn(`"${name}" is already running, so --account did not apply ("claude-tmux move" changes its account)`);
   }
   if (how !== "found" && !isHookWired()) {
     warn('The session-track hook is not installed, so a restore may miss a /clear (run "claude-kit install")');

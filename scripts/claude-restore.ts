@@ -18,6 +18,7 @@ import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
 import type { Conversation, Ending, World } from "../lib/rules/model.ts";
 import { lostConversations, type Step } from "../lib/rules/plan.ts";
 import { oneLine } from "../lib/rules/quote.ts";
+import type { FullStep } from "../lib/rules/recipe.ts";
 import { isFailure, type RevivalResult } from "../lib/rules/revival-result.ts";
 import { isStartOfId, matchTargets, targetCells } from "../lib/rules/targets.ts";
 import { didYouMean } from "../lib/rules/text.ts";
@@ -33,6 +34,7 @@ outside tmux, is only offered: start it by its id, or with --pick. It exits 1 if
 
   --dry-run   say what would be run
   --pick      choose which to bring back
+  --anyway    start the named ones even if not as they were: with this shell's variables and today's command
   --forget    close the named conversations, so that they are no longer due; their transcripts stay
 
 Examples:
@@ -40,7 +42,7 @@ Examples:
   claude-restore myapp api
   claude-restore 3f2a9c1e`;
 
-const FLAGS = { "dry-run": "boolean", pick: "boolean", forget: "boolean" } as const;
+const FLAGS = { "dry-run": "boolean", pick: "boolean", forget: "boolean", anyway: "boolean" } as const;
 
 type Args = CommandArguments<typeof FLAGS>;
 
@@ -49,7 +51,7 @@ async function main(args: Args): Promise<ExitStatus> {
   const dryRun = args.flags["dry-run"];
   const config = await readConfigOrDefaults();
   const world = await observeForStart({ dryRun });
-  const lost = selectLost(args.words, world, config);
+  const lost = selectLost(args, world, config);
   if (args.flags.forget) return await forget(lost, config, { dryRun });
 
   const steps = await planSteps(lost, args, world, config);
@@ -63,10 +65,13 @@ function checkArguments({ flags, words }: Args): void {
   }
   if (flags.pick && !hasTerminal()) throw new UsageError("--pick needs a terminal");
   if (flags.forget && (flags.pick || !words.length)) throw new UsageError("--forget takes projects or ids");
+  if (flags.anyway && (flags.forget || !(words.length || flags.pick))) {
+    throw new UsageError("--anyway takes projects or ids, or goes with --pick");
+  }
 }
 
 /** The lost conversations that the words name, or all of them if there are no words. */
-function selectLost(words: string[], world: World, config: Config): Conversation[] {
+function selectLost({ flags, words }: Args, world: World, config: Config): Conversation[] {
   const lost = lostConversations(world);
   if (!words.length) return lost;
   const known = world.conversations.map((conversation) => namedRecord(conversation, config));
@@ -77,17 +82,28 @@ function selectLost(words: string[], world: World, config: Config): Conversation
     const hint = didYouMean(word, known.map(({ project }) => project));
     throw new Error(`Cannot restore "${word}": no such project or conversation is known${hint}`);
   });
-  return lost.filter(({ id }) => ids.includes(id));
+  // The keeper, a snapshot and a search can each be stopped from starting a closed conversation.
+  const closed = flags.anyway ? world.conversations.filter(({ ended }) => ended?.how === "closed") : [];
+  return [...lost.filter(({ id }) => ids.includes(id)), ...closed.filter((one) => isNamedById(one, words))];
+}
+
+function isNamedById({ id }: Conversation, words: string[]): boolean {
+  return words.some((word) => isStartOfId(word, id));
 }
 
 /** A conversation that the user names by its id, or picks, starts even if it would otherwise only be offered. */
-async function planSteps(lost: Conversation[], { flags, words }: Args, world: World, config: Config): Promise<Step[]> {
-  const isNamed = ({ id }: Conversation): boolean => words.some((word) => isStartOfId(word, id));
-  const revivals = lost.map((conversation) => ({ conversation, chosen: isNamed(conversation) }));
+async function planSteps(
+  lost: Conversation[],
+  { flags, words }: Args,
+  world: World,
+  config: Config,
+): Promise<FullStep[]> {
+  const { anyway } = flags;
+  const revivals = lost.map((conversation) => ({ conversation, anyway, chosen: isNamedById(conversation, words) }));
   const steps = await planAll(revivals, world, config);
   if (!flags.pick || !steps.length) return steps;
   const picked = await pickConversations(steps, config);
-  return await planAll(picked.map((conversation) => ({ conversation, chosen: true })), world, config);
+  return await planAll(picked.map((conversation) => ({ conversation, anyway, chosen: true })), world, config);
 }
 
 function pickConversations(steps: Step[], config: Config): Promise<Conversation[]> {
@@ -100,7 +116,7 @@ function pickConversations(steps: Step[], config: Config): Promise<Conversation[
   return pickRows("Restore which? (space ticks, enter starts)", rows, arrowKeys({ many: true }));
 }
 
-async function restore(steps: Step[], config: Config, { dryRun }: { dryRun?: boolean }): Promise<RevivalResult[]> {
+async function restore(steps: FullStep[], config: Config, { dryRun }: { dryRun?: boolean }): Promise<RevivalResult[]> {
   if (!steps.length) printText("Nothing to restore");
   const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));
   return await carryOutAll(steps, { dryRun, onResult: (result, index) => printText(lineFor(result, index)) });

@@ -12,6 +12,8 @@ export interface ProcessInfo {
   group: number;
   /** The group that has its terminal's keyboard. */
   foregroundGroup: number;
+  /** The pid of its session's leader, where the system shows it; 0 if the leader is outside our pid namespace. */
+  session?: number;
 }
 
 /** One look at the table. Each answer is read when first asked for, and then kept. */
@@ -20,7 +22,7 @@ export interface Processes {
   children(pid: number): ProcessInfo[];
   argv(pid: number): string[];
   cwd(pid: number): string | undefined;
-  /** Its `PATH` and `CLAUDE_CONFIG_DIR` at start, where the system shows it. */
+  /** Its environment at start, where the system shows it. */
   environment(pid: number): Record<string, string> | undefined;
 }
 
@@ -88,15 +90,24 @@ function readProc(): Processes {
     children: indexByParent(() => allPids().map(get)),
     // A program that sets its title pads the rest with empty words.
     argv: remembering((pid) => readProcFile(pid, "cmdline")?.replace(/\0$|\0{3,}$/, "").split("\0") ?? []),
-    cwd: (pid) => attempt(() => readlinkSync(`/proc/${pid}/cwd`)),
-    environment: (pid) => {
-      const pairs = readProcFile(pid, "environ")?.matchAll(/(?<=^|\0)(PATH|CLAUDE_CONFIG_DIR)=([^\0]*)/g);
-      return pairs && Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
-    },
+    cwd: (pid) => readProcLink(pid, "cwd"),
+    environment: (pid) => parseEnvironment(readProcFile(pid, "environ")),
   };
 }
 
-function readProcFile(pid: number, name: string): string | undefined {
+/** The file is empty for a process that is exiting, which says nothing about its environment. */
+function parseEnvironment(text: string | undefined): Record<string, string> | undefined {
+  if (!text) return undefined;
+  return Object.fromEntries([...text.matchAll(/([^=\0]+)=([^\0]*)/g)].map(([, name, value]) => [name, value]));
+}
+
+/** Where one of a process's links in `/proc` leads. */
+export function readProcLink(pid: number | "self", name = ""): string | undefined {
+  return attempt(() => readlinkSync(`/proc/${pid}${name && `/${name}`}`));
+}
+
+/** One of a process's files in `/proc`. */
+export function readProcFile(pid: number, name: string): string | undefined {
   return attempt(() => readFileSync(`/proc/${pid}/${name}`, "utf8"));
 }
 
@@ -110,6 +121,7 @@ function parseStat(pid: number, stat: string | undefined): ProcessInfo | undefin
     id: { pid, start: fields[19], boot: bootId() },
     parent: Number(fields[1]),
     group: Number(fields[2]),
+    session: Number(fields[3]),
     foregroundGroup: Number(fields[5]),
   };
 }
@@ -147,6 +159,12 @@ export function readPs(): Processes {
     cwd: () => undefined,
     environment: () => undefined,
   };
+}
+
+/** The variables that `ps` shows for a process. Each value ends at its first space. */
+export function variablesShownByPs(pid: number): Record<string, string> {
+  const { stdout } = run(["/bin/ps", "eww", "-o", "args=", "-p", `${pid}`]);
+  return Object.fromEntries([...stdout.matchAll(/ (\w+)=(\S*)/g)].map(([, name, value]) => [name, value]));
 }
 
 /** `ps` loses quoting. Brackets keep `Bash(git push)` and JSON whole, and a system prompt runs to the next option. */

@@ -29,6 +29,7 @@ const LONG_NAMES: Record<string, string> = {
 };
 const CHOOSES_CONVERSATION = setOf("--resume --continue --session-id --from-pr --teleport --cloud");
 const FORBIDS = setOf("--disallowedTools --disallowed-tools");
+const NEEDS_FILE = setOf("--settings --mcp-config --system-prompt-file --append-system-prompt-file");
 const ONE_OFF = setOf("--fork-session --worktree --tmux --file --init");
 const NOT_A_CONVERSATION = setOf("--print --help --version --bg --background --desktop");
 const SUBCOMMANDS = setOf(`
@@ -132,6 +133,47 @@ export function mergeOptions(earlier: string[], later: string[]): string[] {
   const isReplaced = ({ name, values }: Option): boolean =>
     newer.some((other) => other.name === name && (!FORBIDS.has(name) || values.every((v) => other.values.includes(v))));
   return [...split(earlier).options.filter((option) => !isReplaced(option)).flatMap(({ words }) => words), ...later];
+}
+
+/** The words, less each option that `added` also gives. A wrapper that adds those then leaves Claude with one of each. */
+export function withoutAdded(args: string[], added: string[]): string[] {
+  const { options, positionals } = split(args);
+  const keyOf = ({ name, values }: Option): string => JSON.stringify([name, values]);
+  const addedKeys = split(added).options.map(keyOf);
+  if (!options.some((option) => addedKeys.includes(keyOf(option)))) return args;
+  const kept = options.filter((option) => !addedKeys.includes(keyOf(option))).flatMap(({ words }) => words);
+  return [...kept, ...positionals.length ? ["--", ...positionals] : []];
+}
+
+/** The options, after those that name a conversation and turn Remote Control on under that name. The user's own win. */
+export function withRemoteControlFor(name: string, options: string[]): string[] {
+  // A value that begins with "-" would be read as an option.
+  const option = (flag: string): string[] => isFlag(name) ? [`${flag}=${name}`] : [flag, name];
+  const naming = isFlag(name) ? option("--name") : option("-n");
+  const hasOwn = hasOption(options, "--remote-control") || hasOption(options, "--rc");
+  return [...hasOption(options, "--name") ? [] : naming, ...hasOwn ? [] : option("--remote-control"), ...options];
+}
+
+/** An option, and a file without which Claude does not start. */
+export interface NeededFile {
+  option: string;
+  path: string;
+}
+
+/** The files that the options name. Some of these options also take JSON. */
+export function neededFiles(args: string[]): NeededFile[] {
+  return split(args).options.filter(({ name }) => NEEDS_FILE.has(name)).flatMap(({ name, values }) =>
+    values.filter((value) => !value.trim().startsWith("{")).map((path) => ({ option: name, path }))
+  );
+}
+
+/** The options, less those files. An option that is left with no value goes too. */
+export function withoutFiles(args: string[], files: NeededFile[]): string[] {
+  return split(args).options.flatMap(({ name, values, words }) => {
+    const kept = values.filter((value) => !files.some(({ option, path }) => option === name && path === value));
+    if (kept.length === values.length) return words;
+    return kept.length ? [name, ...kept] : [];
+  });
 }
 
 /** The words without those that ask for a worktree. */

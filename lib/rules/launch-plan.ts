@@ -17,6 +17,7 @@ import {
   type World,
 } from "./model.ts";
 import { type Inspected, planRevival, type Revival, type StartStep, startStep } from "./plan.ts";
+import { startedAfter } from "./reconcile.ts";
 import { blankConversation } from "./record-changes.ts";
 import { isInProject } from "./targets.ts";
 
@@ -31,6 +32,8 @@ export interface LaunchIntent {
   /** Claude's options from the config, and from the command line. */
   configured: string[];
   typed: string[];
+  launchedBy?: Revival["launchedBy"];
+  anyway?: boolean;
 }
 
 /** What a plan asks of the disk. A project can have hundreds of conversations, so each is read only when needed. */
@@ -65,7 +68,8 @@ export async function planLaunch(intent: LaunchIntent, world: World, lookups: La
   const revivalOf = (conversation: Conversation, words: string[]): Revival => {
     const adjusted = withLaunchSettings(conversation, intent, { configured, typed });
     const options = lookups.completeOptions(adjusted.options);
-    return { conversation: { ...adjusted, options }, session: intent.session, chosen: true, once: words };
+    const { session, launchedBy, anyway } = intent;
+    return { conversation: { ...adjusted, options }, session, launchedBy, anyway, chosen: true, once: words };
   };
   const newRevival = (id: string): Revival =>
     revivalOf(blankConversation({ id, dir: intent.project.dir, account: intent.account }, world.now), once);
@@ -114,6 +118,7 @@ function withLaunchSettings(
     ...conversation,
     project: project.name,
     envPath: lost?.envPath,
+    modeUnread: typed.permissionMode ? undefined : lost?.modeUnread,
     options: mergeOptions(mergeOptions(configured.options, lost?.options ?? []), typed.options),
     permissionMode: setting("permissionMode"),
     effort: setting("effort"),
@@ -128,4 +133,21 @@ function isInAskedWorktree({ dir, projectDir }: Conversation, args: string[]): b
   const name = optionValue(args, "--worktree");
   // Claude Code writes a "/" in a worktree's name as "+".
   return !name || dir.endsWith(`/${name}`) || dir.endsWith(`/${name.replaceAll("/", "+")}`);
+}
+
+/** A conversation that a launch could resume, and when it was last active. */
+export interface Candidate {
+  record: Conversation;
+  at: number;
+}
+
+/** The candidates, latest first. Where the clock has gone back, a lost conversation comes before a closed one. */
+export function latestFirst(candidates: Candidate[], now: number): Conversation[] {
+  const byTime = candidates.toSorted((a, b) => b.at - a.at);
+  const lost = byTime.find(({ record }) => record.ended?.how === "lost");
+  if (!lost) return byTime.map(({ record }) => record);
+  const onlySeemsLater = ({ record, at }: Candidate): boolean => at > now || startedAfter(lost.record, record) === true;
+  const before = byTime.slice(0, byTime.indexOf(lost));
+  const later = before.filter((candidate) => !onlySeemsLater(candidate));
+  return [...new Set([...later, lost, ...byTime])].map(({ record }) => record);
 }

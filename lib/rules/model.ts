@@ -5,6 +5,8 @@ export interface ProcessId {
   pid: number;
   start: string;
   boot?: string;
+  /** Present for a process in a sandbox with pids of its own: that namespace, and the process's pid in it. */
+  inner?: { space: string; pid: number };
 }
 
 /** Where a pane sits. tmux's ids (`$1`, `@2`, `%3`) mean something only on the same `server`. */
@@ -59,6 +61,8 @@ export type Ending = ({ how: "closed"; reason: ClosedReason } | { how: "lost"; r
   unconfirmed?: boolean;
   /** The conversation that replaced it. */
   by?: string;
+  /** Another conversation ran in its pane afterwards. */
+  displaced?: boolean;
 };
 
 /** A setting, and the transcript's size when it was seen: what the transcript says past that offset is newer. */
@@ -68,8 +72,33 @@ export interface SettingAtOffset {
   offset: number;
 }
 
+/** A conversation's environment, without any value that may be secret. */
+export interface Variables {
+  salt: string;
+  /** Claude's own variables that hold no secret. */
+  values: Record<string, string>;
+  /** The hashes of Claude's own variables that may hold a secret. Claude does not start without these. */
+  secrets: Record<string, string>;
+  /** The hashes of the user's other variables. */
+  others: Record<string, string>;
+}
+
+/** How a conversation's Claude was started, apart from its options. */
+export interface Origin {
+  /** The `command` setting that ran Claude. */
+  command?: string[];
+  /** Absent if the environment is not known, as in a record of an older release. */
+  variables?: Variables;
+  /** Claude Code's executable, for when no `PATH` leads to it any more. */
+  program?: string;
+  /** The sandbox that Claude ran in: a program's name, or a few words about its limits. */
+  confinedBy?: string;
+  /** The kit started this process, so the options and variables are those from before any wrapper. */
+  startedByKit?: boolean;
+}
+
 /** Our durable record of one conversation. Times are milliseconds since the epoch. */
-export interface Conversation {
+export interface Conversation extends Origin {
   version: 1;
   id: string;
   /** The directory that Claude was started in. */
@@ -85,6 +114,8 @@ export interface Conversation {
   /** Launch options, without those that choose the conversation, its permission mode or its effort. */
   options: string[];
   permissionMode?: SettingAtOffset;
+  /** Claude was killed in bypass mode, and its screen did not show whether that mode was still on. */
+  modeUnread?: boolean;
   effort?: SettingAtOffset;
   /** The model that the process started with. */
   model?: string;
@@ -124,7 +155,6 @@ export interface Claude {
   /** The directory that the registry gives, which follows a move into a worktree. */
   currentDir?: string;
   account?: string;
-  envPath?: string;
   /** Absent if Claude runs outside the observed tmux server. */
   pane?: Pane;
   /** The conversation's name, given by the user or made up by Claude. */
@@ -186,7 +216,14 @@ export function successorOf(firstId: string, world: World): string {
 
 /** Whether both name the same run of a process. */
 export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined): boolean {
-  return !!a && !!b && a.pid === b.pid && a.start === b.start && a.boot === b.boot;
+  if (!a || !b || a.start !== b.start || a.boot !== b.boot) return false;
+  if (a.inner && b.inner) return a.inner.space === b.inner.space && a.inner.pid === b.inner.pid;
+  return a.pid === b.pid;
+}
+
+/** The part of a record that says how its Claude was started. */
+export function originOf({ command, variables, program, confinedBy, startedByKit }: Origin): Origin {
+  return { command, variables, program, confinedBy, startedByKit };
 }
 
 /** The Claude that is running that conversation. */

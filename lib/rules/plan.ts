@@ -1,8 +1,9 @@
 /** The one decision behind every way of bringing a conversation back. */
-import { settingFlags, withoutOptions } from "./claude-args.ts";
+import { parseCommandLine, settingFlags, withoutOptions } from "./claude-args.ts";
 import { DAY_MS } from "./duration.ts";
-import { type Claude, claudeOf, type Conversation, type World } from "./model.ts";
+import { addressOf, type Claude, claudeOf, type Conversation, type World } from "./model.ts";
 import type { NewShells } from "./placement.ts";
+import { shortId } from "./targets.ts";
 
 /** A request to have a conversation running. */
 export interface Revival {
@@ -16,6 +17,10 @@ export interface Revival {
   /** The Claude Code executable, in place of the one on its `PATH`. */
   program?: string;
   newShells?: NewShells;
+  /** A launch asks for it. A person's launch brings the variables of that person's shell. */
+  launchedBy?: "person" | "program";
+  /** The user wants it started even if that cannot be done as it was before. */
+  anyway?: boolean;
 }
 
 /** What the disk says about a conversation. */
@@ -38,13 +43,18 @@ export interface Inspected {
 }
 
 /** Start Claude with `args`. `fresh` means that the conversation has no transcript, and begins anew under its id. */
-export type StartStep = { kind: "start"; revival: Revival; id: string; fresh: boolean; args: string[] };
+export type StartStep = { kind: "start"; revival: Revival; id: string; fresh: boolean; name?: string; args: string[] };
 
-/** What to do about one revival. An offer is started only if the user then chooses it. */
-export type Step =
-  | StartStep
+/** An offer is started only if the user then chooses it or, with `needsAnyway`, also accepts that it will differ. */
+export type OfferStep = { kind: "offer"; revival: Revival; reason: string; needsAnyway?: boolean };
+
+/** What to do about one revival. */
+export type Step<Start = StartStep> =
+  | Start
+  | OfferStep
   | { kind: "running"; revival: Revival; claude: Claude }
-  | { kind: "skip" | "offer"; revival: Revival; reason: string };
+  | { kind: "skip"; revival: Revival; reason: string }
+  | { kind: "fail"; revival: Revival; reason: string };
 
 /** Decides what to do about one revival. Conversations lost more than `withinDays` ago are only offered. */
 export function planRevival(revival: Revival, world: World, disk: DiskState, withinDays: number): Step {
@@ -54,8 +64,20 @@ export function planRevival(revival: Revival, world: World, disk: DiskState, wit
   if (claude) return { kind: "running", revival, claude };
   if (!chosen && ended?.how === "closed") return { kind: "skip", revival, reason: "it was closed" };
   if (disk.inContainer) return { kind: "skip", revival, reason: "it belongs in a container" };
-  if (!disk.reachable) return { kind: "skip", revival, reason: `cannot reach ${conversation.dir}; it stays due` };
-  if (conversation.prompted && !disk.hasTranscript) return { kind: "skip", revival, reason: "its transcript is gone" };
+  const id = shortId(conversation.id);
+  if (!disk.reachable) {
+    const wayOut = `if it has moved, run "claude-tmux move ${id} --dir FOLDER"`;
+    return { kind: "skip", revival, reason: `cannot reach ${conversation.dir}; it stays due (${wayOut})` };
+  }
+  if (conversation.prompted && !disk.hasTranscript) {
+    return { kind: "skip", revival, reason: `its transcript is gone ("claude-restore --forget ${id}" drops it)` };
+  }
+  const rival = world.claudes.find((claude) => claude.dir === conversation.dir && isStillChoosing(claude));
+  if (rival && !chosen) {
+    const where = rival.pane ? ` in ${addressOf(rival.pane.place)}` : "";
+    return { kind: "offer", revival, reason: `a Claude${where} has not yet said which conversation it resumes` };
+  }
+  if (!chosen && ended?.displaced) return { kind: "offer", revival, reason: "a later conversation took its pane" };
   const days = (world.now - (ended?.at ?? world.now)) / DAY_MS;
   if (!chosen && days > withinDays) return { kind: "offer", revival, reason: `lost ${Math.floor(days)} days ago` };
   if (!chosen && !place) return { kind: "offer", revival, reason: "it ran outside tmux" };
@@ -79,7 +101,14 @@ export function startStep(
     ...(name ? withoutOptions(options, "--name") : options),
     ...once,
   ];
-  return { kind: "start", revival, id, fresh, args };
+  return { kind: "start", revival, id, fresh, name, args };
+}
+
+/** Whether a Claude was told to resume some conversation, as by `--continue`, and has not yet said which. */
+export function isStillChoosing({ args, status, source }: Claude): boolean {
+  if (status || source === "record") return false;
+  const { choosesConversation, id } = parseCommandLine(args);
+  return choosesConversation && !id;
 }
 
 /** Lost conversations, in the order that rebuilds windows left to right. Of two from one pane, the later gets it. */

@@ -35,6 +35,13 @@ export function quoteTmuxArgument(text: string): string {
   return text.replace(/;$/, "\\;");
 }
 
+/** One word of a tmux configuration file. Every byte that could mean something there is written in octal. */
+export function quoteTmuxConfig(text: string): string {
+  const octal = (letter: string): string =>
+    [...new TextEncoder().encode(letter)].map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
+  return `"${text.replace(/[^\w%./-]/gu, octal)}"`;
+}
+
 /** Text for a place where tmux expands formats, so that `#(…)` runs nothing. tmux keeps `#[` and `##[` as they are. */
 export function quoteTmuxFormat(text: string): string {
   return text.replace(/#+(?![#[])/g, (run) => run + run);

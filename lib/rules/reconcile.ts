@@ -50,3 +50,24 @@ export function needsWriting(before: Conversation | undefined, after: Conversati
   const differs = JSON.stringify({ ...after, seenAt: 0 }) !== JSON.stringify({ ...before, seenAt: 0 });
   return differs || after.seenAt - before.seenAt > SEEN_EVERY_MS;
 }
+
+/** The lost conversations whose pane had another conversation afterwards, which was lost too. */
+export function displacedRecords(records: Conversation[]): Set<Conversation> {
+  const lost = records.filter(({ place, process, ended }) => place?.server && process && ended?.how === "lost");
+  const byPane = Map.groupBy(lost, ({ place }) => `${place?.server} ${place?.paneId}`);
+  const isDisplaced = (record: Conversation, neighbours: Conversation[]): boolean =>
+    neighbours.some((other) => startedAfter(other, record) ?? other.seenAt > record.seenAt);
+  return new Set([...byPane.values()].flatMap((group) => group.filter((record) => isDisplaced(record, group))));
+}
+
+/** Whether the first conversation's process started after the second's, by a clock that cannot be set, if that is known. */
+export function startedAfter({ process: a }: Conversation, { process: b }: Conversation): boolean | undefined {
+  if (!a?.boot || a.boot !== b?.boot || a.start === b.start) return undefined;
+  return Number(a.start) > Number(b.start);
+}
+
+/** A lost conversation, marked as one that the user has moved on from. */
+export function asDisplaced(record: Conversation): Conversation {
+  const { ended } = record;
+  return ended?.how === "lost" && !ended.displaced ? { ...record, ended: { ...ended, displaced: true } } : record;
+}

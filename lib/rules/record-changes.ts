@@ -1,11 +1,17 @@
 /** How a conversation's record changes: when it is seen running, when Claude reports on it, and when it ends. */
 import { optionValue, parseCommandLine, withoutOptions } from "./claude-args.ts";
 import { DAY_MS } from "./duration.ts";
-import { type Conversation, type Ending, isSameProcess, type Place, type ProcessId } from "./model.ts";
+import { type Conversation, type Ending, isSameProcess, originOf, type Place, type ProcessId } from "./model.ts";
 
 /** A server that is shutting down still answers for a moment, so a closed pane counts only after this long. */
 export const CONFIRM_AFTER_MS = 2000;
 const KEEP_ENDED_MS = 30 * DAY_MS;
+
+/** What a running Claude shows of how it was started. */
+export interface SeenOrigin extends Pick<Conversation, "envPath" | "variables" | "program" | "confinedBy"> {
+  /** What the kit gave it, if the kit is starting it. */
+  given?: Pick<Conversation, "command" | "variables" | "options" | "project" | "dir" | "place">;
+}
 
 /** A conversation seen running, by the hook or by `observe`. */
 export interface Sighting {
@@ -13,10 +19,14 @@ export interface Sighting {
   at: number;
   dir: string;
   account?: string;
-  envPath?: string;
   process?: ProcessId;
-  args: string[];
+  /** Absent if the process had gone before its arguments were read. */
+  args?: string[];
+  /** It is read only where `needsOrigin` says so. */
+  origin?: SeenOrigin;
   place?: Place;
+  /** Claude is known to run outside tmux. Without this, a missing `place` is only unknown. */
+  outsideTmux?: boolean;
   /** How much of the transcript earlier processes wrote. */
   offset: number;
 }
@@ -37,33 +47,77 @@ export function blankConversation(known: Pick<Conversation, "id" | "dir" | "acco
   return { version: 1, ...known, options: [], activeAt: at, seenAt: at };
 }
 
-/** The record of a conversation that is running. A new process brings its own directory, options and settings. */
+/** Whether a sighting of that process could add to what the record knows of its start. */
+export function needsOrigin(record: Conversation | undefined, process: ProcessId | undefined): boolean {
+  return !record?.variables || !isSameProcess(record.process, process);
+}
+
+/** The record of a conversation that is running. */
 export function applySighting(before: Conversation | undefined, seen: Sighting): Conversation {
-  const { id, at, dir, account, envPath, process, place, offset } = seen;
-  if (before && isSameProcess(before.process, process)) {
-    return { ...before, place: place ?? before.place, seenAt: at, ended: undefined };
-  }
-  const { options, permissionMode, effort } = parseCommandLine(seen.args);
-  return {
-    ...before,
-    version: 1,
-    id,
+  const isSame = before && isSameProcess(before.process, seen.process);
+  const record = isSame ? { ...before, process: outerId(before, seen) } : withNewProcess(before, seen);
+  const lastPlace = seen.outsideTmux && !isSame ? undefined : seen.origin?.given?.place ?? before?.place;
+  const running = { ...record, place: seen.place ?? lastPlace, seenAt: seen.at, ended: undefined };
+  return seen.origin ? applyOrigin(running, seen.origin) : running;
+}
+
+/** A hook inside a sandbox knows only the inner pid, which is of no use outside. */
+function outerId(before: Conversation, { process }: Sighting): ProcessId | undefined {
+  return process?.inner && process.inner.pid !== process.pid ? process : before.process;
+}
+
+/** A new process brings its own directory, options and settings. What it does not show stays as the record has it. */
+function withNewProcess(before: Conversation | undefined, seen: Sighting): Conversation {
+  const { id, at, dir, account, process, args, offset } = seen;
+  const record: Conversation = {
+    ...before ?? blankConversation({ id, dir }, at),
     dir,
     project: before?.dir === dir ? before.project : undefined,
     projectDir: before?.dir === dir ? before.projectDir : undefined,
     account,
-    envPath,
-    options: withKnownQuoting(options, before?.options),
-    permissionMode: { value: permissionMode, offset },
-    effort: { value: effort, offset },
     model: undefined,
     tracked: undefined,
     atDialog: undefined,
     process,
-    place,
-    activeAt: before?.activeAt ?? at,
-    seenAt: at,
-    ended: undefined,
+  };
+  if (!args) return record;
+  const { options, permissionMode, effort } = parseCommandLine(args);
+  return {
+    ...record,
+    ...originOf({}),
+    options: withKnownQuoting(options, before?.options),
+    permissionMode: { value: permissionMode, offset },
+    modeUnread: undefined,
+    effort: { value: effort, offset },
+  };
+}
+
+function applyOrigin(
+  record: Conversation,
+  { given, envPath, variables, program, confinedBy }: SeenOrigin,
+): Conversation {
+  const seen = {
+    ...record,
+    envPath: envPath ?? record.envPath,
+    variables: record.variables ?? variables,
+    program: program ?? record.program,
+    confinedBy: confinedBy ?? record.confinedBy,
+  };
+  return given && !record.startedByKit ? withGiven(seen, given) : seen;
+}
+
+/** A wrapper adds its options and variables again at each start, so the record keeps those from before it. */
+function withGiven(record: Conversation, given: NonNullable<SeenOrigin["given"]>): Conversation {
+  // With --worktree, Claude runs in another directory than the one that it was launched for.
+  const hasLeftProject = !!given.project && record.dir !== given.dir;
+  return {
+    ...record,
+    startedByKit: true,
+    command: given.command,
+    variables: given.variables ?? record.variables,
+    options: given.options,
+    project: given.project,
+    projectDir: record.projectDir ?? (hasLeftProject ? given.dir : undefined),
   };
 }
 
@@ -78,13 +132,10 @@ export function applyStart(
   started: Conversation,
   { atDialog }: { atDialog: boolean },
 ): Conversation {
-  // With --worktree, Claude runs in another directory than the one that it was launched for.
-  const hasLeftProject = !!started.project && record.dir !== started.dir;
+  const given = withGiven(record, started);
   return {
-    ...record,
-    project: started.project,
-    projectDir: started.projectDir ?? (hasLeftProject ? started.dir : undefined),
-    options: withKnownQuoting(record.options, started.options),
+    ...given,
+    projectDir: started.projectDir ?? given.projectDir,
     atDialog: atDialog && !record.tracked ? true : undefined,
   };
 }
@@ -93,7 +144,9 @@ export function applyStart(
 export function inheritSettings(record: Conversation, earlier: Conversation, offset: number): Conversation {
   return {
     ...record,
+    ...earlier.variables ? originOf(earlier) : {},
     dir: earlier.dir,
+    place: record.place ?? earlier.place,
     project: earlier.project,
     projectDir: earlier.projectDir,
     options: earlier.options,
@@ -142,6 +195,12 @@ export function withoutConsent(record: Conversation, { hasTranscript }: { hasTra
     permissionMode: permissionMode?.value === "bypassPermissions" ? { offset: permissionMode.offset } : permissionMode,
     ended: hasTranscript ? ended : { how: "closed", reason: "never started", at: record.seenAt },
   };
+}
+
+/** The record of a Claude that was killed, whose pane no longer shows its mode. Shift+Tab may have ended bypass mode. */
+export function withUnreadMode(record: Conversation): Conversation {
+  if (record.permissionMode?.value !== "bypassPermissions") return record;
+  return { ...record, permissionMode: { value: "default", offset: Number.MAX_SAFE_INTEGER }, modeUnread: true };
 }
 
 /** The ending of a conversation whose process went on with another. */

@@ -1,20 +1,22 @@
 /** What became of an attempt to bring a conversation back, and the words for it. Code reads the tag, never the words. */
 import { addressOf, type Claude, type Place } from "./model.ts";
-import type { Step } from "./plan.ts";
+import type { StartStep, Step } from "./plan.ts";
 import { quoteShell } from "./quote.ts";
 import { shortId } from "./targets.ts";
 
 /** How far a Claude got before the wait for it ended. It is alive in each case. */
-export type Started =
-  | { kind: "up"; place: Place }
-  | { kind: "at-dialog"; place: Place; dialog: string }
-  | { kind: "not-up-yet"; place: Place };
+export type Started = ({ kind: "up" } | { kind: "at-dialog"; dialog: string } | { kind: "not-up-yet" }) & {
+  place: Place;
+  /** How this start differs from the last. */
+  notes?: string[];
+};
 
 export type RevivalResult =
   | Started
   | { kind: "running"; claude: Claude }
-  | { kind: "would-start"; args: string[] }
-  | { kind: "offered" | "skipped" | "deferred" | "failed"; reason: string };
+  | { kind: "would-start"; words: string[]; notes: string[] }
+  | { kind: "offered"; reason: string; needsAnyway?: boolean }
+  | { kind: "skipped" | "deferred" | "failed"; reason: string };
 
 /** Whether the conversation is running now, with no start-up dialog to answer. */
 export function isUp({ kind }: RevivalResult): boolean {
@@ -28,6 +30,11 @@ export function isFailure({ kind }: RevivalResult): boolean {
 
 /** The result in words. It names the pane if that is not the conversation's old one, or with `alwaysSayWhere`. */
 export function describeResult(result: RevivalResult, step: Step, { alwaysSayWhere = false } = {}): string {
+  const notes = "notes" in result ? result.notes ?? [] : [];
+  return [describeOutcome(result, step, alwaysSayWhere), ...notes].join(", ");
+}
+
+function describeOutcome(result: RevivalResult, step: Step, alwaysSayWhere: boolean): string {
   const { id, place: oldPlace } = step.revival.conversation;
   const where = (place: Place | undefined): string => {
     const hasMoved = !oldPlace || (place && addressOf(place) !== addressOf(oldPlace));
@@ -44,12 +51,20 @@ export function describeResult(result: RevivalResult, step: Step, { alwaysSayWhe
     case "running":
       return describeRunning(result.claude) + (alwaysSayWhere ? where(result.claude.pane?.place) : "");
     case "would-start":
-      return `would run: claude ${result.args.map(quoteShell).join(" ")}`;
+      return `would run: ${result.words.map(quoteShell).join(" ")}`;
     case "offered":
+      if (result.needsAnyway) {
+        return `not started: ${result.reason} ("claude-restore --anyway ${shortId(id)}" starts it as it can)`;
+      }
       return `not started: ${result.reason} ("claude-restore ${shortId(id)}" starts it)`;
     default:
       return `${result.kind}: ${result.reason}`;
   }
+}
+
+/** The words of a start as a user would type them. */
+export function wordsOf({ revival, args }: StartStep): string[] {
+  return [...revival.conversation.command ?? ["claude"], ...args];
 }
 
 function describeRunning({ background, jobId, id }: Claude): string {

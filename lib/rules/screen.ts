@@ -98,7 +98,8 @@ function isFaintAfter(codes: string, { wasFaint }: { wasFaint: boolean }): boole
   return last === undefined ? wasFaint : last === "2";
 }
 
-const MODE = /^ *[⏵⏸]+ (.*?) on\b/;
+/** Vim mode puts "-- INSERT --" first, and a narrow pane drops the "on". */
+const MODE = /^ *(?:-- [A-Z ]+ -- +)?[⏵⏸]+ (.*?)(?: on\b| *$)/;
 const MODES: Record<string, string> = {
   "auto mode": "auto",
   "manual mode": "default",

@@ -4,12 +4,14 @@ import { findTranscript, lastDirectory } from "../../lib/adapters/claude/transcr
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { printText } from "../../lib/basics/cli/output.ts";
 import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
+import { type Config, readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { listDir } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { isReachable } from "../../lib/basics/programs.ts";
 import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import type { Conversation, World } from "../../lib/rules/model.ts";
 import type { Step } from "../../lib/rules/plan.ts";
+import type { FullStep } from "../../lib/rules/recipe.ts";
 import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { shortId } from "../../lib/rules/targets.ts";
 import { observeForStart } from "../../lib/workflows/observe/observe.ts";
@@ -19,9 +21,9 @@ import { inspectAndPlan } from "../../lib/workflows/revive/revive.ts";
 import { type Kept, readKept, storeKept } from "./kept.ts";
 import type { KeptRow } from "./list-format.ts";
 import { updateNotes } from "./notes.ts";
+import { sendKeeperNotice } from "./notices.ts";
 import { withRemoteControl } from "./remote-control.ts";
 import { carryOutKept } from "./start.ts";
-import { sendKeeperNotice } from "./notices.ts";
 import { followsRenames, keeperProgram } from "./variables.ts";
 
 const LOCK_TIMEOUT_MS = 10 * MINUTE_MS;
@@ -41,7 +43,8 @@ export function restoreKept({ dryRun }: { dryRun?: boolean }): Promise<KeeperRun
     if (!dryRun) await storeKept(kept);
 
     const wanted = wantedOnce(kept);
-    const steps = await Promise.all(wanted.map((one) => planKept(one, world)));
+    const config = await readConfigOrDefaults();
+    const steps = await Promise.all(wanted.map((one) => planKept(one, world, config)));
     if (!dryRun) explainMissingBypass(wanted.filter((_, index) => startsWithoutBypass(steps[index])));
     return { results: await carryOutAndPrint(wanted, steps, { dryRun }), hasProblems };
   }, LOCK_TIMEOUT_MS);
@@ -72,13 +75,13 @@ function wantedOnce(kept: Kept[]): Kept[] {
   return [...Map.groupBy(active, ({ row }) => row.id).values()].map(([first]) => first);
 }
 
-async function planKept(kept: Kept, world: World): Promise<Step> {
+async function planKept(kept: Kept, world: World, config: Config): Promise<FullStep> {
   const { row, notes } = kept;
   // The row's directory is left out here, because reading a hung mount would block the run.
   const known = await conversationFromSaved({ id: row.id, at: 0, account: notes.account }, world);
   const conversation = { ...known, dir: row.dir, options: withRemoteControl(known.options, row) };
   const revival = { conversation, session: sessionToMoveTo(conversation, row), program: keeperProgram(), chosen: true };
-  return await inspectAndPlan(revival, world, Infinity, (latest) => withKeptSettings(latest, kept));
+  return await inspectAndPlan(revival, world, config, (latest) => withKeptSettings(latest, kept));
 }
 
 /** The row's tmux session, unless the conversation's old pane is in it. A second row there has "+2" after its name. */
@@ -114,7 +117,7 @@ function explainMissingBypass(starting: Kept[]): void {
 
 async function carryOutAndPrint(
   wanted: Kept[],
-  steps: Step[],
+  steps: FullStep[],
   { dryRun }: { dryRun?: boolean },
 ): Promise<RevivalResult[]> {
   if (!wanted.length) printText("Nothing to restore");

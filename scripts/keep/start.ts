@@ -1,7 +1,7 @@
 /** Starts one kept conversation, unless it is backing off or memory is low, and counts the start. */
 import { messageOf } from "../../lib/basics/cli/errors.ts";
 import { availableMemory } from "../../lib/basics/memory.ts";
-import type { Step } from "../../lib/rules/plan.ts";
+import type { FullStep } from "../../lib/rules/recipe.ts";
 import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { carryOut } from "../../lib/workflows/revive/revive.ts";
 import { describeBackoff } from "./crashes.ts";
@@ -13,7 +13,11 @@ import { keeperTimeoutMs, minFreeMib } from "./variables.ts";
 const MIB = 2 ** 20;
 
 /** Carries out the step that was planned for a kept conversation. */
-export async function carryOutKept(kept: Kept, step: Step, { dryRun }: { dryRun?: boolean }): Promise<RevivalResult> {
+export async function carryOutKept(
+  kept: Kept,
+  step: FullStep,
+  { dryRun }: { dryRun?: boolean },
+): Promise<RevivalResult> {
   if (step.kind !== "start") return await carryOut(step, { dryRun });
   // Without its notes the keeper could not count this start, and would restart a crashing Claude for ever.
   if (kept.whyReadOnly) return { kind: "failed", reason: kept.whyReadOnly };
@@ -40,7 +44,7 @@ function describeLowMemory(): string | undefined {
   return freeMib < neededMib ? `low memory (${freeMib} MiB free, and a start needs ${neededMib})` : undefined;
 }
 
-async function startAndCount({ row, notes }: Kept, step: Step): Promise<RevivalResult> {
+async function startAndCount({ row, notes }: Kept, step: FullStep): Promise<RevivalResult> {
   const timeoutMs = keeperTimeoutMs();
   const starts = { count: (notes.starts?.count ?? 0) + 1, at: Date.now() };
   const noteFailure = (error: string): void => updateNotes(row.id, { starts: { ...starts, error } });

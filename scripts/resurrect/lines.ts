@@ -86,7 +86,9 @@ export function formatPaneLine(
 ): string {
   const { account } = conversation;
   const setAccount = account ? ["env", `CLAUDE_CONFIG_DIR=${account}`] : [];
-  const words = [...setAccount, "claude", ...startStep({ conversation }, start).args];
+  const direct = [...setAccount, "claude", ...startStep({ conversation }, start).args];
+  // Where our plugin does not take over, tmux-resurrect types this line, and would leave a wrapper or a sandbox out.
+  const words = conversation.command || conversation.confinedBy ? ["claude-restore", conversation.id] : direct;
   const command = words.map((word) => quoteShell(withoutControls(word))).join(" ");
   const dir = directoryOf(line) === conversation.dir ? line.dir : escapeDirectory(conversation.dir);
   return [...line.head, line.title || "Claude Code", `:${dir}`, line.active, line.program, `:${command}`].join("\t");

@@ -1,5 +1,5 @@
 /** The snapshot file that the kit writes: version 2 of tmux-claude-resurrect's format, with our fields added. */
-import { addressOf, type Conversation, type Pane, type Place } from "../../lib/rules/model.ts";
+import { addressOf, type Conversation, originOf, type Pane, type Place } from "../../lib/rules/model.ts";
 import type { SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
 
 /** The version that the kit writes, and the newest that it reads. */
@@ -51,7 +51,17 @@ function entryFor(conversation: PlacedConversation, timestamp: number): Record<s
     pane_id: place.paneId.slice("%".length),
     timestamp,
     type: "claude",
-    claude_tmux: { options, effort: effort?.value, account, path: envPath, project, projectDir, prompted, place },
+    claude_tmux: {
+      options,
+      effort: effort?.value,
+      account,
+      path: envPath,
+      project,
+      projectDir,
+      prompted,
+      place,
+      ...originOf(conversation),
+    },
   };
 }
 

@@ -10,7 +10,7 @@ import { readProcesses } from "../../lib/basics/processes.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { addressOf, isConversationId, type Place } from "../../lib/rules/model.ts";
 import { isBoolean, isNumber, isText, objectWith, optional } from "../../lib/rules/shapes.ts";
-import { ownPlace } from "../../lib/workflows/observe/track.ts";
+import { ownPlace } from "../../lib/workflows/observe/hook-sender.ts";
 import { isNotedTurn, type NotedTurn, readNote } from "./hook-notes.ts";
 import { makeRow, type OverviewRow } from "./row.ts";
 

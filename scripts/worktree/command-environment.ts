@@ -1,6 +1,6 @@
 /** The environment of the user's setup, teardown, test, deploy and notify commands. */
 import process from "node:process";
-import { withoutSessionVariables } from "../../lib/adapters/claude/claude.ts";
+import { withoutSessionVariables } from "../../lib/adapters/claude/variables.ts";
 import { type Environment, searchPath } from "../../lib/basics/programs.ts";
 
 /** A git alias or hook passes these on. With them, a test that makes a repository of its own would commit to the user's. */

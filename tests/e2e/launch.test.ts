@@ -252,13 +252,13 @@ test("a launch wakes a Claude that Ctrl-Z suspended, and from Claude's own tools
   assert.equal(await box.tmux("list-clients", "-F", "#S"), "claude-app");
 });
 
-test("a closed conversation of another account is not resumed", async () => {
+test("a closed conversation of another account is not resumed on the one that the user names", async () => {
   await using box = await sandbox();
   const row = await box.converse("app");
   await box.exit(row);
   renameSync(box.path(".claude/projects"), `${box.mkdir(".claude-work")}/projects`);
   box.editRecord(row.id, () => ({ account: box.path(".claude-work") }));
-  assert.match(await box.ok(["claude-launch", "app", "--dry-run"]), /--session-id/);
+  assert.match(await box.ok(["claude-launch", "app", "--dry-run", "--account", "default"]), /--session-id/);
   const env = { CLAUDE_CONFIG_DIR: box.path(".claude-work") };
   assert.match(await box.ok(["claude-launch", "app", "--dry-run"], { env }), new RegExp(`--resume ${row.id}`));
 });

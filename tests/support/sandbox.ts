@@ -34,7 +34,10 @@ export async function sandbox(
   // The real launchctl would load a test's jobs into the user's login session, whatever HOME says.
   if (process.platform === "darwin") box.fake("launchctl", '[ "$1" != print ]');
   box.write(".claude.json", box.onboarded());
-  box.write(".bash_profile", `PS1='\\W$ '; PATH=${box.env.PATH}\n`);
+  // A tmux server that the kit starts has none of Claude's variables, and no Claude of a test may run without them.
+  const forClaude = Object.keys(box.env).filter((name) => /^(ANTHROPIC|CLAUDE_CODE)_/.test(name));
+  const defaults = forClaude.map((name) => `export ${name}="\${${name}-${box.env[name]}}"\n`).join("");
+  box.write(".bash_profile", `PS1='\\W$ '; PATH=${box.env.PATH}\n${defaults}`);
   if (install) await box.ok([join(ROOT, "dist/claude-kit.js"), "install", "--yes"]);
   return box;
 }

@@ -49,11 +49,11 @@ const CASES = [
   ["skips a conversation whose directory is away", {
     disk: { reachable: false },
     revival: chosen,
-  }, "skip: cannot reach /api; it stays due"],
+  }, 'skip: cannot reach /api; it stays due (if it has moved, run "claude-tmux move first --dir FOLDER")'],
   ["does not replace a deleted transcript with an empty one", {
     disk: { hasTranscript: false },
     revival: chosen,
-  }, "skip: its transcript is gone"],
+  }, 'skip: its transcript is gone ("claude-restore --forget first" drops it)'],
 
   ["resumes a conversation that is exactly at the age limit", { record: { ended: lostDaysAgo(7) } }, RESUME],
   ["only offers an older conversation", { record: { ended: lostDaysAgo(7.9) } }, "offer: lost 7 days ago"],
@@ -65,7 +65,7 @@ const CASES = [
   ["does not offer an old conversation that could not start", {
     record: { ended: lostDaysAgo(90) },
     disk: { hasTranscript: false },
-  }, "skip: its transcript is gone"],
+  }, 'skip: its transcript is gone ("claude-restore --forget first" drops it)'],
   ["only offers a conversation that had no pane", { record: { place: undefined } }, "offer: it ran outside tmux"],
   ["resumes a conversation that had no pane, if chosen", { record: { place: undefined }, revival: chosen }, RESUME],
 

@@ -23,7 +23,7 @@ test("each result has its released words", () => {
       { kind: "running", claude: { id: ID, background: true, jobId: "j1" } },
       'already running in the background ("claude attach j1" shows it)',
     ],
-    [{ kind: "would-start", args: ["--name", "a b"] }, "would run: claude --name 'a b'"],
+    [{ kind: "would-start", notes: [], words: ["claude", "--name", "a b"] }, "would run: claude --name 'a b'"],
     [{ kind: "offered", reason: "it is old" }, 'not started: it is old ("claude-restore f36f52d2" starts it)'],
     [{ kind: "skipped", reason: "it is away" }, "skipped: it is away"],
     [{ kind: "deferred", reason: "memory is low" }, "deferred: memory is low"],

@@ -1,40 +1,10 @@
-/** Claude Code's program, accounts, variables and processes. Little of what is assumed here is promised. */
+/** Claude Code's program, accounts and processes. Little of what is assumed here is promised. */
 import { join, resolve } from "node:path";
 import process from "node:process";
 import { home } from "../../basics/paths.ts";
 import { lineage, type Processes } from "../../basics/processes.ts";
 import { type Environment, findProgram } from "../../basics/programs.ts";
 import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
-
-/** What Claude sets for its own children. A Claude or a tmux server that inherits these takes on the wrong identity. */
-export const SESSION_VARIABLES = [
-  "CLAUDECODE",
-  "AI_AGENT",
-  "CLAUDE_PID",
-  "CLAUDE_EFFORT",
-  "CLAUDE_ENV_FILE",
-  "CLAUDE_PROJECT_DIR",
-  "CLAUDE_CODE_ENTRYPOINT",
-  "CLAUDE_CODE_SESSION_ID",
-  "CLAUDE_CODE_SESSION_ATTENDED",
-  "CLAUDE_CODE_CHILD_SESSION",
-  "CLAUDE_CODE_CHILD_NOTES_DIR",
-  "CLAUDE_CODE_MESSAGING_SOCKET",
-  "CLAUDE_CODE_MESSAGING_TOKEN",
-  "CLAUDE_CODE_PERSONS_COREDUMP_FILTER",
-  "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
-];
-
-/** A copy of the environment without `SESSION_VARIABLES`. */
-export function withoutSessionVariables(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !SESSION_VARIABLES.includes(name)));
-}
-
-/** The caller's variables that configure Claude, which a Claude that we start must get too. */
-export function variablesForClaude(env: Environment): Environment {
-  const configuring = /^(ANTHROPIC|CLAUDE_CODE|XDG)_\w+$/;
-  return Object.fromEntries(Object.entries(withoutSessionVariables(env)).filter(([name]) => configuring.test(name)));
-}
 
 /** The Claude Code executable. */
 export function findClaude(path?: string): string {

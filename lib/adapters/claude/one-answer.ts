@@ -1,6 +1,7 @@
 /** Has `claude -p` answer one question, with no tools, hooks or MCP servers, and without leaving a transcript. */
 import { type Finished, runAsync } from "../../basics/programs.ts";
-import { findClaude, SESSION_VARIABLES } from "./claude.ts";
+import { findClaude } from "./claude.ts";
+import { SESSION_VARIABLES } from "./variables.ts";
 
 /** Returns the function that asks. Claude reads a project's instructions from `cwd`, so that should be in no project. */
 export function oneAnswerFromClaude(

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { listDir, readText } from "../../basics/files.ts";
 import { type Processes, readProcesses } from "../../basics/processes.ts";
 import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
-import { type Claude, type ClaudeStatus, isConversationId, isSameProcess } from "../../rules/model.ts";
+import { type Claude, type ClaudeStatus, isConversationId, isSameProcess, type ProcessId } from "../../rules/model.ts";
 import { isObject, isText, parseJsonAs, textOrNone } from "../../rules/shapes.ts";
 import { accountDir } from "./claude.ts";
 
@@ -32,16 +32,33 @@ export interface RegistryEntry extends Pick<Claude, SharedFields> {
 
 const STATUSES: Record<string, ClaudeStatus> = { idle: "idle", shell: "idle", busy: "busy", waiting: "waiting" };
 
-/** The conversations in an account's registry, without dead processes, `claude -p` and the daemon's spares. */
-export function readRegistry(account: string | undefined, processes: Processes): RegistryEntry[] {
-  return registryFiles(account)
+/**
+ * The conversations in an account's registry, without dead processes, `claude -p` and the daemon's spares.
+ * A Claude in a sandbox with pids of its own is found only if it is among `known`.
+ */
+export function readRegistry(
+  account: string | undefined,
+  processes: Processes,
+  known: ProcessId[] = [],
+): RegistryEntry[] {
+  const entries = registryFiles(account)
     .filter(({ pid }) => processes.get(pid))
     .flatMap(({ pid, path }) => parseRegistryEntry(readText(path), pid, processes) ?? []);
+  return [...entries, ...known.flatMap((id) => sandboxedEntry(account, id, processes) ?? [])];
+}
+
+/** The inbox is left out: outside the sandbox, its path may lead to another Claude's. */
+function sandboxedEntry(account: string | undefined, id: ProcessId, processes: Processes): RegistryEntry | undefined {
+  if (!id.inner || id.inner.pid === id.pid) return undefined;
+  const text = readText(join(accountDir(account), "sessions", `${id.inner.pid}.json`));
+  const entry = text?.includes(id.inner.space) ? parseRegistryEntry(text, id.pid, processes) : undefined;
+  return entry && { ...entry, process: id, inbox: undefined };
 }
 
 /** The registry's entry for a running Claude, as it is now. */
 export function currentEntry(claude: Claude, processes: Processes = readProcesses()): RegistryEntry | undefined {
-  return readRegistry(claude.account, processes).find((entry) => isSameProcess(entry.process, claude.process));
+  return readRegistry(claude.account, processes, [claude.process])
+    .find((entry) => isSameProcess(entry.process, claude.process));
 }
 
 /** The entries of these accounts that wait for their user. The process table is read only if a file may be one. */

@@ -6,10 +6,20 @@ import { withLock } from "../../basics/lock.ts";
 import { statePath } from "../../basics/paths.ts";
 import { readStored, setAsideAndWarn, type Stored } from "../../basics/stored.ts";
 import { type Conversation, isConversationId } from "../../rules/model.ts";
-import { arrayOf, isNumber, isText, objectWith, oneOf, optional } from "../../rules/shapes.ts";
+import { arrayOf, isNumber, isText, objectWith, oneOf, optional, recordOfShape } from "../../rules/shapes.ts";
 
 /** A record as its file has it. `envPath` is stored under the name `path`. */
 type RecordFile = Omit<Conversation, "envPath"> & { path?: string };
+
+const isTextByName = recordOfShape(isText);
+
+/** The checks for the fields that say how a Claude was started. */
+export const ORIGIN_FIELDS = {
+  command: optional(arrayOf(isText)),
+  variables: optional(objectWith({ salt: isText, values: isTextByName, secrets: isTextByName, others: isTextByName })),
+  program: optional(isText),
+  confinedBy: optional(isText),
+};
 
 /** Only the fields that a start relies on are checked, so that an odd value elsewhere does not lose a conversation. */
 const hasCoreFields = objectWith({
@@ -21,6 +31,7 @@ const hasCoreFields = objectWith({
   seenAt: isNumber,
   account: optional(isText),
   path: optional(isText),
+  ...ORIGIN_FIELDS,
   project: optional(isText),
   transcript: optional(isText),
   place: optional(

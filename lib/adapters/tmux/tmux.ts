@@ -5,7 +5,7 @@ import { realPath } from "../../basics/files.ts";
 import { childProcess, findProgram, installCommand, run, searchPath } from "../../basics/programs.ts";
 import type { Place } from "../../rules/model.ts";
 import { quoteTmuxArgument } from "../../rules/quote.ts";
-import { SESSION_VARIABLES } from "../claude/claude.ts";
+import { LOGIN_VARIABLES, matcherFor } from "../../rules/variables.ts";
 import { isInUnit, ownScope } from "./systemd-scope.ts";
 
 /** tmux ran, and refused. */
@@ -49,11 +49,12 @@ export function tmux(socket: string | undefined, commands: string[][], input?: s
 
 /**
  * The words that go before a command which may start a server. A server keeps its environment and its control group
- * for good. Deno cannot take a variable out of a child's environment, but env can.
+ * for good, and hands both to every project, so it gets only the login's variables. Deno cannot take a variable out of a child's environment, but env can.
  */
 function forNewServer(socket: string | undefined): string[] {
   const scope = isInUnit() && !hasSessions(socket) ? ownScope() : [];
-  const unset = [...SESSION_VARIABLES, "INVOCATION_ID"].flatMap((name) => ["-u", name]);
+  const isLogins = matcherFor(LOGIN_VARIABLES);
+  const unset = Object.keys(process.env).filter((name) => !isLogins(name)).flatMap((name) => ["-u", name]);
   return [...scope, "/usr/bin/env", ...unset, `PATH=${searchPath()}`];
 }
 

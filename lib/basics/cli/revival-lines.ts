@@ -2,7 +2,7 @@
 import type { PlannedLaunch } from "../../rules/launch-plan.ts";
 import type { Step } from "../../rules/plan.ts";
 import { pastable, quoteShell } from "../../rules/quote.ts";
-import { describeResult, type RevivalResult } from "../../rules/revival-result.ts";
+import { describeResult, type RevivalResult, wordsOf } from "../../rules/revival-result.ts";
 import { tilde } from "../paths.ts";
 import { formatTable } from "./table.ts";
 
@@ -22,6 +22,8 @@ export function plannedLaunchLine(
   step: PlannedLaunch,
 ): string {
   if (step.kind === "found") return `${name}: already running in ${step.pane.place.session}`;
-  const command = ["claude", ...step.args].map(quoteShell).join(" ");
-  return `${name}: would run in ${step.revival.session}, from ${tilde(dir)}: ${command}`;
+  const command = wordsOf(step).map(quoteShell).join(" ");
+  const { account } = step.revival.conversation;
+  const onAccount = account ? `, on the account in ${tilde(account)}` : "";
+  return `${name}: would run in ${step.revival.session}, from ${tilde(dir)}${onAccount}: ${command}`;
 }

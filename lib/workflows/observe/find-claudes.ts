@@ -3,6 +3,7 @@ import { accountDir, accountOf, interactiveArguments, runsInPane } from "../../a
 import { readRegistry, type RegistryEntry } from "../../adapters/claude/registry.ts";
 import { transcriptsIn } from "../../adapters/claude/transcript.ts";
 import { knownAccounts } from "../../adapters/store/accounts.ts";
+import { hasOtherPid, withInnerPid } from "../../basics/confinement.ts";
 import { realPath } from "../../basics/files.ts";
 import { isRunning, lineage, type Processes, startTime } from "../../basics/processes.ts";
 import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
@@ -15,7 +16,8 @@ type Inspector = (process: ProcessId) => Claude;
 export function findClaudes(panes: Pane[], records: Conversation[], processes: Processes): Claude[] {
   const livePanes = panes.filter((pane) => !pane.dead);
   const inspectProcess = makeInspector(livePanes, records, processes);
-  const inPanes = livePanes.flatMap((pane) => firstClaude(pane.pid, processes) ?? []).map(inspectProcess);
+  const inPanes = livePanes.flatMap((pane) => firstClaude(pane.pid, processes) ?? [])
+    .map((id) => inspectProcess(hasOtherPid(id) ? withInnerPid(id) : id));
   const recorded = records
     .flatMap(({ ended, process }) => !ended && process && isRunning(process, processes) ? [process] : [])
     .map(inspectProcess);
@@ -26,21 +28,20 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
     ...knownAccounts(),
     ...[...records, ...inPanes].map(({ account }) => account),
   ];
-  const registered = fromRegistries(accounts, inspectProcess, processes);
+  const registered = fromRegistries(accounts, inspectProcess, processes, inPanes.map(({ process }) => process));
   const claudes = withUnregistered(registered, [...recorded, ...inPanes]);
   return claudes.map((claude) => claude.id ? claude : identify(claude, claudes, records));
 }
 
 function makeInspector(panes: Pane[], records: Conversation[], processes: Processes): Inspector {
-  const recordsByPid = Map.groupBy(records, (record) => record.process?.pid);
+  const recordsByStart = Map.groupBy(records, (record) => record.process?.start);
   const panesByPid = Map.groupBy(panes, (pane) => pane.pid);
   const inspected = new Map<number, Claude>();
   return (process) => {
     const { pid } = process;
     const known = inspected.get(pid);
     if (known) return known;
-    const env = processes.environment(pid);
-    const record = latestRecord(process, recordsByPid.get(pid) ?? []);
+    const record = latestRecord(process, recordsByStart.get(process.start) ?? []);
     const panesAbove = lineage(pid, processes).flatMap((ancestor) => panesByPid.get(ancestor) ?? []);
     const pane = panesAbove.find((pane) => runsInPane(pid, pane.pid, processes));
     const claude: Claude = {
@@ -49,8 +50,7 @@ function makeInspector(panes: Pane[], records: Conversation[], processes: Proces
       process,
       args: claudeArguments(processes.argv(pid)) ?? [],
       dir: record?.dir ?? processes.cwd(pid) ?? realPath(pane?.sessionDir ?? "/"),
-      account: record ? record.account : accountOf(env ?? {}),
-      envPath: env?.PATH,
+      account: record ? record.account : accountOf(processes.environment(pid) ?? {}),
       pane,
     };
     inspected.set(pid, claude);
@@ -65,7 +65,7 @@ function latestRecord(process: ProcessId, records: Conversation[]): Conversation
 }
 
 /** The Claude nearest to a pane's own process. */
-function firstClaude(panePid: number, processes: Processes): ProcessId | undefined {
+export function firstClaude(panePid: number, processes: Processes): ProcessId | undefined {
   const pids = [panePid];
   for (const pid of pids) {
     if (interactiveArguments(pid, processes)) return processes.get(pid)?.id;
@@ -73,11 +73,16 @@ function firstClaude(panePid: number, processes: Processes): ProcessId | undefin
   }
 }
 
-function fromRegistries(accounts: (string | undefined)[], inspectProcess: Inspector, processes: Processes): Claude[] {
+function fromRegistries(
+  accounts: (string | undefined)[],
+  inspectProcess: Inspector,
+  processes: Processes,
+  inPanes: ProcessId[],
+): Claude[] {
   const realDir = (account: string | undefined): string => realPath(accountDir(account));
   // Several names can lead to one account, whose registry must be read once.
   return [...Map.groupBy(new Set(accounts), realDir)].flatMap(([dir, [account]]) =>
-    joinJobs(readRegistry(dir, processes)).map((entry): Claude => {
+    joinJobs(readRegistry(dir, processes, inPanes)).map((entry): Claude => {
       const seen = inspectProcess(entry.process);
       const isSameAccount = seen.account === account || realDir(seen.account) === dir;
       return {

@@ -4,6 +4,7 @@ import { listPanes } from "../../adapters/tmux/panes.ts";
 import { readScreen } from "../../adapters/tmux/screens.ts";
 import { fileSize } from "../../basics/files.ts";
 import type { Conversation, SettingAtOffset } from "../../rules/model.ts";
+import { withUnreadMode } from "../../rules/record-changes.ts";
 import { readMode } from "../../rules/screen.ts";
 
 export interface Latest {
@@ -38,6 +39,13 @@ export function readLatest(record: Conversation, { skipScreen = false } = {}): L
   const shown = !skipScreen && permissionMode?.value === "bypassPermissions" && modeOnScreen(record);
   if (shown) permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
   return { conversation: { ...record, permissionMode, effort }, id, name: summary.name, hasTranscript: !!transcript };
+}
+
+/** The record of a Claude that was killed in a pane that is still there. Bypass mode stays only if the pane shows it. */
+export function withModeFromLastScreen(record: Conversation): Conversation {
+  const { conversation } = readLatest(record);
+  const isBypass = conversation.permissionMode?.value === "bypassPermissions";
+  return isBypass && !modeOnScreen(record) ? withUnreadMode(conversation) : conversation;
 }
 
 /** One transcript in the chain that moves to the background make. */

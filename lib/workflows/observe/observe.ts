@@ -11,20 +11,24 @@ import {
   type Conversation,
   type Ending,
   isSameProcess,
+  type ProcessId,
   recordOf,
   serverPid,
   type World,
 } from "../../rules/model.ts";
-import { needsWriting, planUpdate, type RecordUpdate } from "../../rules/reconcile.ts";
+import { isStillChoosing } from "../../rules/plan.ts";
+import { asDisplaced, displacedRecords, needsWriting, planUpdate, type RecordUpdate } from "../../rules/reconcile.ts";
 import {
   applySighting,
   decideEnding,
   expiredRecords,
+  needsOrigin,
   replacedEnding,
   withoutConsent,
 } from "../../rules/record-changes.ts";
 import { findClaudes } from "./find-claudes.ts";
-import { readLatest } from "./latest-settings.ts";
+import { withModeFromLastScreen } from "./latest-settings.ts";
+import { readOrigin } from "./read-origin.ts";
 
 /** How long a Claude that is on its way out gets to go. */
 const EXIT_WAIT_MS = 10_000;
@@ -44,15 +48,18 @@ export function observe(socket?: string): World {
 
   const inForeground = claudes.filter(({ background }) => !background);
   const runningById = Map.groupBy(inForeground, (claude) => claude.formerId ?? claude.id);
-  for (const record of records) {
-    const update = planUpdate(record, runningById.get(record.id) ?? [], world);
-    const updated = applyUpdate(record, update, world, processes);
-    const endedAtDialog = updated.atDialog && updated.ended;
-    add(record, endedAtDialog ? withoutConsent(updated, { hasTranscript: !!findTranscript(updated) }) : updated);
-    runningById.delete(record.id);
+  const updated = records.map((record) => {
+    const after = applyUpdate(record, planUpdate(record, runningById.get(record.id) ?? [], world), world, processes);
+    const endedAtDialog = after.atDialog && after.ended;
+    return endedAtDialog ? withoutConsent(after, { hasTranscript: !!findTranscript(after) }) : after;
+  });
+  const displaced = displacedRecords(updated);
+  for (const [index, after] of updated.entries()) {
+    add(records[index], displaced.has(after) ? asDisplaced(after) : after);
+    runningById.delete(after.id);
   }
   for (const [id, [claude]] of runningById) {
-    if (id !== undefined) add(undefined, runningRecord(id, undefined, claude, world.now));
+    if (id !== undefined) add(undefined, runningRecord(id, undefined, claude, world.now, processes));
   }
   return world;
 }
@@ -62,7 +69,7 @@ function applyUpdate(record: Conversation, update: RecordUpdate, world: World, p
     case "unchanged":
       return record;
     case "running":
-      return runningRecord(record.id, record, update.claude, world.now);
+      return runningRecord(record.id, record, update.claude, world.now, processes);
     case "confirm-ending": {
       const serverLives = hasLiveServer(record, processes);
       return { ...record, ended: decideEnding(update.ending, { serverLives, now: world.now }) };
@@ -74,14 +81,31 @@ function applyUpdate(record: Conversation, update: RecordUpdate, world: World, p
   }
 }
 
-function runningRecord(id: string, before: Conversation | undefined, claude: Claude, at: number): Conversation {
-  const { dir, account, envPath, process, args, pane } = claude;
+function runningRecord(
+  id: string,
+  before: Conversation | undefined,
+  claude: Claude,
+  at: number,
+  processes: Processes,
+): Conversation {
+  const { dir, account, process, args, pane } = claude;
   const offset = isSameProcess(before?.process, process) ? 0 : bytesFromEarlierProcesses(id, claude);
-  const record = applySighting(before, { id, at, dir, account, envPath, process, args, place: pane?.place, offset });
+  // A process that is exiting has no arguments left.
+  const isReadable = !!processes.argv(process.pid)[0];
+  const origin = isReadable && needsOrigin(before, process) ? readOrigin(process.pid, claude, processes) : undefined;
+  const outsideTmux = !pane && !!origin && isOutsideTmux(process, processes);
+  const sighting = { id, at, dir, account, process, origin, place: pane?.place, outsideTmux, offset };
+  const record = applySighting(before, { ...sighting, args: isReadable ? args : undefined });
   // A Claude joins the registry only after its start-up dialogs.
   if (claude.source === "registry") record.atDialog = undefined;
   // The hook keeps the time of a tracked conversation.
   return record.tracked ? record : { ...record, activeAt: claude.activeAt ?? record.activeAt };
+}
+
+/** A Claude with no pane here may be on another tmux server, or on one that has just died. */
+function isOutsideTmux({ pid }: ProcessId, processes: Processes): boolean {
+  const env = processes.environment(pid);
+  return !!env && !env.TMUX;
 }
 
 /**
@@ -101,16 +125,20 @@ function hasLiveServer({ place, process }: Conversation, processes: Processes): 
 }
 
 function vanishedRecord(record: Conversation, world: World): Conversation {
-  const lost = { ...record, ended: unannouncedEnding(record) };
+  const lost = { ...record, ended: unannouncedEnding(record, world.now) };
   // Its last screen may show a change of mode that nothing else knows of, and will not be there for long.
-  const hasScreen = world.panes.length > 0 && world.panes[0].place.server === record.place?.server;
-  return hasScreen ? readLatest(lost).conversation : lost;
+  const { server, paneId } = record.place ?? {};
+  const hasScreen = world.panes.some(({ place }) => place.server === server && place.paneId === paneId);
+  return hasScreen ? withModeFromLastScreen(lost) : lost;
 }
 
-/** A loss to a reboot is dated at the boot, so that time with the machine off does not count towards its age. */
-function unannouncedEnding({ process, seenAt }: Conversation): Ending {
+/**
+ * A loss is dated when it is first noticed, since an idle Claude leaves no sign of how long it lived. A loss to a
+ * reboot is dated at the boot, so that time with the machine off does not count towards its age.
+ */
+function unannouncedEnding({ process }: Conversation, now: number): Ending {
   if (process && isFromEarlierBoot(process)) return { how: "lost", reason: "reboot", at: bootTime() };
-  return { how: "lost", reason: "killed", at: seenAt };
+  return { how: "lost", reason: "killed", at: now };
 }
 
 /** Stores what was observed, except where a record has changed since, and deletes expired records. */
@@ -140,14 +168,22 @@ export async function observeAndRecord(options: { dryRun?: boolean; world?: Worl
   return world;
 }
 
-/** `observeAndRecord` for a start. It first waits for any Claude that is still exiting after `kill-server` or `/exit`. */
+/**
+ * `observeAndRecord` for a start. It first waits for any Claude that is still exiting after `kill-server` or `/exit`,
+ * and for any that has only just been told to resume a conversation and does not yet say which.
+ */
 export async function observeForStart({ dryRun }: { dryRun?: boolean } = {}): Promise<World> {
-  const withNoneLeaving = (): World | undefined => {
+  const whenSettled = (): World | undefined => {
     const world = observe();
     const processes = readProcesses();
-    return world.claudes.some((claude) => isLeaving(claude, world, processes)) ? undefined : world;
+    const isUnsettled = (claude: Claude): boolean => isLeaving(claude, world, processes) || isArriving(claude, world);
+    return world.claudes.some(isUnsettled) ? undefined : world;
   };
-  return await observeAndRecord({ dryRun, world: await waitFor(withNoneLeaving, EXIT_WAIT_MS, 50) });
+  return await observeAndRecord({ dryRun, world: await waitFor(whenSettled, EXIT_WAIT_MS, 50) });
+}
+
+function isArriving(claude: Claude, { now }: World): boolean {
+  return isStillChoosing(claude) && now - startTime(claude.process) < EXIT_WAIT_MS;
 }
 
 function isLeaving(claude: Claude, world: World, processes: Processes): boolean {

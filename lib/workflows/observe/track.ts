@@ -1,15 +1,15 @@
 /** Turns a hook event into a change of its conversation's record. */
 import process from "node:process";
-import { accountOf, runsInPane } from "../../adapters/claude/claude.ts";
+import { accountOf } from "../../adapters/claude/claude.ts";
 import type { HookEvent } from "../../adapters/claude/hook-event.ts";
 import { findTranscript } from "../../adapters/claude/transcript.ts";
 import { readRecords, updateRecord } from "../../adapters/store/conversations.ts";
 import { listPanes, reapSoon } from "../../adapters/tmux/panes.ts";
 import { fileSize } from "../../basics/files.ts";
-import { lineage, type Processes, type ProcessInfo, readProcesses } from "../../basics/processes.ts";
+import { type Processes, readProcesses } from "../../basics/processes.ts";
 import { defineTask } from "../../basics/rerun.ts";
 import { pause } from "../../basics/wait.ts";
-import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
+import { parseCommandLine } from "../../rules/claude-args.ts";
 import {
   type Conversation,
   isConversationId,
@@ -25,55 +25,29 @@ import {
   decideEnding,
   endingFor,
   inheritSettings,
+  needsOrigin,
   replacedEnding,
 } from "../../rules/record-changes.ts";
+import { findSender, type Sender, type Whereabouts, whereIs } from "./hook-sender.ts";
 import { readLatest } from "./latest-settings.ts";
-
-/** Claude is a hook's parent, or the parent of the shells that run the hook. */
-const MAX_STEPS_TO_CLAUDE = 3;
-
-/** The Claude that fired an event. `live` is absent once that process has ended. */
-interface Sender {
-  pid?: number;
-  live?: ProcessInfo;
-  args: string[];
-}
+import { readOrigin } from "./read-origin.ts";
 
 /** Records one event. `onError` is told of a failure that did not stop the recording. */
 export async function track(event: HookEvent, onError: (error: unknown) => void): Promise<void> {
   if (!event.attended) return;
   const processes = readProcesses();
   const sender = findSender(event, processes);
-  if (!parseCommandLine(sender.args).interactive) return;
+  if (!parseCommandLine(sender.args ?? []).interactive) return;
   if (event.name === "SessionEnd") return await recordEnd(event, sender);
-  let place: Place | undefined;
-  try {
-    place = ownPlace(sender.live, processes);
-  } catch (error) {
-    onError(error);
-  }
-  await recordActivity(event, sender, place);
+  await recordActivity(event, sender, whereIs(sender, processes, onError), processes);
 }
 
-function findSender(event: HookEvent, processes: Processes): Sender {
-  const nearestClaude = (): number | undefined =>
-    lineage(process.pid, processes).slice(1, MAX_STEPS_TO_CLAUDE + 1).find((pid) =>
-      claudeArguments(processes.argv(pid))
-    );
-  const pid = event.pid ?? nearestClaude();
-  const live = pid ? processes.get(pid) : undefined;
-  return { pid, live, args: (live && claudeArguments(processes.argv(live.id.pid))) ?? [] };
-}
-
-/** The pane that the hook's Claude runs in. `TMUX_PANE` alone may be inherited, as by an editor started from tmux. */
-export function ownPlace(claude: ProcessInfo | undefined, processes: Processes): Place | undefined {
-  const paneId = process.env.TMUX_PANE;
-  const pane = paneId ? listPanes().find(({ place }) => place.paneId === paneId) : undefined;
-  if (!pane) return undefined;
-  return !claude || runsInPane(claude.id.pid, pane.pid, processes) ? pane.place : undefined;
-}
-
-async function recordActivity(event: HookEvent, { live, args }: Sender, place: Place | undefined): Promise<void> {
+async function recordActivity(
+  event: HookEvent,
+  { live, args }: Sender,
+  whereabouts: Whereabouts,
+  processes: Processes,
+): Promise<void> {
   const { id, dir } = event;
   const at = Date.now();
   const account = accountOf();
@@ -82,13 +56,16 @@ async function recordActivity(event: HookEvent, { live, args }: Sender, place: P
   // All that the transcript of a cleared conversation holds is from this process.
   const offset = transcript && event.cause !== "clear" ? fileSize(transcript) : 0;
   const earlier = isStart && event.cause !== "startup" && live ? previousConversation(id, live.id) : undefined;
-  const sighting = { id, at, dir, account, envPath: process.env.PATH, process: live?.id, args, place, offset };
+  const sighting = { id, at, dir, account, process: live?.id, args, offset, ...whereabouts };
   const report = { ...event, at, offset, transcript, replied: event.name === "Stop" && !!transcript };
 
   await updateRecord(id, (before) => {
     if (!isStart && isLateEvent(before, live?.id)) return undefined;
     // If its Claude has gone, an event says nothing new about the process or the pane.
-    const seen = before && !live && !isStart ? before : applySighting(before, sighting);
+    if (before && !live && !isStart) return applyReport(before, report);
+    const readsOrigin = live && args && needsOrigin(before, live.id);
+    const origin = readsOrigin ? readOrigin(live.id.pid, { account, dir }, processes, process.env) : undefined;
+    const seen = applySighting(before, { ...sighting, origin });
     return applyReport(earlier ? inheritSettings(seen, earlier, offset) : seen, report);
   });
   if (!earlier) return;
@@ -114,7 +91,7 @@ function previousConversation(id: string, claude: ProcessId): Conversation | und
 async function recordEnd({ id, cause }: HookEvent, { pid, live }: Sender): Promise<void> {
   const record = await updateRecord(id, (before) => {
     // A resume that fails ends a conversation that its process never had.
-    const isAnothers = pid && before?.process && before.process.pid !== pid;
+    const isAnothers = pid && before?.process && ![before.process.pid, before.process.inner?.pid].includes(pid);
     if (!before || isAnothers || before.ended?.how === "closed") return undefined;
     // Once Claude has exited, its pane may have closed for that reason alone.
     const paneClosed = cause === "other" && !!live && !!before.place && paneState(before.place) === "closed";

@@ -1,8 +1,7 @@
 /** Opens a project: finds its Claude, or starts one in its tmux session. */
 import process from "node:process";
-import { accountDir, accountOf, findClaude } from "../../adapters/claude/claude.ts";
+import { callingClaude } from "../../adapters/claude/caller.ts";
 import { acceptingMessages } from "../../adapters/claude/inbox.ts";
-import { transcriptsIn } from "../../adapters/claude/transcript.ts";
 import { launchSettings } from "../../adapters/store/launch-settings.ts";
 import { type Project, projectName } from "../../adapters/store/projects.ts";
 import { readScreen } from "../../adapters/tmux/screens.ts";
@@ -10,15 +9,17 @@ import { messageOf, UsageError, warn } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
 import { realPath } from "../../basics/files.ts";
 import { withLock } from "../../basics/lock.ts";
-import { planLaunch, type PlannedLaunch } from "../../rules/launch-plan.ts";
+import { withRemoteControlFor } from "../../rules/claude-args.ts";
+import { type LaunchIntent, planLaunch, type PlannedLaunch } from "../../rules/launch-plan.ts";
 import type { Claude, Conversation, Pane, World } from "../../rules/model.ts";
-import type { StartStep } from "../../rules/plan.ts";
-import { blankConversation } from "../../rules/record-changes.ts";
+import type { ReadyStep } from "../../rules/recipe.ts";
 import type { Started } from "../../rules/revival-result.ts";
 import { isSuspended, readFocus } from "../../rules/screen.ts";
 import { isInProject } from "../../rules/targets.ts";
 import { sessionName, shortHash } from "../../rules/text.ts";
 import { observeForStart } from "../observe/observe.ts";
+import { launchAccount, pastConversations } from "./past-conversations.ts";
+import { prepareStart } from "./prepare-start.ts";
 import { carryOut, inspect, START_TIMEOUT_MS } from "./revive.ts";
 import { startHistorySync, startWarmUps } from "./warm-up.ts";
 
@@ -28,6 +29,12 @@ export interface LaunchRequest {
   fresh?: boolean;
   /** The user's options for Claude. */
   args?: string[];
+  /** The name of an account. */
+  account?: string;
+  /** Start it even if that cannot be done as it was before. */
+  anyway?: boolean;
+  /** A person asks for this launch, from a shell whose variables are meant for it. */
+  byPerson?: boolean;
   timeoutMs?: number;
   /** Wraps the start of a new Claude, if one is needed. */
   aroundStart?: (start: () => Promise<Launched>) => Promise<Launched>;
@@ -52,39 +59,56 @@ export async function previewLaunch(request: LaunchRequest, config: Config): Pro
   return await planFor(request, await observeForStart({ dryRun: true }), config);
 }
 
-async function planFor(
-  { project, fresh, args = [] }: LaunchRequest,
-  world: World,
-  config: Config,
-): Promise<PlannedLaunch> {
-  const { claudeOptions, acceptMessages } = launchSettings(project, config);
-  const session = chooseSession(project, world, config);
-  const intent = { project, session, account: accountOf(), fresh, configured: claudeOptions, typed: args };
+/** A launch with all that its start needs. */
+type ReadyLaunch = Extract<PlannedLaunch, { kind: "found" }> | ReadyStep;
+
+async function planFor(request: LaunchRequest, world: World, config: Config): Promise<ReadyLaunch> {
+  const { project, fresh, anyway, args = [] } = request;
+  const settings = launchSettings(project, config);
+  const wish = launchAccount(project, { flag: request.account, setting: settings.account }, world, config);
+  const intent: LaunchIntent = {
+    project,
+    session: chooseSession(project, world, config),
+    account: wish.account,
+    fresh,
+    anyway,
+    // A Claude's tool has that Claude's variables, which nobody chose for this project.
+    launchedBy: request.byPerson && !callingClaude().isPresent ? "person" : "program",
+    configured: settings.remoteControl
+      ? withRemoteControlFor(project.name, settings.claudeOptions)
+      : settings.claudeOptions,
+    typed: args,
+  };
   const step = await planLaunch(intent, world, {
-    pastConversations: () => pastConversations(project.dir, world),
+    pastConversations: () => pastConversations(project.dir, wish, world),
     inspect,
-    completeOptions: (options) => acceptMessages ? acceptingMessages(options, project.dir) : options,
+    completeOptions: (options) => settings.acceptMessages ? acceptingMessages(options, project.dir) : options,
     newId: () => crypto.randomUUID(),
   });
   if (step.kind === "not-interactive") {
     throw new UsageError("Those Claude options would not start an interactive session");
   }
   if (step.kind === "id-in-use") throw new Error(`Cannot open ${step.id}: it is already running`);
-  if (step.kind === "start" && step.lastIsElsewhere) {
+  if (step.kind === "found") return step;
+  if (step.lastIsElsewhere) {
     warn(`The last conversation of "${project.name}" is open outside this tmux server, so this is a new one`);
   }
-  return step;
+  const ready = prepareStart(step, world, config);
+  if (ready.kind === "start") return ready;
+  const wayOut = `"claude-launch ${project.name} --anyway" starts it as it can`;
+  throw new Error(`Cannot start "${project.name}" as it was: ${ready.reason} (${wayOut})`);
 }
 
-async function start(step: StartStep, { project, timeoutMs }: LaunchRequest, config: Config): Promise<Launched> {
-  // A missing Claude Code is reported before any warm-up command runs.
-  findClaude();
+async function start(step: ReadyStep, { project, timeoutMs }: LaunchRequest, config: Config): Promise<Launched> {
   startWarmUps(project, config);
   startHistorySync();
   const result = await carryOut(step, { timeoutMs }).catch((error) => {
     throw new Error(`Cannot start "${project.name}": ${messageOf(error)}`);
   });
-  if ("place" in result) return { ...result, how: step.fresh ? "started" : "resumed" };
+  if ("place" in result) {
+    for (const note of result.notes ?? []) warn(`"${project.name}" was started ${note}`);
+    return { ...result, how: step.fresh ? "started" : "resumed" };
+  }
   if (result.kind === "running" && result.claude.pane) return useRunning(result.claude, result.claude.pane);
   throw new Error(`Cannot start "${project.name}": its conversation has just been opened elsewhere (try again)`);
 }
@@ -97,26 +121,6 @@ function useRunning(claude: Claude, { place, pid: panePid }: Pane): Launched {
   const focus = screen && !claude.status ? readFocus(screen) : undefined;
   if (focus?.kind === "dialog") return { how: "found", kind: "at-dialog", dialog: focus.name, place };
   return { how: "found", kind: "up", place };
-}
-
-/** A directory's conversations, latest first: those that we recorded, and the newest in Claude's own history. */
-function pastConversations(dir: string, world: World): Conversation[] {
-  const account = accountOf();
-  // Only a lost conversation may take a launch into an account that the caller did not name.
-  const isInReach = (record: Conversation): boolean =>
-    accountDir(record.account) === accountDir(account) || (!account && record.ended?.how === "lost");
-  const recorded = world.conversations.filter((record) => isInProject(record, dir) && isInReach(record));
-  const candidates = recorded.map((record) => ({ record, at: record.activeAt }));
-
-  const recordWith = (id: string): Conversation | undefined => world.conversations.find((record) => record.id === id);
-  const untracked = transcriptsIn(account, dir).find(({ id }) => !recordWith(id)?.tracked);
-  if (untracked) {
-    const record = recordWith(untracked.id) ?? blankConversation({ id: untracked.id, dir, account }, world.now);
-    // A history that was copied here is all new by its files' times, so it never outranks a lost conversation.
-    const hasLostOne = recorded.some(({ tracked, ended }) => tracked && ended?.how === "lost");
-    if (record.dir === dir) candidates.push({ record, at: hasLostOne ? 0 : untracked.changedAt });
-  }
-  return candidates.sort((a, b) => b.at - a.at).map(({ record }) => record);
 }
 
 /** The project's tmux session. If another directory with a like name has that session, this one's gets a suffix. */

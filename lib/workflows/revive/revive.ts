@@ -4,22 +4,17 @@ import { findTranscript, summarise } from "../../adapters/claude/transcript.ts";
 import { isSeenInContainer, updateRecord } from "../../adapters/store/conversations.ts";
 import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { messageOf, warn } from "../../basics/cli/errors.ts";
+import type { Config } from "../../basics/config.ts";
 import { withLock } from "../../basics/lock.ts";
 import { isReachable } from "../../basics/programs.ts";
 import { claudeInPane, claudeOf, type Conversation, type World } from "../../rules/model.ts";
-import {
-  type Inspected,
-  lostConversations,
-  planRevival,
-  type Revival,
-  type StartStep,
-  startStep,
-  type Step,
-} from "../../rules/plan.ts";
+import { type Inspected, lostConversations, planRevival, type Revival, type StartStep } from "../../rules/plan.ts";
+import type { FullStep, ReadyStep } from "../../rules/recipe.ts";
 import { applyStart, replacedEnding } from "../../rules/record-changes.ts";
-import type { RevivalResult, Started } from "../../rules/revival-result.ts";
+import { type RevivalResult, type Started, wordsOf } from "../../rules/revival-result.ts";
 import { readLatest } from "../observe/latest-settings.ts";
 import { observe, recordChanges } from "../observe/observe.ts";
+import { prepareStart } from "./prepare-start.ts";
 import { ExitedAtOnce, startClaude } from "./start-claude.ts";
 
 /** How long Claude gets to come up. */
@@ -36,30 +31,38 @@ export async function inspect(stored: Conversation): Promise<Inspected> {
 export async function inspectAndPlan(
   revival: Revival,
   world: World,
-  withinDays: number,
+  config: Config,
   adjust = (latest: Conversation): Conversation => latest,
-): Promise<Step> {
+): Promise<FullStep> {
   const { conversation, disk } = await inspect(revival.conversation);
-  return planRevival({ ...revival, conversation: adjust(conversation) }, world, disk, withinDays);
+  const step = planRevival({ ...revival, conversation: adjust(conversation) }, world, disk, config.restoreWithinDays);
+  if (step.kind !== "start") return step;
+  try {
+    return prepareStart(step, world, config);
+  } catch (error) {
+    // One conversation that cannot be started must not hold up the others.
+    return { kind: "fail", revival: step.revival, reason: messageOf(error) };
+  }
 }
 
 /** Carries out one step. It throws if Claude cannot be started, or exits at once. */
 export async function carryOut(
-  step: Step,
+  step: FullStep,
   { dryRun = false, timeoutMs = START_TIMEOUT_MS }: { dryRun?: boolean; timeoutMs?: number } = {},
 ): Promise<RevivalResult> {
   if (step.kind === "running") return { kind: "running", claude: step.claude };
-  if (step.kind === "offer") return { kind: "offered", reason: step.reason };
+  if (step.kind === "offer") return { kind: "offered", reason: step.reason, needsAnyway: step.needsAnyway };
+  if (step.kind === "fail") throw new Error(step.reason);
   if (step.kind !== "start") return { kind: "skipped", reason: step.reason };
-  if (dryRun) return { kind: "would-start", args: step.args };
+  if (dryRun) return { kind: "would-start", words: wordsOf(step), notes: step.recipe.notes };
   // The claim is held until Claude is up, so that nothing else starts the conversation too.
   const claim = `claim-${step.revival.conversation.id}`;
   return await withLock(claim, () => startUnlessRunning(step, timeoutMs), 2 * START_TIMEOUT_MS);
 }
 
 /** Observes again before it starts Claude, because the world may have changed since the plan was made. */
-async function startUnlessRunning(step: StartStep, timeoutMs: number): Promise<RevivalResult> {
-  const { conversation, session, chosen, program, newShells } = step.revival;
+async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<RevivalResult> {
+  const { conversation, session, chosen, newShells } = step.revival;
   const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
   const world = observe(socket);
   const claude = claudeOf(conversation.id, world) ?? claudeOf(step.id, world);
@@ -73,11 +76,12 @@ async function startUnlessRunning(step: StartStep, timeoutMs: number): Promise<R
   const others = lostConversations(world).filter(({ id }) => id !== conversation.id);
   const reserved = others.flatMap(({ place }) => place ?? []);
   const start = (args: string[]): Promise<Started> =>
-    startClaude({ conversation, program, args, socket, to, reserved, timeoutMs });
+    startClaude({ step: { ...step, args }, socket, to, reserved, timeoutMs });
 
   const started = await start(step.args).catch((error) => {
     if (!needsNewId(step, error)) throw error;
-    return start(startStep(step.revival, { id: crypto.randomUUID(), fresh: true }).args);
+    // A start's first two words choose the conversation.
+    return start(["--session-id", crypto.randomUUID(), ...step.args.slice(2)]);
   });
   // Claude is running by now, so a record that cannot be written does not make the start a failure.
   await recordStart(conversation, started, observe(socket))

@@ -1,20 +1,21 @@
 /** Starts one Claude in a pane, and watches until it is up. */
-import process from "node:process";
-import { findClaude, SESSION_VARIABLES, variablesForClaude } from "../../adapters/claude/claude.ts";
 import { readRegistry } from "../../adapters/claude/registry.ts";
+import { hashVariable, usesTeams } from "../../adapters/claude/variables.ts";
+import { removeGivenStart, sweepStarts, writeGivenStart } from "../../adapters/store/starts.ts";
+import { keepVariables } from "../../adapters/tmux/kept-variables.ts";
 import { readLastLines, readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
-import { findTmux } from "../../adapters/tmux/tmux.ts";
-import { readText, removeFile, writeAtomic } from "../../basics/files.ts";
-import { statePath } from "../../basics/paths.ts";
+import { isFromRace } from "../../adapters/tmux/tmux.ts";
 import { lineage, type Processes, readProcesses } from "../../basics/processes.ts";
-import { joinPaths, searchPath } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
-import type { Conversation, Place } from "../../rules/model.ts";
+import type { Place } from "../../rules/model.ts";
 import type { Destination } from "../../rules/placement.ts";
-import { quoteShell } from "../../rules/quote.ts";
+import type { ReadyStep } from "../../rules/recipe.ts";
 import type { Started } from "../../rules/revival-result.ts";
 import { readFocus, RESUME_DIALOG, stepsToFullResume } from "../../rules/screen.ts";
+import { recoverVariables } from "../../rules/variables.ts";
+import { firstClaude } from "../observe/find-claudes.ts";
 import { runInPane } from "./run-in-pane.ts";
+import { makeStartScript } from "./start-script.ts";
 
 const RUN_TIMEOUT_MS = 10_000;
 const LOOK_EVERY_MS = 300;
@@ -25,9 +26,7 @@ const LAST_OUTPUT_WAIT_MS = 500;
 const KEY_TIMEOUT_MS = 3000;
 
 export interface StartRequest {
-  conversation: Pick<Conversation, "dir" | "account" | "envPath">;
-  program?: string;
-  args: string[];
+  step: ReadyStep;
   socket: string;
   to: Destination;
   /** The places that other lost conversations will want. */
@@ -44,43 +43,60 @@ export class ExitedAtOnce extends Error {
 
 /** Starts Claude. It throws `ExitedAtOnce` if Claude does not stay. */
 export async function startClaude(request: StartRequest): Promise<Started> {
-  const { conversation, socket, to, reserved } = request;
-  const script = statePath("start", `${crypto.randomUUID().slice(0, 8)}.sh`);
-  writeAtomic(script, startScript(request));
+  const { step, socket, to, reserved } = request;
+  const { command, variables, options, project, dir } = step.revival.conversation;
+  const token = crypto.randomUUID().slice(0, 8);
+  sweepStarts();
+  using script = makeStartScript(token, step);
+  const place = await runInPane({ socket, to, reserved, dir, script: script.path });
+  const pid = await waitFor(script.pid, RUN_TIMEOUT_MS, 10);
+  if (!pid) throw new Error("its pane did not run the command");
+  writeGivenStart(token, { command, variables, options, project, dir, place });
+  await script.release();
+  keepInSession(place, step);
+
+  const started = await waitUntilUp(pid, place, request).catch((error) => {
+    removeGivenStart(token);
+    throw error;
+  });
+  // A Claude that is not up yet will still need the file.
+  if (started.kind === "up") removeGivenStart(token);
+  return { ...started, notes: [...step.recipe.notes, ...unfetchedSecrets(pid, step)] };
+}
+
+/** An agent team's panes are started by tmux, so they get the lead's variables only from the session. */
+function keepInSession(place: Place, { revival: { conversation, session }, recipe }: ReadyStep): void {
+  const { env } = recipe.variables;
+  const isOwnSession = !!session || !!conversation.project;
+  const shared = isOwnSession && usesTeams(env, conversation);
+  if (!conversation.variables && !shared) return;
   try {
-    const place = await runInPane({ socket, to, reserved, dir: conversation.dir, script });
-    const pid = await waitFor(() => Number(readText(`${script}.pid`)), RUN_TIMEOUT_MS, 10);
-    if (!pid) throw new Error("its pane did not run the command");
-    return await waitUntilUp(pid, place, request);
-  } finally {
-    removeFile(script);
-    removeFile(`${script}.pid`);
+    keepVariables(place, conversation.variables?.salt ?? "", env, { shared });
+  } catch (error) {
+    // The session has closed already, and the wait for Claude will say why.
+    if (!isFromRace(error)) throw error;
   }
 }
 
-/** A file for `/bin/sh`, so that no login shell parses the arguments and no key shows in a list of processes. */
-function startScript({ conversation: { dir, account, envPath }, program, args }: StartRequest): string {
-  const PATH = joinPaths(envPath, searchPath());
-  const variables = Object.entries({ ...variablesForClaude(process.env), PATH, CLAUDE_CONFIG_DIR: account });
-  return [
-    // A pane of our own would close, and take the error with it. In a user's shell the error stays anyway.
-    `[ "$PPID" = "$(t=\${TMUX%,*}; echo "\${t##*,}")" ] &&`,
-    `  ${quoteShell(findTmux())} set-option -p -t "$TMUX_PANE" remain-on-exit failed 2>/dev/null`,
-    'echo $$ > "$0.pid"; /bin/rm -f "$0"',
-    `cd ${quoteShell(dir)} || exit`,
-    `unset ${SESSION_VARIABLES.join(" ")} CLAUDE_CONFIG_DIR`,
-    ...variables.flatMap(([name, value]) => value === undefined ? [] : `export ${name}=${quoteShell(value)}`),
-    `exec ${[program ?? findClaude(PATH), ...args].map(quoteShell).join(" ")}\n`,
-  ].join("\n");
+/** A note on the secrets that were left to the command, unless Claude turns out to have the very ones that it had. */
+function unfetchedSecrets(pid: number, { revival, recipe }: ReadyStep): string[] {
+  const { variables } = revival.conversation;
+  if (!variables || !recipe.variables.expected.length) return [];
+  const processes = readProcesses();
+  const env = processes.environment(firstClaude(pid, processes)?.pid ?? pid);
+  const lacking = recoverVariables(variables, env ? [env] : [], hashVariable).lackingSecrets;
+  const names = recipe.variables.expected.filter((name) => lacking.some((lack) => lack.name === name)).join(", ");
+  if (!names) return [];
+  return [env ? `without the ${names} that it had` : `with ${names} left to its command`];
 }
 
-async function waitUntilUp(pid: number, place: Place, { conversation, timeoutMs }: StartRequest): Promise<Started> {
+async function waitUntilUp(pid: number, place: Place, { step, timeoutMs }: StartRequest): Promise<Started> {
   let lookedAt = performance.now();
   let firstSignAt: number | undefined;
   const check = async (): Promise<Started | undefined> => {
     const processes = readProcesses();
     if (!processes.get(pid)) throw new ExitedAtOnce(await lastWordsIn(place));
-    const hasStatus = hasRegistryStatus(pid, conversation.account, processes);
+    const hasStatus = hasRegistryStatus(pid, step.revival.conversation.account, processes);
     // Each look at the screen costs a run of tmux, which would slow the start that we are waiting for.
     if (!hasStatus && performance.now() - lookedAt < LOOK_EVERY_MS) return undefined;
     lookedAt = performance.now();

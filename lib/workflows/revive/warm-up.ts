@@ -1,8 +1,8 @@
 /** The background programs that a launch starts beside Claude. They outlive the launch, which never waits for them. */
 import { closeSync } from "node:fs";
 import process from "node:process";
-import { withoutSessionVariables } from "../../adapters/claude/claude.ts";
 import { hasHook } from "../../adapters/claude/settings.ts";
+import { withoutSessionVariables } from "../../adapters/claude/variables.ts";
 import { launchSettings } from "../../adapters/store/launch-settings.ts";
 import type { Project } from "../../adapters/store/projects.ts";
 import type { Config } from "../../basics/config.ts";

@@ -61,6 +61,11 @@ export class SandboxRecords extends SandboxHome {
     return readProcesses().argv(pid).slice(1);
   }
 
+  /** The environment that a process was started with. */
+  environment(pid: number) {
+    return readProcesses().environment(pid) ?? assert.fail(`Cannot read the environment of ${pid}`);
+  }
+
   /** The kit's record of a conversation. */
   record(id: string) {
     return parseJson(this.read(`${RECORDS}/${id}.json`)) as Conversation | undefined;
