@@ -10,7 +10,7 @@ import { printJson, printLine, printText } from "../lib/basics/cli/output.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import type { ExitStatus, Subcommand, Subcommands } from "../lib/basics/cli/subcommands.ts";
 import { printTable } from "../lib/basics/cli/table.ts";
-import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
+import { type Config, readConfig, readConfigOrDefaults } from "../lib/basics/config.ts";
 import { SECOND_MS } from "../lib/rules/duration.ts";
 import { counted } from "../lib/rules/text.ts";
 import { observeAndRecord } from "../lib/workflows/observe/observe.ts";
@@ -20,6 +20,7 @@ import { hostRows, localRows, observeRows, observeRowsWithHosts } from "./watch/
 import { goToRow, gotoWaiting } from "./watch/go.ts";
 import { runWatchHook } from "./watch/hook.ts";
 import { toListRow } from "./watch/list-json.ts";
+import { move } from "./watch/move.ts";
 import { printPreview } from "./watch/preview.ts";
 import { removeDead } from "./watch/remove-dead.ts";
 import { byUrgency, type OverviewRow, rowKey } from "./watch/row.ts";
@@ -42,6 +43,7 @@ Usage: claude-tmux <command>
   list [fzf]              list the conversations; --json for scripts, --local without other hosts
   count                   "⏸2 ▶3", for tmux's status bar
   wait <name>             wait until it has finished or needs you, or for --state S; --timeout T exits 124
+  move <name>             take a conversation to --account A or to --dir D; --dry-run only says
   remove-dead             drop dead rows; --force also drops those that could be restored, --dry-run only says
   generate-summaries      have a model write titles for changed conversations; -f for all, --timeout T for each
   update                  scan, deliver notifications, and drop the dead rows that cannot be restored
@@ -66,6 +68,8 @@ const flags = {
   state: "string",
   timeout: "string",
   client: "string",
+  account: "string",
+  dir: "string",
 } as const;
 
 type Flags = typeof flags;
@@ -79,6 +83,7 @@ const subcommands: Subcommands<Flags> = {
   "goto-waiting": { flags: ["client"], run: withConfig((config, { flags }) => gotoWaiting(config, flags.client)) },
   count: { run: withConfig(count) },
   wait: { flags: ["state", "timeout"], minWords: 1, complete: completeName, run: withConfig(wait) },
+  move: { flags: ["account", "dir", "dry-run"], minWords: 1, complete: completeName, run: moveNamed },
   "remove-dead": { flags: ["force", "dry-run"], run: withConfig(removeDeadRows) },
   "generate-summaries": { flags: ["force", "timeout"], run: withConfig(writeTitles) },
   update: { run: withConfig(update) },
@@ -150,6 +155,12 @@ async function wait(config: Config, { flags, words: [name] }: Args): Promise<num
     remote.name,
     ...formatFlags({ state: flags.state, timeout }),
   ]);
+}
+
+async function moveNamed({ flags: { account, dir, "dry-run": dryRun }, words: [name] }: Args): Promise<ExitStatus> {
+  if (!account && !dir) throw new UsageError('"move" needs --account or --dir');
+  if (account === "" || dir === "" || name === "") throw new UsageError("A name or a directory is empty");
+  return await move(name, { account, dir, dryRun }, await readConfig());
 }
 
 async function removeDeadRows(config: Config, { flags: { force, "dry-run": dryRun } }: Args): Promise<void> {

@@ -100,6 +100,19 @@ export function linkAtomic(path: string, target: string): void {
   fs.renameSync(temporaryFor(path), path);
 }
 
+/** Puts a copy or a hard link of a file at a path, with no moment at which that path has only a part of it. */
+export function placeAtomic(from: string, to: string, how: "copy" | "link"): void {
+  makeDir(dirname(to));
+  const temporary = temporaryFor(to);
+  try {
+    if (how === "link") fs.linkSync(from, temporary);
+    else fs.copyFileSync(from, temporary, fs.constants.COPYFILE_FICLONE);
+    fs.renameSync(temporary, to);
+  } finally {
+    removeFile(temporary);
+  }
+}
+
 /** The name is hidden, so that another program's pattern for its own files does not match it. */
 function temporaryFor(path: string): string {
   return join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);

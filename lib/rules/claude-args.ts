@@ -11,7 +11,7 @@ const TAKES_ONE = setOf(`
   --agent --agents --append-system-prompt --append-system-prompt-file --autocompact --debug-file --effort
   --fallback-model --model --name --permission-mode --plugin-dir --plugin-url --remote-control-session-name-prefix
   --session-id --setting-sources --settings --system-prompt --system-prompt-file --system-prompt-snapshot
-  --teammate-mode --output-format --input-format`);
+  --teammate-mode --output-format --input-format --agent-id --parent-session-id`);
 const TAKES_ONE_OR_NONE = setOf(`
   --cloud --debug --from-pr --prompt-suggestions --remote-control --rc --resume --teleport --worktree`);
 const TAKES_MANY = setOf(`
@@ -31,7 +31,7 @@ const CHOOSES_CONVERSATION = setOf("--resume --continue --session-id --from-pr -
 const FORBIDS = setOf("--disallowedTools --disallowed-tools");
 const NEEDS_FILE = setOf("--settings --mcp-config --system-prompt-file --append-system-prompt-file");
 const ONE_OFF = setOf("--fork-session --worktree --tmux --file --init");
-const NOT_A_CONVERSATION = setOf("--print --help --version --bg --background --desktop");
+const NOT_A_CONVERSATION = setOf("--print --help --version --bg --background --desktop --agent-id");
 const SUBCOMMANDS = setOf(`
   accept-program agents attach auth auto-mode bg-pty-host bg-spare config daemon doctor gateway import install kill
   logs mcp plugin plugins purge remote-control respawn rm setup-token stop ultrareview update upgrade`);
@@ -90,6 +90,11 @@ function idIn(options: Option[]): string | undefined {
   const resumed = lastOption(options, "--fork-session") ? undefined : lastOption(options, "--resume");
   const value = (lastOption(options, "--session-id") ?? resumed)?.values[0];
   return value && UUID.test(value) ? value : undefined;
+}
+
+/** Whether these are the words of a teammate in an agent team, which its lead starts and ends. */
+export function isTeammate(args: string[]): boolean {
+  return args.some((word) => word.startsWith("--agent-id")) && hasOption(args, "--agent-id");
 }
 
 /** The efforts that Claude takes. */

@@ -101,8 +101,12 @@ export interface Origin {
 export interface Conversation extends Origin {
   version: 1;
   id: string;
-  /** The directory that Claude was started in. */
+  /** The directory that Claude was started in, or has since been moved to. */
   dir: string;
+  /** What tells that directory from any other, also after a rename. */
+  folderId?: string;
+  /** The directories that it has left, latest last. */
+  movedFrom?: string[];
   /** The project's name, if the kit launched the conversation. */
   project?: string;
   /** The project's directory, if `--worktree` took Claude elsewhere. */
@@ -120,6 +124,8 @@ export interface Conversation extends Origin {
   /** The model that the process started with. */
   model?: string;
   transcript?: string;
+  /** The record has taken in the user's commands, such as `/cd`, up to this byte of the transcript. */
+  commandsReadTo?: number;
   /** The conversation has had a reply, so a missing transcript is a loss. */
   prompted?: boolean;
   /** The hook has reported on the conversation, so the record follows `/clear` and `/exit`. */

@@ -1,11 +1,10 @@
 /** How a conversation's record changes: when it is seen running, when Claude reports on it, and when it ends. */
 import { optionValue, parseCommandLine, withoutOptions } from "./claude-args.ts";
-import { DAY_MS } from "./duration.ts";
 import { type Conversation, type Ending, isSameProcess, originOf, type Place, type ProcessId } from "./model.ts";
+import { movedTo } from "./session-changes.ts";
 
 /** A server that is shutting down still answers for a moment, so a closed pane counts only after this long. */
 export const CONFIRM_AFTER_MS = 2000;
-const KEEP_ENDED_MS = 30 * DAY_MS;
 
 /** What a running Claude shows of how it was started. */
 export interface SeenOrigin extends Pick<Conversation, "envPath" | "variables" | "program" | "confinedBy"> {
@@ -72,6 +71,9 @@ function withNewProcess(before: Conversation | undefined, seen: Sighting): Conve
   const record: Conversation = {
     ...before ?? blankConversation({ id, dir }, at),
     dir,
+    folderId: undefined,
+    movedFrom: before && movedTo(before, dir).movedFrom,
+    commandsReadTo: offset,
     project: before?.dir === dir ? before.project : undefined,
     projectDir: before?.dir === dir ? before.projectDir : undefined,
     account,
@@ -108,10 +110,13 @@ function applyOrigin(
 
 /** A wrapper adds its options and variables again at each start, so the record keeps those from before it. */
 function withGiven(record: Conversation, given: NonNullable<SeenOrigin["given"]>): Conversation {
+  // A sandbox can show the directory under another path.
+  const dir = given.command && record.confinedBy ? given.dir : record.dir;
   // With --worktree, Claude runs in another directory than the one that it was launched for.
-  const hasLeftProject = !!given.project && record.dir !== given.dir;
+  const hasLeftProject = !!given.project && dir !== given.dir;
   return {
     ...record,
+    dir,
     startedByKit: true,
     command: given.command,
     variables: given.variables ?? record.variables,
@@ -146,6 +151,8 @@ export function inheritSettings(record: Conversation, earlier: Conversation, off
     ...record,
     ...earlier.variables ? originOf(earlier) : {},
     dir: earlier.dir,
+    folderId: earlier.folderId,
+    movedFrom: earlier.movedFrom,
     place: record.place ?? earlier.place,
     project: earlier.project,
     projectDir: earlier.projectDir,
@@ -203,6 +210,11 @@ export function withUnreadMode(record: Conversation): Conversation {
   return { ...record, permissionMode: { value: "default", offset: Number.MAX_SAFE_INTEGER }, modeUnread: true };
 }
 
+/** An older release recorded a team's teammates, with their keys. Only a lead is a conversation to bring back. */
+export function asTeammate(record: Conversation): Conversation {
+  return { ...record, options: [], activeAt: 0, ended: { how: "closed", reason: "forgotten", at: record.seenAt } };
+}
+
 /** The ending of a conversation whose process went on with another. */
 export function replacedEnding(by: string | undefined, at: number): Ending {
   return { how: "closed", reason: "replaced", at, by };
@@ -213,16 +225,4 @@ export function decideEnding(ending: Ending, { serverLives, now }: { serverLives
   const { at } = ending;
   if (!serverLives) return { how: "lost", reason: "stopped", at };
   return now - at >= CONFIRM_AFTER_MS ? { how: "closed", reason: "pane closed", at } : ending;
-}
-
-/** The records that have served their purpose. Each directory keeps its newest, which a launch would resume. */
-export function expiredRecords(
-  records: Conversation[],
-  now: number,
-  hasTranscript: (record: Conversation) => boolean,
-): Conversation[] {
-  return [...Map.groupBy(records, (record) => record.dir).values()]
-    .flatMap((group) => group.toSorted((a, b) => b.activeAt - a.activeAt).slice(1))
-    .filter(({ ended }) => ended && now - ended.at > KEEP_ENDED_MS)
-    .filter((record) => record.ended?.how === "closed" || !hasTranscript(record));
 }

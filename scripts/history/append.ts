@@ -8,9 +8,10 @@ import {
 import type { TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
 import { branchIn } from "../../lib/adapters/claude/turn.ts";
 import { detailsOf, type EntryDetails, utteranceOf } from "../../lib/adapters/claude/utterance.ts";
+import { isForgotten } from "../../lib/adapters/store/exclusions.ts";
 import { readBytes, sweepTemporaryFiles } from "../../lib/basics/files.ts";
 import { shortHash } from "../../lib/rules/text.ts";
-import { claimProjectFolder, isForgotten, listExports, writePart } from "./export-files.ts";
+import { claimProjectFolder, listExports, writePart } from "./export-files.ts";
 import { type ExportHead, type ExportPart, MAX_BODY_BYTES } from "./part.ts";
 import { asTitle, renderUtterance, type Speech, withHeading } from "./render.ts";
 

@@ -2,7 +2,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { knownAccounts } from "../../lib/adapters/store/accounts.ts";
 import { ifPresent, listDir, readBytes, readText, writeAtomic } from "../../lib/basics/files.ts";
 import type { Stored } from "../../lib/basics/stored.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
@@ -102,12 +101,6 @@ export function claimProjectFolder({ project, dir }: ExportHead): string {
   if (owner === undefined) writeAtomic(ownerFile, dir);
   const isOwner = owner === undefined || owner === dir;
   return historyPath(isOwner ? name : `${name}-${shortHash(dir).slice(0, 4)}`);
-}
-
-/** Whether the user has asked that this conversation never be exported or indexed again. A move keeps that wish. */
-export function isForgotten(id: string): boolean {
-  const accounts = new Set([accountOf(), undefined, ...knownAccounts()]);
-  return [...accounts].some((account) => existsSync(join(accountDir(account), "History/.forgotten", id)));
 }
 
 /** Makes `isForgotten` true for a conversation. */

@@ -2,25 +2,17 @@
 import { basename, dirname } from "node:path";
 import { linesForwards, type TranscriptSource } from "../../lib/adapters/claude/transcript-files.ts";
 import { detailsOf } from "../../lib/adapters/claude/utterance.ts";
+import { isExcluded, isForgotten } from "../../lib/adapters/store/exclusions.ts";
 import { projectName } from "../../lib/adapters/store/projects.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
-import { expandHome, isWithin, tilde } from "../../lib/basics/paths.ts";
+import { tilde } from "../../lib/basics/paths.ts";
 import { setAside } from "../../lib/basics/stored.ts";
 import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import { appendNewLines, type ExportRun, transcriptCheck } from "./append.ts";
-import {
-  hasPartFile,
-  isFirstPart,
-  isForgotten,
-  partFileName,
-  partPathsOf,
-  readPart,
-  sizeInStamp,
-  stampOf,
-} from "./export-files.ts";
+import { hasPartFile, isFirstPart, partFileName, partPathsOf, readPart, sizeInStamp, stampOf } from "./export-files.ts";
 import { type ExportHead, type ExportPart, exportTitle, formatPart, MAX_HEADING_BYTES } from "./part.ts";
 import { exportWithSpecStory } from "./specstory.ts";
 
@@ -107,16 +99,6 @@ function firstHead({ id, agent, path }: TranscriptSource, config: Config): Expor
       stamp: "",
     };
   }
-}
-
-/** An entry of `history.exclude` is a directory, or the name of a project, which covers the project's worktrees. */
-function isExcluded({ project, dir }: ExportHead, { history }: Config): boolean {
-  const names = [project, project.split("@")[0]].map((name) => name.toLowerCase());
-  return history.exclude.some((excluded) => {
-    const isDirectory = /^[~/]/.test(excluded);
-    if (isDirectory) return isWithin(dir, expandHome(excluded).replace(/\/+$/, ""));
-    return names.includes(excluded.toLowerCase());
-  });
 }
 
 /** Whether the export is whole, and the transcript has only grown since the last part was written. */

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { accountDir } from "../../lib/adapters/claude/claude.ts";
 import { inAccount, noteAccounts } from "../../lib/adapters/store/accounts.ts";
+import { dropCopy } from "../../lib/adapters/store/transcript-copies.ts";
 import { printText } from "../../lib/basics/cli/output.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { realPath, removeFile } from "../../lib/basics/files.ts";
@@ -36,6 +37,7 @@ export async function forgetExports(word: string, config: Config): Promise<void>
     for (const path of paths) removeFile(path);
     return paths.size;
   });
+  dropCopy(id);
   // After a DELETE, SQLite would keep the conversation's words in its free pages.
   await deleteAllIndexes();
   requestQmdUpdate(config, { cleanup: true });

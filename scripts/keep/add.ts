@@ -9,7 +9,7 @@ import { sessionName } from "../../lib/rules/text.ts";
 import { readKept, storeKept } from "./kept.ts";
 import { updateRows } from "./list-file.ts";
 import type { KeptRow } from "./list-format.ts";
-import { readNotes, updateNotes } from "./notes.ts";
+import { notedAccount, updateNotes } from "./notes.ts";
 import { findClaudeToKeep, findKeptRow, findOwnClaude, refreshRows } from "./select.ts";
 
 /** What the flags of `claude-keep add` ask for. */
@@ -60,11 +60,6 @@ function currentEffort(id: string, record: Conversation | undefined): string | u
   if (caller.id === id && isEffort(caller.effort)) return caller.effort;
   const recorded = record?.effort?.value;
   return isEffort(recorded) ? recorded : undefined;
-}
-
-function notedAccount(id: string): string | undefined {
-  const stored = readNotes(id);
-  return stored.kind === "valid" ? stored.value.account : undefined;
 }
 
 /** A plain `add` switches Remote Control on. An `add` that changes another setting does not undo `--no-rc`. */

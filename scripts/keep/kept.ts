@@ -1,15 +1,20 @@
 /** Joins the rows of `sessions.tsv` to what is running, and keeps rows, notes and records in step. */
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
-import { warn } from "../../lib/basics/cli/errors.ts";
+import { hasCopy, setPinned } from "../../lib/adapters/store/transcript-copies.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { bootTime } from "../../lib/basics/processes.ts";
 import { isEffort } from "../../lib/rules/claude-args.ts";
 import { type Claude, claudeOf, type Conversation, successorOf, type World } from "../../lib/rules/model.ts";
+import { blankConversation } from "../../lib/rules/record-changes.ts";
+import { shortId } from "../../lib/rules/targets.ts";
+import { keepWhole } from "../../lib/workflows/observe/keep-transcripts.ts";
 import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
 import { hasLasted } from "./crashes.ts";
 import { readKeptRows, updateRows } from "./list-file.ts";
 import { isSameRow, type KeptRow } from "./list-format.ts";
-import { forgetNotes, type Notes, readNotes, updateNotes } from "./notes.ts";
+import { forgetNotes, notedAccount, type Notes, readNotes, updateNotes } from "./notes.ts";
 import { withRemoteControl } from "./remote-control.ts";
+import { followsRenames } from "./variables.ts";
 
 /** A kept conversation. Its row and notes are up to date, even where their files are not yet. */
 export interface Kept {
@@ -39,7 +44,9 @@ function joinRow(storedRow: KeptRow, world: World): Kept {
   const storedRecord = world.conversations.find((record) => record.id === id);
   const record = storedRecord && readLatest(storedRecord, { skipScreen: true }).conversation;
   const { notes: storedNotes, problems, whyReadOnly } = readMergedNotes([storedRow.id, id]);
-  const row = { ...storedRow, id, effort: changedEffort(storedNotes, record) ?? storedRow.effort };
+  // A row follows /cd, and a move by hand.
+  const dir = record?.movedFrom?.includes(storedRow.dir) && followsRenames() ? record.dir : storedRow.dir;
+  const row = { ...storedRow, id, dir, effort: changedEffort(storedNotes, record) ?? storedRow.effort };
   const notes = refreshNotes(storedNotes, record, world);
   return { row, storedRow, notes, problems, whyReadOnly, record, claude: claudeOf(id, world) };
 }
@@ -85,9 +92,26 @@ export async function storeKept(kept: Kept[]): Promise<void> {
   // A row that someone has changed since it was read matches no stored row, and stays as it is.
   await updateRows((current) => kept.find(({ storedRow }) => isSameRow(storedRow, current))?.row ?? current);
   for (const { row, storedRow, record } of kept) {
-    if (storedRow.id !== row.id) forgetNotes(storedRow.id);
+    if (storedRow.id !== row.id) forgetKept(storedRow.id);
+    await pinTranscript(row, record);
     if (record && !row.paused) await recordRemoteControl(row, record);
   }
+}
+
+/** Keeps a copy of a kept conversation's transcript, also while it is closed or paused. */
+export async function pinTranscript({ id, dir }: KeptRow, record: Conversation | undefined): Promise<void> {
+  try {
+    await keepWhole(record ?? blankConversation({ id, dir, account: notedAccount(id) }, 0));
+    if (hasCopy(id)) setPinned(id, true);
+  } catch (error) {
+    warn(`Cannot keep a copy of the transcript of ${shortId(id)}: ${messageOf(error)}`);
+  }
+}
+
+/** Deletes what the keeper holds for a conversation that it no longer keeps. */
+export function forgetKept(id: string): void {
+  forgetNotes(id);
+  setPinned(id, false);
 }
 
 /** Puts the row's Remote Control setting in the record, so that it applies whichever command starts Claude. */

@@ -5,16 +5,17 @@ import { realPath } from "../../lib/basics/files.ts";
 import { expandHome } from "../../lib/basics/paths.ts";
 import { isReachable } from "../../lib/basics/programs.ts";
 import type { Ending } from "../../lib/rules/model.ts";
+import { forgetKept } from "./kept.ts";
 import { updateRows } from "./list-file.ts";
 import type { KeptRow } from "./list-format.ts";
-import { forgetNotes, forgetShortStarts } from "./notes.ts";
+import { forgetShortStarts } from "./notes.ts";
 import { remoteControlOption } from "./remote-control.ts";
 
 /** Stops keeping conversations, and takes the keeper's Remote Control option out of their records. */
 export async function removeRows(rows: KeptRow[]): Promise<void> {
   await updateRows((row) => isAmong(row, rows) ? null : row);
   for (const row of rows) {
-    forgetNotes(row.id);
+    forgetKept(row.id);
     const isFromUser = (option: string): boolean => option !== remoteControlOption(row);
     await updateRecord(row.id, (record) => record && { ...record, options: record.options.filter(isFromUser) });
   }

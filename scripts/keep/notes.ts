@@ -74,3 +74,9 @@ export function forgetNotes(id: string): void {
   if (kind === "valid") removeFile(notesFile(id));
   else if (kind === "damaged") readStoredOrSetAside(notesFile(id), KEEPER_NOTES_FORMAT);
 }
+
+/** The account that the notes give for a conversation. */
+export function notedAccount(id: string): string | undefined {
+  const stored = readNotes(id);
+  return stored.kind === "valid" ? stored.value.account : undefined;
+}

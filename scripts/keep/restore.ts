@@ -79,7 +79,12 @@ async function planKept(kept: Kept, world: World, config: Config): Promise<FullS
   const { row, notes } = kept;
   // The row's directory is left out here, because reading a hung mount would block the run.
   const known = await conversationFromSaved({ id: row.id, at: 0, account: notes.account }, world);
-  const conversation = { ...known, dir: row.dir, options: withRemoteControl(known.options, row) };
+  const conversation = {
+    ...known,
+    dir: row.dir,
+    folderId: followsRenames() && known.dir === row.dir ? known.folderId : undefined,
+    options: withRemoteControl(known.options, row),
+  };
   const revival = { conversation, session: sessionToMoveTo(conversation, row), program: keeperProgram(), chosen: true };
   return await inspectAndPlan(revival, world, config, (latest) => withKeptSettings(latest, kept));
 }

@@ -94,6 +94,11 @@ export function formatPaneLine(
   return [...line.head, line.title || "Claude Code", `:${dir}`, line.active, line.program, `:${command}`].join("\t");
 }
 
+/** The text of the line, changed to leave a shell in its pane. A teammate's command has a key, and needs its lead. */
+export function formatWithoutCommand(line: PaneLine): string {
+  return [...line.head, line.title || "Claude Code", `:${line.dir}`, line.active, "sh", ":"].join("\t");
+}
+
 /** A save has no way to hold a tab or a line break, and tmux-resurrect types the command as it stands. */
 function withoutControls(text: string): string {
   return text.replace(/\p{Cc}/gu, " ");

@@ -1,10 +1,19 @@
 /** Rewrites the Claude panes of a tmux-resurrect save, so that each resumes its current conversation. */
 import { warn } from "../../lib/basics/cli/errors.ts";
+import { isTeammate } from "../../lib/rules/claude-args.ts";
 import { addressOf, type Conversation } from "../../lib/rules/model.ts";
 import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
 import { lostFromThisServer } from "../snapshot/revivals.ts";
 import { type SaveScan, scanForSave } from "../snapshot/scan-for-save.ts";
-import { formatPaneLine, isAtAddress, type PaneLine, savedIn, showsClaude } from "./lines.ts";
+import {
+  claudeIn,
+  formatPaneLine,
+  formatWithoutCommand,
+  isAtAddress,
+  type PaneLine,
+  savedIn,
+  showsClaude,
+} from "./lines.ts";
 import { readSave, withLineText, writeSave } from "./save-file.ts";
 
 /** The conversation that a pane's line resumes after the patch. */
@@ -20,8 +29,14 @@ export async function patchSave(path: string, { dryRun }: { dryRun?: boolean } =
   const scan = await scanForSave({ dryRun });
   const lost = lostFromThisServer(scan.world);
   const patched: PatchedPane[] = [];
+  let hasDroppedTeammate = false;
   for (const [index, line] of lines.entries()) {
     if (!line.pane) continue;
+    if (isTeammate(claudeIn(line.pane)?.args ?? [])) {
+      lines[index] = withLineText(line, formatWithoutCommand(line.pane));
+      hasDroppedTeammate = true;
+      continue;
+    }
     const record = conversationFor(line.pane, scan, lost);
     if (!record) {
       warnIfUnknownClaude(line.pane);
@@ -31,7 +46,7 @@ export async function patchSave(path: string, { dryRun }: { dryRun?: boolean } =
     lines[index] = withLineText(line, formatPaneLine(line.pane, conversation, { id, fresh: !hasTranscript, name }));
     patched.push({ address: line.pane.address, id, changed: lines[index].bytes !== line.bytes });
   }
-  if (!dryRun && patched.some(({ changed }) => changed)) writeSave(path, lines);
+  if (!dryRun && (hasDroppedTeammate || patched.some(({ changed }) => changed))) writeSave(path, lines);
   return patched;
 }
 

@@ -4,7 +4,7 @@ import { listPanes } from "../../lib/adapters/tmux/panes.ts";
 import { currentSocket } from "../../lib/adapters/tmux/tmux.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
-import { parseCommandLine, withoutOptions } from "../../lib/rules/claude-args.ts";
+import { isTeammate, parseCommandLine, withoutOptions } from "../../lib/rules/claude-args.ts";
 import { addressOf, type Pane, type World } from "../../lib/rules/model.ts";
 import type { Revival } from "../../lib/rules/plan.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
@@ -37,7 +37,7 @@ function mustBeHeldBack(line: PaneLine): boolean {
   if (!showsClaude(line)) return false;
   const args = claudeIn(line)?.args ?? [];
   const hasPrintFlag = withoutOptions(args, "--print").length < withoutOptions(args).length;
-  return hasPrintFlag || parseCommandLine(args).interactive;
+  return hasPrintFlag || isTeammate(args) || parseCommandLine(args).interactive;
 }
 
 /** The ids of the panes that were made since that process started. */

@@ -75,7 +75,7 @@ function registryAgrees({ id, turn }: HookReport): boolean {
 }
 
 function currentRow(report: HookReport, config: Config): OverviewRow {
-  const rows = canSeeTmux(report) ? overview(observe(), config) : [];
+  const rows = canSeeTmux(report) ? overview(observe(undefined, { recent: true }), config) : [];
   return rows.find(({ id, status }) => id === report.id && status !== "dead") ?? rowOfReport(report);
 }
 

@@ -1,12 +1,13 @@
 /** Gathers the rows of this machine, its containers and other hosts, and keeps the state files up to date. */
 import { runOn } from "../../lib/adapters/ssh.ts";
 import { accountName, coveredAccounts, noteAccounts } from "../../lib/adapters/store/accounts.ts";
+import { readRecord } from "../../lib/adapters/store/conversations.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { DAY_MS, SECOND_MS } from "../../lib/rules/duration.ts";
 import type { World } from "../../lib/rules/model.ts";
 import { parseJsonAs } from "../../lib/rules/shapes.ts";
-import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
+import { observe, observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 import { containerRows } from "./containers.ts";
 import { removeNote } from "./hook-notes.ts";
 import { fromListRow } from "./list-json.ts";
@@ -28,7 +29,7 @@ interface Unlisted {
 
 /** Looks at this machine, updates the records, and returns the machine's rows. */
 export async function observeRows(config: Config): Promise<OverviewRow[]> {
-  return localRows(await observeAndRecord(), config);
+  return localRows(await observeAndRecord({ world: observe(undefined, { recent: true }) }), config);
 }
 
 /** The rows of this machine, and then of every host in the settings. */
@@ -68,7 +69,7 @@ function sortUnlisted(files: Map<string, string>, listed: OverviewRow[], world: 
   for (const [id, text] of files) {
     if (listedIds.has(id)) continue;
     const row = parseState(id, text);
-    if (recordedIds.has(id)) unlisted.closed.push({ ...row, status: "idle", why: null });
+    if (recordedIds.has(id) || readRecord(id)) unlisted.closed.push({ ...row, status: "idle", why: null });
     else if (row.container) unlisted.reported.push(row);
     else unlisted.orphaned.push({ ...asDead(row), pid: null });
   }
@@ -76,9 +77,10 @@ function sortUnlisted(files: Map<string, string>, listed: OverviewRow[], world: 
 }
 
 function removeExpiredFiles(closed: OverviewRow[], world: World): void {
-  const closedIds = new Set(closed.map(({ id }) => id));
-  for (const { id, ended } of world.conversations) {
-    if (!closedIds.has(id) || !ended || world.now - ended.at <= MAX_CLOSED_FILE_AGE_MS) continue;
+  const records = new Map(world.conversations.map((record) => [record.id, record]));
+  for (const { id } of closed) {
+    const ended = id && (records.get(id) ?? readRecord(id))?.ended;
+    if (!ended || world.now - ended.at <= MAX_CLOSED_FILE_AGE_MS) continue;
     removeStateFile(id);
     removeNote(id);
   }

@@ -9,6 +9,7 @@ import { branchIn, describeCall, errorIn, pendingCall } from "../../lib/adapters
 import { INPUT_WAIT, isWaitForTool } from "../../lib/adapters/claude/waits.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
 import { type NamedClaude, namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
+import { hasCopy } from "../../lib/adapters/store/transcript-copies.ts";
 import { readScreen, readScreenRows } from "../../lib/adapters/tmux/screens.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
@@ -91,7 +92,7 @@ function lostRow(record: Conversation, sources: Sources): OverviewRow | undefine
     dir,
     branch: branchOf(dir, summary),
     account,
-    restorable: !!transcript || !record.prompted,
+    restorable: !!transcript || !record.prompted || hasCopy(id),
   });
 }
 

@@ -39,7 +39,7 @@ export function parseWantedStatuses(text: string | undefined): RowStatus[] {
 
 /** Waits for the named conversation, prints the state that it reached, and returns the exit status. */
 export async function waitForStatus(name: string, request: WaitRequest, config: Config): Promise<number> {
-  const first = await findRow(name, localRows(observe(), config), config);
+  const first = await findRow(name, localRows(observe(undefined, { recent: true }), config), config);
   const { row, timedOut } = await follow(first, request, config);
   if (timedOut) {
     warn(`"${name}" is still ${STATE_WORDS[row.status]} after ${request.timeoutMs / SECOND_MS} s`);
@@ -61,7 +61,7 @@ async function follow(
   let row = first;
   let idleSince = first.status === "idle" ? first.since ?? 0 : undefined;
   const hasArrived = (): boolean => {
-    row = localRows(observe(), config).find((next) => continues(next, row)) ?? asDead(row);
+    row = localRows(observe(undefined, { recent: true }), config).find((next) => continues(next, row)) ?? asDead(row);
     idleSince = row.status === "idle" ? idleSince ?? Date.now() : undefined;
     const mayBeHandingOver = idleSince !== undefined && Date.now() - idleSince < MAX_HANDOVER_MS && !hasReplied(row);
     return !mayBeHandingOver && (wanted.includes(row.status) || row.status === "dead");

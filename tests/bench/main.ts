@@ -7,6 +7,7 @@ import { sandbox } from "../support/sandbox.ts";
 import { backlog } from "./backlog.ts";
 import { history } from "./history.ts";
 import { hookCpu, hookMemory, statusLine, turnCpu } from "./hooks.ts";
+import { records } from "./records.ts";
 import { scale } from "./scale.ts";
 import { notify, restore } from "./sessions.ts";
 import { worktrees } from "./worktrees.ts";
@@ -44,7 +45,7 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     await using box = await sandbox({ runtime });
     await box.converse("app");
     add("notify-session, until the model has it", 0.4, await notify(box));
-    add("restore of six", 2, await restore(box));
+    add("restore of six", 1.5, await restore(box));
   }
   if (isWanted("worktrees")) {
     await using box = await sandbox({ runtime });
@@ -64,6 +65,9 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     addMemory("first index of 1 GB, peak memory", 300, megabytes);
     add("search of 1 GB, against grep -r", 0.2, search);
     add("export of a turn, 100 MB against small", 1.5, hook);
+  }
+  for (const { name, times } of isWanted("records") ? await records(runtime) : []) {
+    add(`${name}, 5,000 records against 500`, 2, times);
   }
   for (const { name, fifty, growth } of isWanted("scale") ? await scale(runtime) : []) {
     add(`${name} of 50`, 6, fifty);

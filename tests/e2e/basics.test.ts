@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
@@ -17,7 +16,7 @@ test("every command has help with examples and a version, and exits 2 on a wrong
   for (const name of COMMANDS) {
     assert.match(await box.ok([name, "--help"]), new RegExp(`^Usage: ${name} .*Examples:`, "s"));
     assert.equal(await box.ok([name, "--version"]), `${name} ${VERSION}\n`);
-    assert.match(await box.fails([name, "--hlep"], { code: 2 }), /^[^\n]*did you mean "--help"[^\n]*\n$/);
+    assert.match(await box.fails([name, "--hlep"], { code: 2 }), /^[^\n]*did you mean .*"--help"[^\n]*\n$/);
   }
   assert.equal(await box.ok(["claude-tmux", "list", "--json"]), "[]\n");
 });

@@ -175,6 +175,7 @@ test("a failure, a damaged record and a deleted transcript are reported, and hol
   await box.killServer();
   box.editRecord(bad.id, () => ({ options: ["--withdrawn"] }));
   rmSync(box.transcriptPath(gone.id));
+  rmSync(box.path(`.local/state/claude-tmux/transcripts/${gone.id}`), { recursive: true });
   box.write(".local/state/claude-tmux/conversations/torn.json", '{"version": 1, "id": "to');
   const { code, stdout, stderr } = await box.run(["claude-restore"]);
   assert.equal(code, 1);

@@ -3,9 +3,10 @@ import { test } from "node:test";
 import { START_BACKOFF } from "../../lib/adapters/store/failed-starts.ts";
 import { backoffMs } from "../../lib/rules/backoff.ts";
 import { DAY_MS } from "../../lib/rules/duration.ts";
+import { expiredRecords } from "../../lib/rules/expiry.ts";
 import { layoutPanes, planMove } from "../../lib/rules/placement.ts";
 import { parallelStarts } from "../../lib/rules/plan.ts";
-import { applyReport, applySighting, decideEnding, endingFor, expiredRecords } from "../../lib/rules/record-changes.ts";
+import { applyReport, applySighting, decideEnding, endingFor } from "../../lib/rules/record-changes.ts";
 
 const seen = { id: "a", at: 1, dir: "/p", process: { pid: 1, start: "1" }, args: ["--model", "opus"], offset: 0 };
 
@@ -52,7 +53,7 @@ test("old closed records expire, but not a directory's newest, nor a lost one th
     record("gone", "lost", 3),
   ];
   const ids = (now) => expiredRecords(records, now, ({ id }) => id !== "gone").map(({ id }) => id);
-  assert.deepEqual([ids(29 * DAY_MS), ids(31 * DAY_MS)], [[], ["gone", "closed"]]);
+  assert.deepEqual([ids(29 * DAY_MS), ids(31 * DAY_MS)], [[], ["closed", "gone"]]);
 });
 
 test("free memory limits parallel starts, and failures lengthen the back-off", () => {

@@ -2,6 +2,7 @@
 import process from "node:process";
 import { lineage, readProcesses } from "../../basics/processes.ts";
 import type { Environment } from "../../basics/programs.ts";
+import { claudeArguments, optionValue } from "../../rules/claude-args.ts";
 
 /** What Claude Code tells its tools and hooks about itself, in their environment. */
 export interface CallingClaude {
@@ -35,8 +36,11 @@ export interface Identity {
 export function findCaller<T>(running: T[], identify: (claude: T) => Identity): T | undefined {
   const withSame = (key: keyof Identity, value: string | number | undefined): T | undefined =>
     value ? running.find((claude) => identify(claude)[key] === value) : undefined;
-  for (const pid of lineage(process.pid, readProcesses())) {
-    const ancestor = withSame("pid", pid);
+  const processes = readProcesses();
+  for (const pid of lineage(process.pid, processes)) {
+    // A teammate speaks for its lead.
+    const lead = optionValue(claudeArguments(processes.argv(pid)) ?? [], "--parent-session-id");
+    const ancestor = withSame("pid", pid) ?? withSame("id", lead);
     if (ancestor) return ancestor;
   }
   return withSame("id", callingClaude().id) ?? withSame("paneId", process.env.TMUX_PANE);

@@ -1,7 +1,8 @@
 /** Finds all of an account's transcripts, and reads a transcript forwards from a given byte. */
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import process from "node:process";
 import { listDir, readBytes } from "../../basics/files.ts";
 import { isConversationId } from "../../rules/model.ts";
 import { accountDir } from "./claude.ts";
@@ -66,15 +67,23 @@ export function hasTranscriptBeside({ path }: TranscriptSource, id: string): boo
 /** One buffer serves every read, so only one `linesForwards` may be under way at a time. */
 let chunk: Buffer | undefined;
 
-/** Each whole line from `offset` on, with the offset of its end. Bookkeeping and damaged lines have no `entry`. */
-export function* linesForwards(path: string, offset: number): Generator<{ entry?: TranscriptEntry; end: number }> {
-  chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
+/**
+ * Each whole line from `offset` on, with the offset of its end. Bookkeeping and damaged lines have no `entry`, and
+ * neither has a line without the text in `containing`.
+ */
+export function* linesForwards(
+  path: string,
+  offset: number,
+  { containing = "" } = {},
+): Generator<{ entry?: TranscriptEntry; end: number }> {
+  chunk ??= process.getBuiltinModule("node:buffer").Buffer.allocUnsafe(CHUNK_BYTES);
   let isInOverlongLine = false;
   for (;;) {
     const bytes = chunk.subarray(0, readBytes(path, offset, CHUNK_BYTES, chunk).length);
     let from = 0;
     for (let stop = bytes.indexOf(NEWLINE); stop >= 0; stop = bytes.indexOf(NEWLINE, from)) {
-      yield { entry: isInOverlongLine ? undefined : entryBetween(bytes, from, stop), end: offset + stop + 1 };
+      const isWanted = !isInOverlongLine && (!containing || bytes.subarray(from, stop).includes(containing));
+      yield { entry: isWanted ? entryBetween(bytes, from, stop) : undefined, end: offset + stop + 1 };
       from = stop + 1;
       isInOverlongLine = false;
     }

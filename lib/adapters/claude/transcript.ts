@@ -94,7 +94,7 @@ export function findTranscript({ id, account, dir, transcript }: Located): strin
   return listDir(projects).map((folder) => join(projects, folder, file)).find((path) => existsSync(path));
 }
 
-/** The conversations that a person had in a directory, newest first; not those of `claude -p` or subagents. */
+/** The conversations that a person had in a directory, newest first; not those of `claude -p`, subagents or teammates. */
 export function* transcriptsIn(account: string | undefined, dir: string): Generator<{ id: string; changedAt: number }> {
   const folder = projectFolder(account, dir);
   const files = listDir(folder).filter((name) => name.endsWith(".jsonl")).map((name) => ({
@@ -105,12 +105,18 @@ export function* transcriptsIn(account: string | undefined, dir: string): Genera
     const head = readHead(join(folder, `${file.id}.jsonl`));
     const field = (name: string): unknown => firstField(head, name);
     const isFromPerson = head.includes('"type":"user"') && (field("entrypoint") ?? "cli") === "cli" &&
-      !field("isSidechain");
+      !field("isSidechain") && !isFromTeammate(head);
     // "my.site" and "my-site" share a folder.
     const began = String(field("cwd") ?? dir);
     const isOurs = began === dir || projectFolder(account, began) !== folder;
     if (isConversationId(file.id) && isFromPerson && isOurs) yield file;
   }
+}
+
+/** A teammate's first prompt has its name in the team, which a lead's has not. */
+function isFromTeammate(head: string): boolean {
+  const firstPrompt = head.split("\n").find((line) => line.includes('"type":"user"')) ?? "";
+  return !!firstField(firstPrompt, "teamName") && !!firstField(firstPrompt, "agentName");
 }
 
 function readHead(path: string): string {

@@ -56,8 +56,18 @@ export const CLAUDE_VARIABLES: NamePatterns = `
 export const HIDDEN_FROM_HOOKS =
   /^(CLAUDE_CODE_(OAUTH_TOKEN|CLIENT_KEY_PASSPHRASE)|OTEL_\w+|ANTHROPIC_\w+|AWS_\w+|AZURE_CLIENT_SECRET|GOOGLE_APPLICATION_CREDENTIALS)$/;
 
+/** What git sets for an alias or a hook. With these, Claude's git would work on the caller's repository. */
+const SET_BY_GIT = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
 /** Variables that describe one run of a program, and the account, which has a field of its own in a record. */
-const NOT_CARRIED = [...SESSION_VARIABLES, "CLAUDE_CONFIG_DIR", "CLAUDE_TMUX_*", "INVOCATION_ID", "JOURNAL_STREAM"];
+const NOT_CARRIED = [
+  ...SESSION_VARIABLES,
+  "CLAUDE_CONFIG_DIR",
+  "CLAUDE_TMUX_*",
+  "INVOCATION_ID",
+  "JOURNAL_STREAM",
+  ...SET_BY_GIT,
+];
 
 /** A test of whether a variable configures Claude. `named` are those that the `env` setting adds. */
 export function isClaudesOr(named: string[] = []): (name: string) => boolean {

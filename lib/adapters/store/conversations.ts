@@ -1,10 +1,14 @@
-/** Our records: one file for each conversation. */
-import { existsSync } from "node:fs";
+/**
+ * Our records: one file for each conversation. Older closed ones move to `closed/`, which a hook or a count need not
+ * read. If a conversation has a file in both places, the one outside `closed/` is the newer.
+ */
+import { existsSync, renameSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { listDir, removeFile, sweepTemporaryFiles, writeAtomic } from "../../basics/files.ts";
+import { ifPresent, listDir, makeDir, removeFile, sweepTemporaryFiles, writeAtomic } from "../../basics/files.ts";
 import { withLock } from "../../basics/lock.ts";
 import { statePath } from "../../basics/paths.ts";
 import { readStored, setAsideAndWarn, type Stored } from "../../basics/stored.ts";
+import { recordsToArchive } from "../../rules/expiry.ts";
 import { type Conversation, isConversationId } from "../../rules/model.ts";
 import { arrayOf, isNumber, isText, objectWith, oneOf, optional, recordOfShape } from "../../rules/shapes.ts";
 
@@ -62,31 +66,52 @@ function fileOf(id: string): string {
   return statePath("conversations", `${id}.json`);
 }
 
-function readRecordFile(id: string): Stored<RecordFile> {
-  return readStored(fileOf(id), {
-    isValid: (data): data is RecordFile => isRecordFile(data) && data.id === id,
-    fix: `"claude --resume ${id}" records it anew`,
-  });
+function archivedFileOf(id: string): string {
+  return statePath("conversations", "closed", `${id}.json`);
 }
 
-/** One conversation's record, if it has one that can be read. */
+function readRecordFile(id: string): Stored<RecordFile> {
+  const format = {
+    isValid: (data: unknown): data is RecordFile => isRecordFile(data) && data.id === id,
+    fix: `"claude --resume ${id}" records it anew`,
+  };
+  const stored = readStored(fileOf(id), format);
+  return stored.kind === "absent" ? readStored(archivedFileOf(id), format) : stored;
+}
+
+/** One record, if it can be read. */
 export function readRecord(id: string): Conversation | undefined {
   const stored = readRecordFile(id);
   return stored.kind === "valid" ? fromFile(stored.value) : undefined;
 }
 
-/** Every record that can be read, and a sentence for each that cannot. */
-export function readRecords(): { records: Conversation[]; problems: string[] } {
+function idsIn(...folder: string[]): string[] {
+  return listDir(statePath("conversations", ...folder)).map((name) => name.match(/^(.*)\.json$/)?.[1]).filter(
+    isConversationId,
+  );
+}
+
+/** Every record that can be read, and a sentence for each that cannot. `recent` leaves out the older closed ones. */
+export function readRecords({ recent = false } = {}): { records: Conversation[]; problems: string[] } {
   const records: Conversation[] = [];
   const problems: string[] = [];
-  for (const name of listDir(statePath("conversations"))) {
-    const id = name.match(/^(.*)\.json$/)?.[1];
-    if (!isConversationId(id)) continue;
+  for (const id of new Set([...idsIn(), ...recent ? [] : idsIn("closed")])) {
     const stored = readRecordFile(id);
     if (stored.kind === "valid") records.push(fromFile(stored.value));
     else if (stored.kind !== "absent") problems.push(stored.problem);
   }
   return { records, problems };
+}
+
+/** Moves the older closed records out of the way. It needs no lock, since a record is found in either place. */
+export function archiveOldRecords(records: Conversation[]): void {
+  const old = recordsToArchive(records);
+  if (!old.length) return;
+  const unarchived = new Set(idsIn());
+  makeDir(statePath("conversations", "closed"));
+  for (const { id } of old) {
+    if (unarchived.has(id)) ifPresent(() => renameSync(fileOf(id), archivedFileOf(id)));
+  }
 }
 
 /**
@@ -101,9 +126,9 @@ export function updateRecord(
     const stored = readRecordFile(id);
     if (stored.kind === "newer" || stored.kind === "unreadable") throw new Error(stored.problem);
     const after = change(stored.kind === "valid" ? fromFile(stored.value) : undefined);
-    if (after === null && stored.kind === "valid") removeFile(fileOf(id));
+    if (after === null && stored.kind === "valid") [archivedFileOf(id), fileOf(id)].forEach(removeFile);
     if (!after) return undefined;
-    if (stored.kind === "damaged") setAsideAndWarn(fileOf(id));
+    if (stored.kind === "damaged") setAsideAndWarn(existsSync(fileOf(id)) ? fileOf(id) : archivedFileOf(id));
     writeAtomic(fileOf(id), `${JSON.stringify(toFile(after), null, 2)}\n`);
     if (stored.kind !== "valid") sweepTemporaryFiles(statePath("conversations"));
     return after;

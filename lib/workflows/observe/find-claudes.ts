@@ -8,6 +8,7 @@ import { realPath } from "../../basics/files.ts";
 import { isRunning, lineage, type Processes, startTime } from "../../basics/processes.ts";
 import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
 import { type Claude, type Conversation, isSameProcess, type Pane, type ProcessId } from "../../rules/model.ts";
+import { currentFolder } from "./follow-folder.ts";
 
 /** Describes the Claude that is that process, from the process table and our records. */
 type Inspector = (process: ProcessId) => Claude;
@@ -29,8 +30,15 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
     ...[...records, ...inPanes].map(({ account }) => account),
   ];
   const registered = fromRegistries(accounts, inspectProcess, processes, inPanes.map(({ process }) => process));
-  const claudes = withUnregistered(registered, [...recorded, ...inPanes]);
+  const recordsById = new Map(records.map((record) => [record.id, record]));
+  const followed = registered.map((claude) => followFolder(claude, recordsById.get(claude.id ?? ""), processes));
+  const claudes = withUnregistered(followed, [...recorded, ...inPanes]);
   return claudes.map((claude) => claude.id ? claude : identify(claude, claudes, records));
+}
+
+function followFolder(claude: Claude, record: Conversation | undefined, processes: Processes): Claude {
+  if (!record || !claude.currentDir || !isSameProcess(record.process, claude.process)) return claude;
+  return { ...claude, dir: currentFolder(record, claude.process.pid, claude.currentDir, processes) };
 }
 
 function makeInspector(panes: Pane[], records: Conversation[], processes: Processes): Inspector {

@@ -1,11 +1,13 @@
 /** What has changed about a conversation since its record was written. Shift+Tab and `/effort` fire no hook. */
 import { findTranscript, summarise, type TranscriptSummary } from "../../adapters/claude/transcript.ts";
+import { copyOf, hasCopy } from "../../adapters/store/transcript-copies.ts";
 import { listPanes } from "../../adapters/tmux/panes.ts";
 import { readScreen } from "../../adapters/tmux/screens.ts";
 import { fileSize } from "../../basics/files.ts";
 import type { Conversation, SettingAtOffset } from "../../rules/model.ts";
 import { withUnreadMode } from "../../rules/record-changes.ts";
 import { readMode } from "../../rules/screen.ts";
+import { withSessionChanges } from "./follow-folder.ts";
 
 export interface Latest {
   /** The record, with its current mode and effort. */
@@ -20,6 +22,7 @@ export interface Latest {
 /** Reads a conversation's transcripts and, if it was in bypass mode, its pane. */
 export function readLatest(record: Conversation, { skipScreen = false } = {}): Latest {
   let link = readLink(record, record.id);
+  const changed = withSessionChanges(record, link.transcript);
   let permissionMode = newerOf(record.permissionMode, link.summary.permissionMode);
   let effort = newerOf(record.effort, link.summary.effort);
 
@@ -38,7 +41,7 @@ export function readLatest(record: Conversation, { skipScreen = false } = {}): L
   const { id, transcript, summary } = link;
   const shown = !skipScreen && permissionMode?.value === "bypassPermissions" && modeOnScreen(record);
   if (shown) permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
-  return { conversation: { ...record, permissionMode, effort }, id, name: summary.name, hasTranscript: !!transcript };
+  return { conversation: { ...changed, permissionMode, effort }, id, name: summary.name, hasTranscript: !!transcript };
 }
 
 /** The record of a Claude that was killed in a pane that is still there. Bypass mode stays only if the pane shows it. */
@@ -50,7 +53,7 @@ export function withModeFromLastScreen(record: Conversation): Conversation {
 
 /** One transcript in the chain that moves to the background make. */
 function readLink(record: Conversation, id: string): { id: string; transcript?: string; summary: TranscriptSummary } {
-  const transcript = findTranscript({ ...record, id });
+  const transcript = findTranscript({ ...record, id }) ?? (hasCopy(id) ? copyOf(id) : undefined);
   return { id, transcript, summary: summarise(transcript) };
 }
 

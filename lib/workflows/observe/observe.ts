@@ -1,11 +1,12 @@
 /** Looks at tmux, the processes and our records. `observe` changes nothing; the other functions store what it found. */
 import { findTranscript, summarise } from "../../adapters/claude/transcript.ts";
-import { readRecords, updateRecord } from "../../adapters/store/conversations.ts";
+import { readRecord, readRecords } from "../../adapters/store/conversations.ts";
 import { listPanes } from "../../adapters/tmux/panes.ts";
-import { messageOf, warn } from "../../basics/cli/errors.ts";
+import { warn } from "../../basics/cli/errors.ts";
 import { fileSize } from "../../basics/files.ts";
 import { bootTime, isFromEarlierBoot, type Processes, readProcesses, startTime } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
+import { isTeammate } from "../../rules/claude-args.ts";
 import {
   type Claude,
   type Conversation,
@@ -20,23 +21,29 @@ import { isStillChoosing } from "../../rules/plan.ts";
 import { asDisplaced, displacedRecords, needsWriting, planUpdate, type RecordUpdate } from "../../rules/reconcile.ts";
 import {
   applySighting,
+  asTeammate,
   decideEnding,
-  expiredRecords,
   needsOrigin,
   replacedEnding,
   withoutConsent,
 } from "../../rules/record-changes.ts";
+import { movedTo } from "../../rules/session-changes.ts";
 import { findClaudes } from "./find-claudes.ts";
+import { withFolderId } from "./follow-folder.ts";
 import { withModeFromLastScreen } from "./latest-settings.ts";
 import { readOrigin } from "./read-origin.ts";
+import { recordChanges } from "./store-changes.ts";
 
 /** How long a Claude that is on its way out gets to go. */
 const EXIT_WAIT_MS = 10_000;
 
-/** The state of everything, as seen from one tmux server. It runs tmux once, and changes nothing. */
-export function observe(socket?: string): World {
+/**
+ * The state of everything, as seen from one tmux server. It runs tmux once, and changes nothing.
+ * `recent` leaves out the older closed conversations, of which there can be thousands.
+ */
+export function observe(socket?: string, { recent = false } = {}): World {
   // Records are read first: one written after the look at the processes could name a Claude that the look missed.
-  const { records, problems } = readRecords();
+  const { records, problems } = readRecords({ recent });
   const panes = listPanes(socket);
   const processes = readProcesses();
   const claudes = findClaudes(panes, records, processes);
@@ -49,6 +56,7 @@ export function observe(socket?: string): World {
   const inForeground = claudes.filter(({ background }) => !background);
   const runningById = Map.groupBy(inForeground, (claude) => claude.formerId ?? claude.id);
   const updated = records.map((record) => {
+    if (isTeammate(record.options)) return asTeammate(record);
     const after = applyUpdate(record, planUpdate(record, runningById.get(record.id) ?? [], world), world, processes);
     const endedAtDialog = after.atDialog && after.ended;
     return endedAtDialog ? withoutConsent(after, { hasTranscript: !!findTranscript(after) }) : after;
@@ -59,7 +67,11 @@ export function observe(socket?: string): World {
     runningById.delete(after.id);
   }
   for (const [id, [claude]] of runningById) {
-    if (id !== undefined) add(undefined, runningRecord(id, undefined, claude, world.now, processes));
+    if (id === undefined) continue;
+    const archived = recent ? readRecord(id) : undefined;
+    // A record that a hook has written since we read the others is newer than all that we have seen.
+    const before = archived?.ended ? archived : undefined;
+    add(before, runningRecord(id, before, claude, world.now, processes));
   }
   return world;
 }
@@ -95,7 +107,8 @@ function runningRecord(
   const origin = isReadable && needsOrigin(before, process) ? readOrigin(process.pid, claude, processes) : undefined;
   const outsideTmux = !pane && !!origin && isOutsideTmux(process, processes);
   const sighting = { id, at, dir, account, process, origin, place: pane?.place, outsideTmux, offset };
-  const record = applySighting(before, { ...sighting, args: isReadable ? args : undefined });
+  const sighted = applySighting(before, { ...sighting, args: isReadable ? args : undefined });
+  const record = withFolderId(sighted.confinedBy ? sighted : movedTo(sighted, dir));
   // A Claude joins the registry only after its start-up dialogs.
   if (claude.source === "registry") record.atDialog = undefined;
   // The hook keeps the time of a tracked conversation.
@@ -141,30 +154,13 @@ function unannouncedEnding({ process }: Conversation, now: number): Ending {
   return { how: "lost", reason: "killed", at: now };
 }
 
-/** Stores what was observed, except where a record has changed since, and deletes expired records. */
-export async function recordChanges(world: World): Promise<void> {
-  for (const { before, after } of world.changes) await replaceUnchanged(after.id, before, after);
-  const expired = expiredRecords(world.conversations, world.now, (record) => !!findTranscript(record));
-  for (const record of expired) await replaceUnchanged(record.id, record, null);
-}
-
-async function replaceUnchanged(
-  id: string,
-  before: Conversation | undefined,
-  after: Conversation | null,
-): Promise<void> {
-  try {
-    await updateRecord(id, (current) => JSON.stringify(current) === JSON.stringify(before) ? after : undefined);
-  } catch (error) {
-    warn(`Cannot record ${id}: ${messageOf(error)}`);
-  }
-}
-
 /** Observes, reports damaged files and, unless this is a dry run, stores the changes. */
-export async function observeAndRecord(options: { dryRun?: boolean; world?: World } = {}): Promise<World> {
-  const { dryRun, world = observe() } = options;
+export async function observeAndRecord(
+  options: { dryRun?: boolean; world?: World; thorough?: boolean } = {},
+): Promise<World> {
+  const { dryRun, thorough, world = observe() } = options;
   for (const problem of world.problems) warn(problem);
-  if (!dryRun) await recordChanges(world);
+  if (!dryRun) await recordChanges(world, { thorough });
   return world;
 }
 
@@ -179,7 +175,7 @@ export async function observeForStart({ dryRun }: { dryRun?: boolean } = {}): Pr
     const isUnsettled = (claude: Claude): boolean => isLeaving(claude, world, processes) || isArriving(claude, world);
     return world.claudes.some(isUnsettled) ? undefined : world;
   };
-  return await observeAndRecord({ dryRun, world: await waitFor(whenSettled, EXIT_WAIT_MS, 50) });
+  return await observeAndRecord({ dryRun, thorough: true, world: await waitFor(whenSettled, EXIT_WAIT_MS, 50) });
 }
 
 function isArriving(claude: Claude, { now }: World): boolean {

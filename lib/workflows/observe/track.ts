@@ -3,7 +3,9 @@ import process from "node:process";
 import { accountOf } from "../../adapters/claude/claude.ts";
 import type { HookEvent } from "../../adapters/claude/hook-event.ts";
 import { findTranscript } from "../../adapters/claude/transcript.ts";
-import { readRecords, updateRecord } from "../../adapters/store/conversations.ts";
+import { archiveOldRecords, readRecord, readRecords, updateRecord } from "../../adapters/store/conversations.ts";
+import { holdReserve, isDiskFull, spendReserve } from "../../adapters/store/reserve.ts";
+import { showMessage } from "../../adapters/tmux/clients.ts";
 import { listPanes, reapSoon } from "../../adapters/tmux/panes.ts";
 import { fileSize } from "../../basics/files.ts";
 import { type Processes, readProcesses } from "../../basics/processes.ts";
@@ -28,7 +30,9 @@ import {
   needsOrigin,
   replacedEnding,
 } from "../../rules/record-changes.ts";
+import { withFolderId, withSessionChanges } from "./follow-folder.ts";
 import { findSender, type Sender, type Whereabouts, whereIs } from "./hook-sender.ts";
+import { keepWhole, linkRunning, releaseClosed } from "./keep-transcripts.ts";
 import { readLatest } from "./latest-settings.ts";
 import { readOrigin } from "./read-origin.ts";
 
@@ -38,8 +42,25 @@ export async function track(event: HookEvent, onError: (error: unknown) => void)
   const processes = readProcesses();
   const sender = findSender(event, processes);
   if (!parseCommandLine(sender.args ?? []).interactive) return;
-  if (event.name === "SessionEnd") return await recordEnd(event, sender);
-  await recordActivity(event, sender, whereIs(sender, processes, onError), processes);
+  const record = (): Promise<Conversation | undefined> =>
+    event.name === "SessionEnd"
+      ? recordEnd(event, sender, onError)
+      : recordActivity(event, sender, whereIs(sender, processes, onError), processes);
+  const written = await record().catch((error) => {
+    if (!isDiskFull(error)) throw error;
+    spendReserve();
+    onError(error);
+    showMessage("claude-tmux-kit: the disk is full, so a restore may miss this conversation until there is room");
+    return record();
+  });
+  if (written) await lookAfterFiles(event, written);
+}
+
+async function lookAfterFiles({ name }: HookEvent, record: Conversation): Promise<void> {
+  if (name === "SessionStart") holdReserve();
+  if (name === "Stop" && record.transcript) await linkRunning(record, record.transcript);
+  if (record.ended?.how === "lost") await keepWhole(record);
+  else releaseClosed(record);
 }
 
 async function recordActivity(
@@ -47,7 +68,7 @@ async function recordActivity(
   { live, args }: Sender,
   whereabouts: Whereabouts,
   processes: Processes,
-): Promise<void> {
+): Promise<Conversation | undefined> {
   const { id, dir } = event;
   const at = Date.now();
   const account = accountOf();
@@ -55,23 +76,31 @@ async function recordActivity(
   const transcript = findTranscript({ id, dir, account, transcript: event.transcript });
   // All that the transcript of a cleared conversation holds is from this process.
   const offset = transcript && event.cause !== "clear" ? fileSize(transcript) : 0;
-  const earlier = isStart && event.cause !== "startup" && live ? previousConversation(id, live.id) : undefined;
+  // If the start of a conversation could not be recorded, as on a full disk, a later event makes up for it.
+  const mayHaveSwitched = isStart ? event.cause !== "startup" : !isSameProcess(readRecord(id)?.process, live?.id);
+  const earlier = mayHaveSwitched && live ? previousConversation(id, live.id) : undefined;
   const sighting = { id, at, dir, account, process: live?.id, args, offset, ...whereabouts };
   const report = { ...event, at, offset, transcript, replied: event.name === "Stop" && !!transcript };
 
-  await updateRecord(id, (before) => {
+  const written = await updateRecord(id, (before) => {
     if (!isStart && isLateEvent(before, live?.id)) return undefined;
     // If its Claude has gone, an event says nothing new about the process or the pane.
     if (before && !live && !isStart) return applyReport(before, report);
     const readsOrigin = live && args && needsOrigin(before, live.id);
     const origin = readsOrigin ? readOrigin(live.id.pid, { account, dir }, processes, process.env) : undefined;
     const seen = applySighting(before, { ...sighting, origin });
-    return applyReport(earlier ? inheritSettings(seen, earlier, offset) : seen, report);
+    const current = withFolderId(earlier ? inheritSettings(seen, earlier, offset) : seen);
+    return applyReport(event.name === "Stop" ? withSessionChanges(current, transcript) : current, report);
   });
-  if (!earlier) return;
-  await updateRecord(earlier.id, (old) => {
-    return old && isSameProcess(old.process, live?.id) ? { ...old, ended: replacedEnding(id, at) } : undefined;
+  if (earlier) await closeReplaced(earlier, id, at);
+  return written;
+}
+
+async function closeReplaced({ id, process }: Conversation, by: string, at: number): Promise<void> {
+  const closed = await updateRecord(id, (old) => {
+    return old && isSameProcess(old.process, process) ? { ...old, ended: replacedEnding(by, at) } : undefined;
   });
+  if (closed) releaseClosed(closed);
 }
 
 /** Hooks that run in the background can finish after their conversation has ended. */
@@ -82,19 +111,25 @@ function isLateEvent(record: Conversation | undefined, sender: ProcessId | undef
 
 /** The conversation that this process had before the one with that id. */
 function previousConversation(id: string, claude: ProcessId): Conversation | undefined {
-  const [record] = readRecords().records
+  const { records } = readRecords({ recent: true });
+  archiveOldRecords(records);
+  const [record] = records
     .filter((other) => other.id !== id && isSameProcess(other.process, claude))
     .sort((a, b) => b.seenAt - a.seenAt);
   return record && readLatest(record).conversation;
 }
 
-async function recordEnd({ id, cause }: HookEvent, { pid, live }: Sender): Promise<void> {
+async function recordEnd(
+  { id, cause }: HookEvent,
+  { pid, live }: Sender,
+  onError: (error: unknown) => void,
+): Promise<Conversation | undefined> {
   const record = await updateRecord(id, (before) => {
     // A resume that fails ends a conversation that its process never had.
     const isAnothers = pid && before?.process && ![before.process.pid, before.process.inner?.pid].includes(pid);
     if (!before || isAnothers || before.ended?.how === "closed") return undefined;
     // Once Claude has exited, its pane may have closed for that reason alone.
-    const paneClosed = cause === "other" && !!live && !!before.place && paneState(before.place) === "closed";
+    const paneClosed = cause === "other" && !!live && isKnownClosed(before.place, onError);
     const ended = endingFor(cause, { paneClosed, at: Date.now() });
     return { ...before, seenAt: ended.at, ended };
   });
@@ -102,6 +137,16 @@ async function recordEnd({ id, cause }: HookEvent, { pid, live }: Sender): Promi
   if (cause === "prompt_input_exit" && place && serverPid(place) === live?.parent) reapSoon(place);
   // Claude gives a SessionEnd hook too little time for the wait, so a copy of the hook does it.
   if (record?.ended?.unconfirmed) confirmEndingLater(id);
+  return record;
+}
+
+function isKnownClosed(place: Place | undefined, onError: (error: unknown) => void): boolean {
+  try {
+    return !!place && paneState(place) === "closed";
+  } catch (error) {
+    onError(error);
+    return false;
+  }
 }
 
 function paneState(place: Place): "open" | "closed" | "no server" {

@@ -18,7 +18,7 @@ import { isSuspended, readFocus } from "../../rules/screen.ts";
 import { isInProject } from "../../rules/targets.ts";
 import { sessionName, shortHash } from "../../rules/text.ts";
 import { observeForStart } from "../observe/observe.ts";
-import { launchAccount, pastConversations } from "./past-conversations.ts";
+import { launchAccount, offerOrphans, pastConversations } from "./past-conversations.ts";
 import { prepareStart } from "./prepare-start.ts";
 import { carryOut, inspect, START_TIMEOUT_MS } from "./revive.ts";
 import { startHistorySync, startWarmUps } from "./warm-up.ts";
@@ -81,7 +81,7 @@ async function planFor(request: LaunchRequest, world: World, config: Config): Pr
   };
   const step = await planLaunch(intent, world, {
     pastConversations: () => pastConversations(project.dir, wish, world),
-    inspect,
+    inspect: (conversation) => inspect(conversation, config),
     completeOptions: (options) => settings.acceptMessages ? acceptingMessages(options, project.dir) : options,
     newId: () => crypto.randomUUID(),
   });
@@ -93,6 +93,7 @@ async function planFor(request: LaunchRequest, world: World, config: Config): Pr
   if (step.lastIsElsewhere) {
     warn(`The last conversation of "${project.name}" is open outside this tmux server, so this is a new one`);
   }
+  if (step.fresh && !fresh) offerOrphans(project, world);
   const ready = prepareStart(step, world, config);
   if (ready.kind === "start") return ready;
   const wayOut = `"claude-launch ${project.name} --anyway" starts it as it can`;

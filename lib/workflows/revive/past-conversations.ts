@@ -1,15 +1,24 @@
+import { statSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { callingClaude } from "../../adapters/claude/caller.ts";
 import { accountOf } from "../../adapters/claude/claude.ts";
-import { transcriptsIn } from "../../adapters/claude/transcript.ts";
+import { findTranscript, transcriptsIn } from "../../adapters/claude/transcript.ts";
 import { accountName, findAccount, isSameAccount, knownAccounts } from "../../adapters/store/accounts.ts";
 import type { Project } from "../../adapters/store/projects.ts";
 import { warn } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
+import { ifPresent } from "../../basics/files.ts";
+import { folderIdOf, isMissing } from "../../basics/folders.ts";
+import { tilde } from "../../basics/paths.ts";
 import { chooseAccount, type Wish } from "../../rules/choose-account.ts";
 import { type Candidate, latestFirst } from "../../rules/launch-plan.ts";
 import type { Conversation, World } from "../../rules/model.ts";
+import { quoteShell } from "../../rules/quote.ts";
 import { blankConversation } from "../../rules/record-changes.ts";
-import { isInProject } from "../../rules/targets.ts";
+import { movedTo } from "../../rules/session-changes.ts";
+import { isInProject, shortId } from "../../rules/targets.ts";
+import { withSessionChanges } from "../observe/follow-folder.ts";
+import { canResume } from "../observe/keep-transcripts.ts";
 
 /** Finds the account that a launch uses, and the conversations that it could resume. */
 
@@ -51,11 +60,33 @@ function lastUsedAccount(dir: string, world: World, config: Config): Wish | unde
   return newest.sort((a, b) => b.at - a.at)[0];
 }
 
+/** The records of a directory, with those that it had under an earlier name, and those that were lost after a `/cd`. */
 function recordedIn(dir: string, world: World): Candidate[] {
-  return world.conversations.filter((record) => isInProject(record, dir)).map((record) => ({
-    record,
-    at: record.activeAt,
-  }));
+  const folderId = folderIdOf(dir);
+  return world.conversations.flatMap((stored) => {
+    const latest = stored.ended?.how === "lost" ? withSessionChanges(stored, findTranscript(stored)) : stored;
+    const wasRenamed = !!folderId && latest.folderId === folderId && latest.dir !== dir && isMissing(latest.dir);
+    const record = wasRenamed ? movedTo(latest, dir) : latest;
+    return isInProject(record, dir) ? [{ record, at: record.activeAt }] : [];
+  });
+}
+
+const MAX_ORPHANS = 3;
+
+/** Names the conversations of missing folders that this one may have been, as after a move to another disk. */
+export function offerOrphans({ dir }: Project, world: World): void {
+  const bornAt = ifPresent(() => statSync(dir).birthtimeMs) ?? Infinity;
+  const mayBeOurs = (record: Conversation): boolean =>
+    basename(record.dir) === basename(dir) ||
+    (dirname(record.dir) === dirname(dir) && !record.folderId && bornAt < record.activeAt);
+  const orphans = world.conversations.filter((record) =>
+    mayBeOurs(record) && isMissing(record.dir) && canResume(record)
+  );
+  const byDir = Map.groupBy(orphans.toSorted((a, b) => b.activeAt - a.activeAt), (record) => record.dir);
+  for (const [missing, [{ id }]] of [...byDir].slice(0, MAX_ORPHANS)) {
+    const command = `claude-tmux move ${shortId(id)} --dir ${quoteShell(dir)}`;
+    warn(`${tilde(missing)} is gone, and has a conversation. If this is that folder, "${command}" brings it here`);
+  }
 }
 
 /** A directory's conversations, latest first: those that we recorded, and the newest in Claude's own history. */

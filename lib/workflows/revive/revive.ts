@@ -6,14 +6,19 @@ import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { messageOf, warn } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
 import { withLock } from "../../basics/lock.ts";
+import { tilde } from "../../basics/paths.ts";
 import { isReachable } from "../../basics/programs.ts";
 import { claudeInPane, claudeOf, type Conversation, type World } from "../../rules/model.ts";
 import { type Inspected, lostConversations, planRevival, type Revival, type StartStep } from "../../rules/plan.ts";
 import type { FullStep, ReadyStep } from "../../rules/recipe.ts";
 import { applyStart, replacedEnding } from "../../rules/record-changes.ts";
 import { type RevivalResult, type Started, wordsOf } from "../../rules/revival-result.ts";
+import { shortId } from "../../rules/targets.ts";
+import { withMovedFolder } from "../observe/follow-folder.ts";
+import { putBackTranscript } from "../observe/keep-transcripts.ts";
 import { readLatest } from "../observe/latest-settings.ts";
-import { observe, recordChanges } from "../observe/observe.ts";
+import { observe } from "../observe/observe.ts";
+import { recordChanges } from "../observe/store-changes.ts";
 import { prepareStart } from "./prepare-start.ts";
 import { ExitedAtOnce, startClaude } from "./start-claude.ts";
 
@@ -21,8 +26,12 @@ import { ExitedAtOnce, startClaude } from "./start-claude.ts";
 export const START_TIMEOUT_MS = 60_000;
 
 /** Reads from the disk what a plan needs to know: the conversation with its latest settings, and its files' state. */
-export async function inspect(stored: Conversation): Promise<Inspected> {
-  const { conversation, id, name, hasTranscript } = readLatest(stored);
+export async function inspect(stored: Conversation, { roots }: Config): Promise<Inspected> {
+  const { conversation: latest, id, name, hasTranscript } = readLatest(stored);
+  const conversation = withMovedFolder(latest, roots);
+  if (conversation.dir !== latest.dir) {
+    warn(`${shortId(id)} follows its folder from ${tilde(latest.dir)} to ${tilde(conversation.dir)}`);
+  }
   const reachable = await isReachable(conversation.dir);
   return { conversation, disk: { id, name, hasTranscript, reachable, inContainer: isSeenInContainer(id) } };
 }
@@ -34,7 +43,7 @@ export async function inspectAndPlan(
   config: Config,
   adjust = (latest: Conversation): Conversation => latest,
 ): Promise<FullStep> {
-  const { conversation, disk } = await inspect(revival.conversation);
+  const { conversation, disk } = await inspect(revival.conversation, config);
   const step = planRevival({ ...revival, conversation: adjust(conversation) }, world, disk, config.restoreWithinDays);
   if (step.kind !== "start") return step;
   try {
@@ -64,7 +73,7 @@ export async function carryOut(
 async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<RevivalResult> {
   const { conversation, session, chosen, newShells } = step.revival;
   const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
-  const world = observe(socket);
+  const world = observe(socket, { recent: true });
   const claude = claudeOf(conversation.id, world) ?? claudeOf(step.id, world);
   if (claude) return { kind: "running", claude };
   const record = world.conversations.find(({ id }) => id === conversation.id);
@@ -72,6 +81,7 @@ async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<R
 
   const sessionName = session ?? conversation.place?.session;
   if (sessionName === undefined) throw new Error("it has no tmux session to go to");
+  putBackTranscript(conversation);
   const to = { session: sessionName, place: conversation.place, newShells };
   const others = lostConversations(world).filter(({ id }) => id !== conversation.id);
   const reserved = others.flatMap(({ place }) => place ?? []);
@@ -84,7 +94,7 @@ async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<R
     return start(["--session-id", crypto.randomUUID(), ...step.args.slice(2)]);
   });
   // Claude is running by now, so a record that cannot be written does not make the start a failure.
-  await recordStart(conversation, started, observe(socket))
+  await recordStart(conversation, started, observe(socket, { recent: true }))
     .catch((error) => warn(`Cannot record the start of ${conversation.id}: ${messageOf(error)}`));
   return started;
 }

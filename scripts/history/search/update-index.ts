@@ -1,5 +1,6 @@
 /** Brings the search index up to date: it exports the transcripts that changed, then indexes the files that changed. */
 import { resolve } from "node:path";
+import { isForgotten } from "../../../lib/adapters/store/exclusions.ts";
 import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import type { Config } from "../../../lib/basics/config.ts";
 import { resolveExistingPart } from "../../../lib/basics/files.ts";
@@ -8,7 +9,7 @@ import { isText, parseJsonAs, recordOfShape } from "../../../lib/rules/shapes.ts
 import { shortHash } from "../../../lib/rules/text.ts";
 import { type Histories, readHistories } from "../accounts.ts";
 import { documentsIn, MAX_DOCUMENT_BYTES } from "../documents.ts";
-import { isForgotten, sizeInStamp, stampOf } from "../export-files.ts";
+import { sizeInStamp, stampOf } from "../export-files.ts";
 import { progressReporter } from "../progress.ts";
 import { requestQmdUpdate } from "../qmd.ts";
 import { exportEachAccount } from "../sync.ts";
