@@ -50,8 +50,8 @@ async function followUp(report: HookReport): Promise<void> {
   const config = await readConfigOrDefaults();
   const row = currentRow(report, config);
   if (row.status !== report.turn.status) return;
-  const hasEnded = readStateFile(report.id)?.status === "dead";
-  if (!hasEnded && !isOvertaken(report)) writeStateFiles([row]);
+  const isListed = (readStateFile(report.id)?.status ?? "dead") !== "dead";
+  if (isListed && !isOvertaken(report)) writeStateFiles([row]);
   if (row.status === "waiting") return await alertOfWait(row, config);
   const turnMs = await stopTurnClock(report);
   await alertOfTurnEnd(row, { endedAt: report.turn.at, turnMs }, config);

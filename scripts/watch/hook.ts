@@ -84,11 +84,12 @@ async function reportStatus(event: TurnEvent, { isGuest }: { isGuest: boolean })
   const notice = event.notice?.text?.slice(0, MAX_NOTICE_CHARS);
   const hasFailed = kind === "failure";
   const report: HookReport = { id, dir, pid, transcript, turn: noted.turn, notice, hasFailed, isGuest };
-  // The daemon's spare sessions fire hooks too, and a late hook must not speak for a Claude that has gone.
+  // Teammates and the daemon's spares fire hooks too, and a late hook must not speak for a Claude that has gone.
   const isConversation = event.attended || entry;
   const isAlive = !pid || readProcesses().get(pid);
   if (isConversation && isAlive) writeStateFiles([rowOfReport(report)]);
-  if (status !== "busy" && kind !== "start") startFollowUp(report);
+  const hasTurnEnded = isConversation && status === "idle" && kind !== "start";
+  if (hasTurnEnded || status === "waiting") startFollowUp(report);
 }
 
 function turnOf({ pid, tool }: TurnEvent, status: ClaudeStatus): NotedTurn {

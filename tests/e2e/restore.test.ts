@@ -86,10 +86,10 @@ test("it resumes where it started; an unreachable directory is skipped and stays
   await box.say(row, "MOCK_BASH cd sub");
   await box.say(row, "now from below");
   await box.killServer();
-  renameSync(box.path("proj"), box.path("away"));
+  renameSync(box.path("proj"), box.path("../away"));
   assert.match(await box.ok(["claude-restore"]), /skipped: cannot reach .*proj; it stays due/);
   assert.deepEqual(await box.panes(), []);
-  renameSync(box.path("away"), box.path("proj"));
+  renameSync(box.path("../away"), box.path("proj"));
   await box.ok(["claude-restore"]);
   assert.deepEqual(box.registered().map(({ sessionId, cwd }) => [sessionId, cwd]), [[row.id, box.path("proj")]]);
 });

@@ -138,8 +138,9 @@ test("lost and kept conversations outlive Claude Code's clean-up, and excluded o
   const all = [lost, kept, excluded, closed];
   for (const { id } of all) utimesSync(box.transcriptPath(id) ?? "", longAgo, longAgo);
   rmSync(box.path(".claude/.last-cleanup"), { force: true });
-  const cleaner = box.ok(["claude", "-p", "MOCK_SLOW 10"]);
+  const cleaner = box.ok(["claude", "-p", "MOCK_HOLD"]);
   await until("Claude Code has cleaned up", () => all.every(({ id }) => !box.transcriptPath(id)));
+  box.api.release();
   await cleaner;
 
   assert.match(await box.ok(["claude-restore"]), /private .*its transcript is gone/);
