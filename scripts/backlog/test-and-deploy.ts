@@ -1,6 +1,6 @@
 /** Runs the `test` and `deploy` commands of the settings. */
+import { commandEnvironment } from "../../lib/adapters/claude/variables.ts";
 import { readWorktree } from "../../lib/adapters/store/worktrees.ts";
-import { commandEnvironment } from "../worktree/command-environment.ts";
 import { runGuarded } from "../worktree/landing/guarded-command.ts";
 import { portVariables } from "../worktree/ports.ts";
 import { type Backlog, type Claim, workspaceOf } from "./model.ts";

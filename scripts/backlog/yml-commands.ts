@@ -1,11 +1,11 @@
 /** The commands of a project's `.backlog.yml`, which run only once the user has approved their text. */
 import { join } from "node:path";
+import { commandEnvironment } from "../../lib/adapters/claude/variables.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { type ApprovalRequest, approveCommands } from "../worktree/approval.ts";
-import { commandEnvironment } from "../worktree/command-environment.ts";
 import { runGuarded } from "../worktree/landing/guarded-command.ts";
 import type { Backlog } from "./model.ts";
 import { notifyLogPath } from "./state.ts";

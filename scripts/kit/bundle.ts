@@ -4,6 +4,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { readText } from "../../lib/basics/files.ts";
 import { childProcess } from "../../lib/basics/programs.ts";
+import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import { keysOfObject, valueAt } from "../../lib/rules/json-path.ts";
 import { parseJson } from "../../lib/rules/shapes.ts";
 
@@ -25,6 +26,7 @@ interface BunPluginBuilder {
   onResolve(which: { filter: RegExp }, resolve: () => { path: string }): void;
 }
 
+const BUILD_TIMEOUT_MS = 10 * MINUTE_MS;
 const MAX_BUNDLE_BYTES = 64 * 1024 * 1024;
 
 /** Whether a package manager installed the kit at `root`. Otherwise `root` is a checkout. */
@@ -76,8 +78,8 @@ function hasDependencies(root: string): boolean {
 
 /** Runs a subcommand of Deno or Bun in `root`, and returns its output. */
 function runThisRuntime(args: string[], { root, entry }: { root: string; entry: string }): string {
-  const options = { cwd: root, encoding: "utf8", maxBuffer: MAX_BUNDLE_BYTES } as const;
-  const { status, stdout, stderr } = childProcess().spawnSync(process.execPath, args, options);
-  if (status !== 0) throw new Error(`Cannot build ${entry}: ${stderr}`);
+  const options = { cwd: root, encoding: "utf8", maxBuffer: MAX_BUNDLE_BYTES, timeout: BUILD_TIMEOUT_MS } as const;
+  const { status, stdout, stderr, error } = childProcess().spawnSync(process.execPath, args, options);
+  if (status !== 0) throw new Error(`Cannot build ${entry}: ${error?.message ?? stderr}`);
   return stdout;
 }

@@ -11,6 +11,7 @@ import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { readText, realPath, removeFile, resolveExistingPart } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { childProcess, findProgram, searchPath } from "../../lib/basics/programs.ts";
+import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import { type JsonPath, valueAt } from "../../lib/rules/json-path.ts";
 import {
   arrayOf,
@@ -222,6 +223,7 @@ function undoRun({ undo }: Edit<"run">): UndoResult {
 /** Runs a program with all its output on our stderr. It throws unless the program succeeds. */
 function runVisibly([name, ...args]: string[]): void {
   const env = { ...process.env, PATH: searchPath() };
-  const { status } = childProcess().spawnSync(findProgram(name) ?? name, args, { env, stdio: ["inherit", 2, 2] });
-  if (status !== 0) throw new Error(`"${[name, ...args].join(" ")}" failed`);
+  const { status, error } = childProcess()
+    .spawnSync(findProgram(name) ?? name, args, { env, stdio: ["inherit", 2, 2], timeout: 10 * MINUTE_MS });
+  if (status !== 0) throw new Error(`"${[name, ...args].join(" ")}" failed${error ? `: ${error.message}` : ""}`);
 }

@@ -14,9 +14,9 @@ import type { ClaudeStatus } from "../../lib/rules/model.ts";
 import { endingFor } from "../../lib/rules/record-changes.ts";
 import { track } from "../../lib/workflows/observe/track.ts";
 import { startFollowUp } from "./follow-up.ts";
+import { runsAsGuest } from "./guest.ts";
 import { type HookNote, type NotedTurn, removeNote, updateNote } from "./hook-notes.ts";
 import { type HookReport, registryEntryOf, rowOfReport } from "./hook-report.ts";
-import { runsAsGuest } from "./mounts.ts";
 import { readStateFile, removeStateFile, writeStateFiles } from "./state-files.ts";
 
 /** Each hook's name, and the event that it assumes if its input names none. */

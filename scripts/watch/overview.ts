@@ -12,6 +12,7 @@ import { type NamedClaude, namedClaudes, projectName } from "../../lib/adapters/
 import { hasCopy } from "../../lib/adapters/store/transcript-copies.ts";
 import { readScreen, readScreenRows } from "../../lib/adapters/tmux/screens.ts";
 import type { Config } from "../../lib/basics/config.ts";
+import { mayHang } from "../../lib/basics/mounts.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
 import { claudeArguments } from "../../lib/rules/claude-args.ts";
 import { addressOf, type Claude, claudeOf, type Conversation, type Place, type World } from "../../lib/rules/model.ts";
@@ -19,7 +20,6 @@ import { lostConversations } from "../../lib/rules/plan.ts";
 import { nameDialog, readFocus } from "../../lib/rules/screen.ts";
 import { guessStatus, type TimedStatus } from "./guess-status.ts";
 import { type HookNote, notedIds, type NotedTurn, readNote } from "./hook-notes.ts";
-import { mayHang } from "./mounts.ts";
 import { makeRow, type OverviewRow } from "./row.ts";
 
 /** A hook's event and a change of status in the registry are the same wait if they are this close in time. */

@@ -1,13 +1,14 @@
 /** Runs a worktree's setup and teardown commands. */
 import { closeSync, fstatSync } from "node:fs";
 import process from "node:process";
+import { commandEnvironment } from "../../lib/adapters/claude/variables.ts";
 import type { WorktreeRecord } from "../../lib/adapters/store/worktrees.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { openLog, readBytes } from "../../lib/basics/files.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
 import { childProcess, type Environment } from "../../lib/basics/programs.ts";
+import { HOUR_MS } from "../../lib/rules/duration.ts";
 import { shortHash } from "../../lib/rules/text.ts";
-import { commandEnvironment } from "./command-environment.ts";
 import { portVariables } from "./ports.ts";
 
 const SHOW_EVERY_MS = 100;
@@ -54,9 +55,14 @@ async function runShowingLog(command: string, subject: CommandSubject): Promise<
   const options = { cwd: subject.path, env: worktreeEnvironment(subject) };
   const child = childProcess().spawn("/bin/sh", ["-c", command], { ...options, stdio: ["ignore", log, log] });
   const timer = setInterval(showNewOutput, SHOW_EVERY_MS);
-  const status = await new Promise((done) =>
-    child.on("exit", (code, signal) => done(code ?? signal)).on("error", done)
-  );
+  const { promise, resolve } = Promise.withResolvers<unknown>();
+  child.on("exit", (code, signal) => resolve(code ?? signal)).on("error", resolve);
+  const deadline = setTimeout(() => {
+    resolve("no end after an hour");
+    child.kill("SIGKILL");
+  }, HOUR_MS);
+  const status = await promise;
+  clearTimeout(deadline);
   clearInterval(timer);
   showNewOutput();
   closeSync(log);

@@ -9,7 +9,7 @@ import { listDir } from "../../lib/basics/files.ts";
 import { pause } from "../../lib/basics/wait.ts";
 import { ROOT, runtimeCommand } from "../support/programs.ts";
 import { seeded } from "../support/random.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { sandbox, until } from "../support/sandbox.ts";
 
 const KILLS_EACH = 40;
 const PANE = "pane\tclaude-backend\t1\t1\t:*\t0\tx\t:/a\t1\tclaude\t:\n";
@@ -57,17 +57,14 @@ for (
     await using box = await sandbox();
     const { id, pane } = await box.converse("app");
     const disk = box.mkdir("disk");
-    const mount = `mount -t tmpfs -o size=1m,nr_inodes=200 none ${disk} && mkdir ${disk}/filler && echo && exec cat`;
-    const holder = spawn("unshare", [...UNSHARE, "sh", "-c", mount]);
-    await using _ = { [Symbol.asyncDispose]: () => (holder.stdin.end(), once(holder, "close")) };
-    await once(holder.stdout, "data");
+    await using holder = await mountSmallDisk(disk);
     // Deno's own cache would not fit.
     const env = { XDG_STATE_HOME: disk, XDG_CACHE_HOME: disk, CLAUDE_KEEP_HOME: disk, DENO_DIR: box.path("deno") };
     const inside = (line) => [
       ...["nsenter", "--preserve-credentials", "--user", "--mount", `--target=${holder.pid}`],
       ...["sh", "-c", `cd ${disk}; ${line}`],
     ];
-    const seen = `/proc/${holder.pid}/root${disk}`;
+    const { seen } = holder;
     const contents = () =>
       ["", "claude-tmux/conversations", "claude-tmux/keep", "tmux-claude-resurrect/snapshots"]
         .flatMap((dir) => listDir(join(seen, dir)).sort().map((name) => join(seen, dir, name)))
@@ -93,3 +90,28 @@ for (
     assert.match(await box.ok(inside("claude-keep ls && claude-snapshot list"), { env }), /paused.*renamed/s);
   });
 }
+
+/** Mounts 1 MB in a namespace of its own. `seen` is the disk's path from outside that namespace. */
+async function mountSmallDisk(disk) {
+  const mount = `mount -t tmpfs -o size=1m,nr_inodes=200 none ${disk} && mkdir ${disk}/filler && echo && exec cat`;
+  const holder = spawn("unshare", [...UNSHARE, "sh", "-c", mount]);
+  await once(holder.stdout, "data");
+  const unmount = () => (holder.stdin.end(), once(holder, "close"));
+  return { pid: holder.pid, seen: `/proc/${holder.pid}/root${disk}`, [Symbol.asyncDispose]: unmount };
+}
+
+test("on a disk with no space left, a /clear is reported and still recorded", { skip: !canMount }, async () => {
+  await using box = await sandbox();
+  await using disk = await mountSmallDisk(box.mkdir("disk"));
+  box.env.XDG_STATE_HOME = disk.seen;
+  const first = await box.converse("app");
+  await box.run(["sh", "-c", `cat /dev/zero > ${disk.seen}/filler/all`]);
+  await box.type(first.pane, "/clear");
+  await until("the hook says so", () => /no space left/i.test(box.read(".claude-tmux/hook.log") ?? ""));
+  const [id] = await until("the id changes", () => !box.liveIds().includes(first.id) && box.liveIds());
+  await box.say({ pane: first.pane, id }, "after the clear");
+  await box.killServer();
+  fs.rmSync(`${disk.seen}/filler/all`);
+  await box.ok(["claude-restore"]);
+  assert.deepEqual(box.liveIds(), [id]);
+});

@@ -1,7 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { findProgram } from "../../lib/basics/programs.ts";
-import { quoteShell, quoteTmuxArgument, quoteTmuxFormat, quoteUnit, quoteXml } from "../../lib/rules/quote.ts";
+import {
+  quoteShell,
+  quoteTmuxArgument,
+  quoteTmuxConfig,
+  quoteTmuxFormat,
+  quoteUnit,
+  quoteXml,
+} from "../../lib/rules/quote.ts";
 import { sessionName } from "../../lib/rules/text.ts";
 import { seeded } from "../support/random.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -61,4 +68,13 @@ test("a plist parser reads back every quoted string", { skip: !python }, async (
   const input = `<plist><array>${all.map((text) => `<string>${quoteXml(text)}</string>`).join("")}</array></plist>`;
   const code = "import json, plistlib, sys; print(json.dumps(plistlib.loads(sys.stdin.buffer.read())))";
   assert.deepEqual(JSON.parse(await box.ok([python, "-c", code], { input })), all);
+});
+
+test("tmux reads back every word of a configuration file", async () => {
+  await using box = await sandbox({ install: false });
+  await box.tmux("new-session", "-d", "cat");
+  const commands = texts.map((text) => `set-buffer -a -b b ${quoteTmuxConfig(`x${text}@`)}\n`);
+  await box.tmux("source-file", box.write("words.conf", commands.join("")));
+  await box.tmux("save-buffer", "-b", "b", box.path("saved"));
+  assert.deepEqual(box.read("saved")?.split("@").slice(0, -1), texts.map((text) => `x${text}`));
 });

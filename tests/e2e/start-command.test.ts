@@ -40,7 +40,7 @@ async function crash(box: Sandbox) {
 }
 
 test(
-  "a Claude that was confined by hand is offered, and the command setting brings it back confined",
+  "a Claude that was confined by hand is offered, and the command setting brings it back confined (Linux only)",
   onLinux,
   async () => {
     await using box = await sandbox();
@@ -72,7 +72,7 @@ test(
 );
 
 test(
-  "two conversations keep their sandbox after the setting is gone, and can be messaged and closed",
+  "two conversations keep their sandbox after the setting is gone, and can be messaged and closed (Linux only)",
   onLinux,
   async () => {
     await using box = await sandbox();
@@ -92,7 +92,7 @@ test(
   },
 );
 
-test("direnv gives a restored conversation the key that the restoring shell lacks", onLinux, async () => {
+test("direnv gives a restored conversation the key that the restoring shell lacks (Linux only)", onLinux, async () => {
   await using box = await sandbox();
   box.write("api/.envrc", "export ANTHROPIC_AUTH_TOKEN=from-direnv\n");
   await box.ok(["direnv", "allow", box.path("api")]);

@@ -27,7 +27,7 @@ async function filesWith(box: Sandbox, text: string) {
 }
 
 test(
-  "one project's variables reach no other, at a launch or a restore, and no key reaches the disk",
+  "one project's variables reach no other, at a launch or a restore, and no key reaches the disk (Linux only)",
   onLinux,
   async () => {
     await using box = await sandbox();
@@ -49,28 +49,32 @@ test(
   },
 );
 
-test("a gateway, a proxy, a profile and the env setting come back from a shell that has none", onLinux, async () => {
-  await using box = await sandbox();
-  const odd = "a 'b' \"$c\"\n`d` é\\";
-  box.configure({ env: ["TEAM_REGION"], projects: { api: { env: { GREETING: odd } } } });
-  await box.shell(".", "new-session", "-s", "first");
-  const env = {
-    AWS_PROFILE: "prod",
-    HTTPS_PROXY: "http://127.0.0.1:9",
-    NO_PROXY: "127.0.0.1",
-    ANTHROPIC_BASE_URL: `${box.api.url}/`,
-    TEAM_REGION: "north",
-  };
-  const wanted = { ...env, GREETING: odd };
-  const { id } = await launchWith(box, "api", env);
-  assert.deepEqual(await variablesOf(box, id, Object.keys(wanted)), wanted);
-  await box.killServer();
-  assert.match(await box.ok(["claude-restore"], { env: { AWS_PROFILE: "other" } }), /restored\n/);
-  assert.deepEqual(await variablesOf(box, id, Object.keys(wanted)), wanted);
-});
+test(
+  "a gateway, a proxy, a profile and the env setting come back from a shell that has none (Linux only)",
+  onLinux,
+  async () => {
+    await using box = await sandbox();
+    const odd = "a 'b' \"$c\"\n`d` é\\";
+    box.configure({ env: ["TEAM_REGION"], projects: { api: { env: { GREETING: odd } } } });
+    await box.shell(".", "new-session", "-s", "first");
+    const env = {
+      AWS_PROFILE: "prod",
+      HTTPS_PROXY: "http://127.0.0.1:9",
+      NO_PROXY: "127.0.0.1",
+      ANTHROPIC_BASE_URL: `${box.api.url}/`,
+      TEAM_REGION: "north",
+    };
+    const wanted = { ...env, GREETING: odd };
+    const { id } = await launchWith(box, "api", env);
+    assert.deepEqual(await variablesOf(box, id, Object.keys(wanted)), wanted);
+    await box.killServer();
+    assert.match(await box.ok(["claude-restore"], { env: { AWS_PROFILE: "other" } }), /restored\n/);
+    assert.deepEqual(await variablesOf(box, id, Object.keys(wanted)), wanted);
+  },
+);
 
 test(
-  "a timer restarts a conversation with its key while tmux lives, and afterwards says what is missing",
+  "a timer restarts a conversation with its key while tmux lives, and afterwards says what is missing (Linux only)",
   onLinux,
   async () => {
     await using box = await sandbox();
@@ -97,7 +101,7 @@ test(
   },
 );
 
-test("a Claude that was started by hand comes back with its own variables", onLinux, async () => {
+test("a Claude that was started by hand comes back with its own variables (Linux only)", onLinux, async () => {
   await using box = await sandbox();
   const pane = await box.shell("api", "new-session", "-s", "work");
   const row = await box.byHand(pane, "AWS_PROFILE=byhand claude");

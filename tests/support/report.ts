@@ -12,6 +12,11 @@ export const ALLOWED_SKIPS = [
     title: /^an upgrade from the first release /,
     reason: 'it needs commit 57b05f2, which a shallow clone or a package lacks; "git fetch --unshallow" gets it',
   },
+  {
+    title: / \(Linux only\)$/,
+    reason: "only Linux has namespaces, and shows another process's environment",
+    only: "darwin",
+  },
   { title: /^systemd (accepts|reads back) /, reason: "macOS has no systemd", only: "darwin" },
 ];
 

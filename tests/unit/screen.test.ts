@@ -62,3 +62,12 @@ test("a shell counts as free only at a prompt with nothing typed", () => {
     assert.equal(readShellPrompt(screen, "bash"), state, line);
   }
 });
+
+test("the mode is read behind vim's marker, also in a narrow pane", () => {
+  const rows = {
+    "  -- INSERT -- ⏸ plan mode on · ← for…": "plan",
+    "  -- INSERT -- ⏵⏵ bypass permissions": "bypassPermissions",
+    "  ⏸ manual mode on · ? for shortcuts …": "default",
+  };
+  for (const [row, mode] of Object.entries(rows)) assert.equal(readMode({ rows: [row] }), mode, row);
+});

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import process from "node:process";
 import { ifPresent, readText } from "../../basics/files.ts";
-import type { Environment } from "../../basics/programs.ts";
+import { type Environment, searchPath } from "../../basics/programs.ts";
 import { optionValue } from "../../rules/claude-args.ts";
 import type { Conversation, Variables } from "../../rules/model.ts";
 import { isObject, parseJsonAs } from "../../rules/shapes.ts";
@@ -56,8 +56,14 @@ export const CLAUDE_VARIABLES: NamePatterns = `
 export const HIDDEN_FROM_HOOKS =
   /^(CLAUDE_CODE_(OAUTH_TOKEN|CLIENT_KEY_PASSPHRASE)|OTEL_\w+|ANTHROPIC_\w+|AWS_\w+|AZURE_CLIENT_SECRET|GOOGLE_APPLICATION_CREDENTIALS)$/;
 
-/** What git sets for an alias or a hook. With these, Claude's git would work on the caller's repository. */
-const SET_BY_GIT = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+/** What git sets for an alias or a hook. With these, any other git would work on the caller's repository. */
+const SET_BY_GIT = "GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_PREFIX".split(" ");
+
+/** The environment of the user's own commands: ours, without what ties it to the caller's Claude or checkout. */
+export function commandEnvironment(): Environment {
+  const inherited = Object.entries(withoutSessionVariables(process.env));
+  return { ...Object.fromEntries(inherited.filter(([name]) => !SET_BY_GIT.includes(name))), PATH: searchPath() };
+}
 
 /** Variables that describe one run of a program, and the account, which has a field of its own in a record. */
 const NOT_CARRIED = [

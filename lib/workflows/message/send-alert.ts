@@ -1,7 +1,7 @@
 /** The ways in which an alert reaches the user. No channel interprets the alert's text. */
 import * as fs from "node:fs";
 import process from "node:process";
-import { withoutSessionVariables } from "../../adapters/claude/variables.ts";
+import { commandEnvironment } from "../../adapters/claude/variables.ts";
 import { type Client, showMessage } from "../../adapters/tmux/clients.ts";
 import { warn } from "../../basics/cli/errors.ts";
 import type { AlertSettings } from "../../basics/config.ts";
@@ -84,7 +84,7 @@ function quoteForNotifySend(body: string): string {
 
 async function runAlertCommand(argv: string[], alert: Alert): Promise<void> {
   const env = {
-    ...withoutSessionVariables(process.env),
+    ...commandEnvironment(),
     PATH: searchPath(),
     CLAUDE_TMUX_TITLE: alert.title,
     CLAUDE_TMUX_BODY: alert.body,

@@ -1,7 +1,7 @@
 /** The companions that see each shell command before it runs: RTK rewrites it, and clawband may block it. */
 import { GUARD_EVENT, hookListPath, shellGuardGroup } from "../../../lib/adapters/claude/settings-entries.ts";
 import { hooksIn, settingsFile } from "../../../lib/adapters/claude/settings.ts";
-import { runAsync } from "../../../lib/basics/programs.ts";
+import { run } from "../../../lib/basics/programs.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
 import { readUserJson } from "../user-files.ts";
 import type { Companion, WiringStep } from "./companion.ts";
@@ -23,7 +23,7 @@ export const RTK: Companion = {
   probe: ["gain"],
   async plan({ programPath }) {
     // Two unrelated programs are named rtk too.
-    const { ok } = await runAsync([programPath, "gain"]);
+    const { ok } = run([programPath, "gain"]);
     if (!ok) throw new Error('This rtk is not Rust Token Killer: "rtk gain" fails');
     return await guardSteps(`${quoteShell(programPath)} hook claude`, { own: RTK_HOOK, other: CLAWBAND_HOOK });
   },

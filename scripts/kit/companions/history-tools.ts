@@ -32,6 +32,7 @@ async function missingCollections(qmd: string): Promise<string[]> {
   const runs = await Promise.all(
     QMD_COLLECTIONS.map((name) => runAsync([qmd, "collection", "show", name], { cwd: "/" })),
   );
+  if (runs.some(({ timedOut }) => timedOut)) throw new Error("qmd did not say which collections it has (try again)");
   return QMD_COLLECTIONS.filter((_, index) => !runs[index].ok);
 }
 

@@ -61,7 +61,7 @@ async function hasProxyMode(sqzMcp: string): Promise<boolean> {
   const child = childProcess().spawn(sqzMcp, ["proxy", "--", "/bin/mkdir", proof]);
   const hasRun = await waitFor(() => existsSync(proof), PROXY_START_TIMEOUT_MS);
   child.stdin.destroy();
-  child.kill();
+  child.kill("SIGKILL");
   rmSync(dir, { recursive: true });
   return hasRun === true;
 }
