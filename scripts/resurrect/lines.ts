@@ -5,16 +5,22 @@ import { startStep } from "../../lib/rules/plan.ts";
 import { quoteShell, splitShell } from "../../lib/rules/quote.ts";
 import type { SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
 
-const HEAD_FIELDS = 6;
-/** The command is the last field, and can itself contain tabs. */
-const COMMAND_FIELD = 10;
+/** Where the forms of a pane line differ. The command is the last field, and can itself contain tabs. */
+const FORMS = {
+  current: { headFields: 6, hasTitle: true, commandField: 10 },
+  /** From August 2021 to March 2022, there were ten fields and no title. */
+  untitled: { headFields: 6, hasTitle: false, commandField: 9 },
+  /** Before that, the window's name was the fourth field. */
+  withWindowName: { headFields: 7, hasTitle: false, commandField: 10 },
+};
 
 /** A line that describes a pane. */
 export interface PaneLine {
   address: string;
-  /** The six fields before the title, which are never out of place. */
+  /** The fields up to the pane's number, which are never out of place. */
   head: string[];
-  title: string;
+  /** A save from before March 2022 has no field for it. */
+  title?: string;
   /** The directory as it is written, with its backslashes. */
   dir: string;
   active: string;
@@ -27,15 +33,26 @@ export interface PaneLine {
 /** Parses a pane's line. Any other line, such as a window's or the rest of a multi-line command, gives `undefined`. */
 export function parsePaneLine(line: string): PaneLine | undefined {
   const fields = line.replace(/\r$/, "").split("\t");
-  if (fields[0] !== "pane" || fields.length <= COMMAND_FIELD) return undefined;
-  const head = fields.slice(0, HEAD_FIELDS);
-  const [, session, window, , , pane] = head;
-  const tail = fields.slice(HEAD_FIELDS);
+  const { headFields, hasTitle, commandField } = formOf(fields);
+  if (fields[0] !== "pane" || fields.length <= commandField) return undefined;
+  const head = fields.slice(0, headFields);
+  const [, session, window] = head;
+  const tail = fields.slice(headFields);
   // tmux-resurrect writes ":" before the directory and before the command. The directory follows the title.
-  const shifted = !tail[1].startsWith(":");
-  const [title, dir, active, program] = shifted ? ["", ...tail] : tail;
-  const command = fields.slice(COMMAND_FIELD).join("\t").slice(1);
-  return { address: `${session}:${window}.${pane}`, head, title, dir: dir.slice(1), active, program, command, shifted };
+  const shifted = hasTitle && !tail[1].startsWith(":");
+  if (shifted) tail.unshift("");
+  const title = hasTitle ? tail.shift() : undefined;
+  const [dir, active, program] = tail;
+  const command = fields.slice(commandField).join("\t").slice(1);
+  const address = `${session}:${window}.${head[headFields - 1]}`;
+  return { address, head, title, dir: dir.slice(1), active, program, command, shifted };
+}
+
+function formOf(fields: string[]): typeof FORMS.current {
+  if (fields[3]?.startsWith(":")) return FORMS.withWindowName;
+  // Where an untitled line has its command, a current line has a program and a shifted line has a process id.
+  const isUntitled = fields[6]?.startsWith(":") && /^[01]$/.test(fields[7]) && fields[9]?.startsWith(":");
+  return isUntitled ? FORMS.untitled : FORMS.current;
 }
 
 /** Whether a conversation's place is at that address. */
@@ -91,7 +108,9 @@ export function formatPaneLine(
   const words = conversation.command || conversation.confinedBy ? ["claude-restore", conversation.id] : direct;
   const command = words.map((word) => quoteShell(withoutControls(word))).join(" ");
   const dir = directoryOf(line) === conversation.dir ? line.dir : escapeDirectory(conversation.dir);
-  return [...line.head, line.title || "Claude Code", `:${dir}`, line.active, line.program, `:${command}`].join("\t");
+  // A line keeps its form, since the tmux-resurrect that wrote it will read it.
+  const title = line.title === undefined ? [] : [line.title || "Claude Code"];
+  return [...line.head, ...title, `:${dir}`, line.active, line.program, `:${command}`].join("\t");
 }
 
 /** The text of the line, changed to leave a shell in its pane. A teammate's command has a key, and needs its lead. */
