@@ -2,26 +2,37 @@
  * `deno task test [deno | bun] [word…]` runs every test file, or each whose path has one of the words, on both runtimes.
  * `deno task test:unit [word…]` runs only `tests/unit`, on this runtime, with no tmux, download or build.
  * `TEST_CLAUDE=/path/to/claude` runs the tests on another version of Claude Code, older or newer.
+ * `TEST_TMUX=3.2a` runs them on that tmux from conda-forge, and `TEST_TMUX=/path/to/tmux` on any other.
+ * `TEST_RUNTIME=/path/to/bun` runs the kit, but not the tests themselves, on another Bun or Deno.
+ * `TEST_PROCESSES=ps` has the kit read processes as it must on macOS.
+ * The words `@tmux` and `@processes` stand for the files in `SETS`.
  */
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { findTmux } from "../lib/adapters/tmux/tmux.ts";
 import { listDir, readText } from "../lib/basics/files.ts";
-import { leaveRoot, prepare, program, ROOT, RUNTIME } from "./support/programs.ts";
+import { leaveRoot, prepare, prepareTmux, program, ROOT, RUNTIME } from "./support/programs.ts";
 import { rateSkip, readReport } from "./support/report.ts";
 
 const RUNTIMES = ["deno", "bun"];
 const MAX_PARALLEL_JOBS = 4;
 /** These are fetched only for a run with a test file that names them. */
 const LARGE_PROGRAMS = ["oldClaude", "qmd"];
+/** The end-to-end files that are worth a second run on another tmux, or with `TEST_PROCESSES=ps`. */
+const SETS = {
+  "@tmux": ["tmux-versions", "tmux-conf", "start-environment", "alerts", "plugin", "headline", "quote"],
+  "@processes": ["launch", "track", "restore", "snapshot", "watch"],
+};
+/** The variables that reach the tests. */
+const PASSED_ON = ["TEST_CLAUDE", "TEST_CLAUDE_VERSION", "TEST_PROCESSES", "TEST_RUNTIME"];
 
 async function main(args) {
   const unitOnly = args.includes("--unit");
   const named = args.filter((arg) => RUNTIMES.includes(arg));
-  const words = args.filter((arg) => !named.includes(arg) && arg !== "--unit");
+  const words = args.filter((arg) => !named.includes(arg) && arg !== "--unit").flatMap(expandSet);
   const jobs = unitOnly ? unitJobs([RUNTIME], words) : allJobs(named.length ? named : RUNTIMES, words);
   if (!unitOnly) await prepareMachine(jobs);
   const total = await runAll(jobs);
@@ -30,13 +41,21 @@ async function main(args) {
   process.exit(total.failed || !total.passed ? 1 : 0);
 }
 
+function expandSet(word) {
+  return SETS[word]?.map((name) => `e2e/${name}.test.ts`) ?? [word];
+}
+
 /** Fetches and builds what the jobs need, and then gives up root. */
 async function prepareMachine(jobs) {
-  findTmux();
+  if (process.env.TEST_TMUX) process.env.TEST_TMUX = prepareTmux(process.env.TEST_TMUX);
+  else findTmux();
   const sources = jobs.flatMap(({ files }) => files).map((file) => readText(join(ROOT, "tests", file))).join("\n");
   const wanted = LARGE_PROGRAMS.filter((name) => sources.includes(`program("${name}")`));
   await prepare("claude", "bun", ...wanted);
   leaveRoot();
+  for (const name of ["TEST_TMUX", "TEST_RUNTIME", "TEST_PROCESSES"]) {
+    if (process.env[name]) console.log("%s", `Testing with ${name}=${process.env[name]}`);
+  }
   if (process.env.TEST_CLAUDE) await announceClaudeVersion(process.env.TEST_CLAUDE);
 }
 
@@ -119,9 +138,8 @@ async function runIsolated(command, home) {
   const env = [
     `HOME=${home}`,
     `TMUX_TMPDIR=${home}`,
-    `PATH=${process.env.PATH}`,
-    `TEST_CLAUDE=${process.env.TEST_CLAUDE ?? ""}`,
-    `TEST_CLAUDE_VERSION=${process.env.TEST_CLAUDE_VERSION ?? ""}`,
+    `PATH=${pathWithChosenTmux(home)}`,
+    ...PASSED_ON.map((name) => `${name}=${process.env[name] ?? ""}`),
     "NO_COLOR=1",
     "DENO_NO_UPDATE_CHECK=1",
   ];
@@ -130,6 +148,15 @@ async function runIsolated(command, home) {
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => output += text);
   const code = await new Promise((resolve) => child.on("close", resolve));
   return { code, output };
+}
+
+/** The chosen tmux gets a folder of its own, since the one that it comes in has other programs too. */
+function pathWithChosenTmux(home) {
+  if (!process.env.TEST_TMUX) return process.env.PATH;
+  const dir = join(home, "chosen-tmux");
+  mkdirSync(dir);
+  symlinkSync(process.env.TEST_TMUX, join(dir, "tmux"));
+  return `${dir}:${process.env.PATH}`;
 }
 
 await main(process.argv.slice(2));

@@ -1,7 +1,7 @@
-/** The real programs that tests run, fetched from npm into tests/.programs. */
+/** The real programs that tests run, fetched from npm or conda-forge into tests/.programs. */
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { isOlder } from "../../lib/adapters/claude/versions.ts";
 import { readText } from "../../lib/basics/files.ts";
@@ -51,6 +51,20 @@ function fetchProgram(name: Name) {
   writeFileSync(join(cwd, "deno.json"), '{ "lock": false }');
   spawnSync(process.execPath, ["install", "--quiet"], { cwd, stdio: ["ignore", "ignore", "inherit"] });
   if (!existsSync(program(name))) throw new Error(`Cannot fetch ${spec} from npm`);
+}
+
+/** The path of a tmux: a path as it is, or a version such as "3.2a", which is fetched if it is missing. */
+export function prepareTmux(versionOrPath: string): string {
+  if (versionOrPath.includes("/")) return resolve(versionOrPath);
+  const prefix = join(DIR, `tmux-${versionOrPath}`);
+  const file = join(prefix, "bin/tmux");
+  if (existsSync(file)) return file;
+  console.error(`Fetching tmux ${versionOrPath}…`);
+  const where = ["--root-prefix", join(DIR, "conda-cache"), "--prefix", prefix, "--channel", "conda-forge"];
+  const args = ["create", "--quiet", "--yes", ...where, `tmux==${versionOrPath}`];
+  const { error } = spawnSync("micromamba", args, { stdio: ["ignore", "ignore", "inherit"] });
+  if (existsSync(file)) return file;
+  throw new Error(`Cannot fetch tmux ${versionOrPath} from conda-forge${error ? ": micromamba is missing" : ""}`);
 }
 
 /** Fetches what `deno.lock` names, and Deno's bundler, unless the cache was filled for this `deno.lock`. */

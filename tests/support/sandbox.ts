@@ -23,7 +23,11 @@ const LOGS = [".claude-tmux/hook.log", ".local/state/claude-tmux/plugin.log"];
 
 /** Makes a sandbox. Hold it with `await using`, which ends its processes and deletes it. */
 export async function sandbox(
-  { install = true, claude = process.env.TEST_CLAUDE || program("claude"), runtime = process.execPath } = {},
+  {
+    install = true,
+    claude = process.env.TEST_CLAUDE || program("claude"),
+    runtime = process.env.TEST_RUNTIME || process.execPath,
+  } = {},
 ) {
   // A socket's path is limited to about 100 bytes, which macOS's own temporary directory would use up.
   const root = fs.realpathSync(fs.mkdtempSync("/tmp/ctk-"));
