@@ -1,4 +1,5 @@
 /** Chooses the pane that a conversation starts in. No pane is ever taken from what runs in it. */
+import { type FloatingPane, floatingPanes, layoutPanes } from "./layout.ts";
 import type { Pane, Place } from "./model.ts";
 
 /** Where a conversation should go: its old place if it has one, else anywhere in the session. */
@@ -21,12 +22,8 @@ export type Move =
   | { kind: "reuse"; pane: Pane }
   | { kind: "session"; name: string; window?: number; windowName?: string; filler: boolean }
   | { kind: "window"; sessionId: string; window: number; windowName?: string; filler: boolean }
-  | { kind: "split"; pane: Pane; before: boolean; filler: boolean };
-
-/** The ids of a layout's panes, in order. */
-export function layoutPanes(layout: string): string[] {
-  return [...layout.matchAll(/\d+x\d+,\d+,\d+,(\d+)(?![\dx])/g)].map((match) => `%${match[1]}`);
-}
+  | { kind: "split"; pane: Pane; before: boolean; filler: boolean }
+  | { kind: "float"; pane: Pane; at: FloatingPane; filler: boolean };
 
 /** Decides one move. `reserved` are the places that other lost conversations will want. */
 export function planMove(to: Destination, panes: Pane[], isFree: (pane: Pane) => boolean, reserved: Place[]): Move {
@@ -54,13 +51,32 @@ export function planMove(to: Destination, panes: Pane[], isFree: (pane: Pane) =>
   const inWindow = inOldWindow ?? session.find((pane) => pane.place.window === place.window);
   if (!inWindow) return { kind: "window", sessionId, ...newWindow, window: place.window };
   const window = session.filter((pane) => pane.place.windowId === inWindow.place.windowId);
-  if (position >= window.length) {
-    const filler = position > window.length && !inOldWindow;
-    return { kind: "split", pane: window[window.length - 1], before: false, filler };
+  const tiled = window.filter((pane) => floatingIndex(pane.place) < 0);
+  const splitLast = (filler: boolean): Move => ({
+    kind: "split",
+    pane: tiled[tiled.length - 1],
+    before: false,
+    filler,
+  });
+  const floatsAt = floatingIndex(place);
+  if (floatsAt >= 0) {
+    // tmux cannot arrange a window that has a floating pane, so the tiled panes are made first.
+    if (!inOldWindow && tiled.length === window.length && tiled.length < position) return splitLast(true);
+    const successor = inOldWindow ? undefined : window[tiled.length + floatsAt];
+    if (successor) return reuseOrAddWindow([successor]);
+    return { kind: "float", pane: inWindow, at: floatingPanes(place.layout)[floatsAt], filler: false };
   }
+  // A floating pane cannot be split.
+  if (!tiled.length) return reuseOrAddWindow([]);
+  if (position >= tiled.length) return splitLast(position > tiled.length && !inOldWindow);
   // In the conversation's own window, the pane that now has its number is a neighbour that moved up.
-  if (inOldWindow) return { kind: "split", pane: window[position], before: true, filler: false };
-  return reuseOrAddWindow([window[position]]);
+  if (inOldWindow) return { kind: "split", pane: tiled[position], before: true, filler: false };
+  return reuseOrAddWindow([tiled[position]]);
+}
+
+/** Which of its window's floating panes this is; -1 for a tiled pane. */
+function floatingIndex({ layout, paneId }: Place): number {
+  return floatingPanes(layout).findIndex((pane) => pane.paneId === paneId);
 }
 
 /** A pane that has one of the place's ids. tmux's ids mean something only on the server that gave them. */
@@ -72,8 +88,9 @@ function withSameId(
   return place && panes.find((pane) => pane.place.server === place.server && pane.place[key] === place[key]);
 }
 
-/** How many panes came before this one in its window. */
+/** How many tiled panes came before this one in its window. */
 function positionInWindow(place: Place, panes: Pane[]): number {
+  if (floatingIndex(place) >= 0) return layoutPanes(place.layout).length;
   if (place.layout) return Math.max(0, layoutPanes(place.layout).indexOf(place.paneId));
   // Without a layout, the position is the pane's number, less the user's pane-base-index where a pane shows that.
   const baseIndex = panes[0]?.place.pane ?? 0;

@@ -6,6 +6,7 @@ import { withLock } from "../../lib/basics/lock.ts";
 import { home } from "../../lib/basics/paths.ts";
 import { isReachable } from "../../lib/basics/programs.ts";
 import { MINUTE_MS } from "../../lib/rules/duration.ts";
+import { floatingPanes } from "../../lib/rules/layout.ts";
 import type { Pane } from "../../lib/rules/model.ts";
 import type { Move } from "../../lib/rules/placement.ts";
 import type { SavedWindow, Snapshot } from "./format.ts";
@@ -68,13 +69,22 @@ function buildWindow(saved: SavedWindow, { socket, reachable, onNewPane }: Build
   const existing = listPanes(socket);
   const panes = panesAt(saved, existing);
   const isNewWindow = !panes.length;
-  for (const { dir } of saved.panes.slice(panes.length)) {
-    const move = nextMove(saved, panes.at(-1), existing);
+  const floating = floatingPanes(saved.layout);
+  const tiledCount = Math.max(1, saved.panes.length - floating.length);
+  const addPane = (move: Exclude<Move, { kind: "reuse" }>): void => {
+    const { dir } = saved.panes[panes.length];
     const pane = makePane(socket, move, reachable.has(dir) ? dir : home(), []);
     panes.push(pane);
     onNewPane(pane);
+  };
+  const hasFloating = panes.some(({ place }) => floatingPanes(place.layout).length > 0);
+  // tmux can neither split a floating pane nor arrange a window that has one.
+  if (hasFloating) throw new Error("it has a floating pane now, so tmux cannot arrange it");
+  while (panes.length < tiledCount) addPane(nextMove(saved, panes.at(-1), existing));
+  if (panes.length > 1 && panes.length === tiledCount) setLayout(panes[0].place, saved.layout);
+  for (const at of floating.slice(floating.length - (saved.panes.length - panes.length))) {
+    addPane({ kind: "float", pane: panes[0], at, filler: true });
   }
-  if (panes.length > 1) setLayout(panes[0].place, saved.layout);
   if (isNewWindow) selectAsSaved(saved, panes, socket);
 }
 

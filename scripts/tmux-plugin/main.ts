@@ -3,13 +3,13 @@
 /** What `claude.tmux` runs: it loads the plugin, or runs the command that a key or a tmux-resurrect hook gives it. */
 import { basename, join, resolve } from "node:path";
 import process from "node:process";
-import { findTmux } from "../../lib/adapters/tmux/tmux.ts";
+import { runInPopup } from "../../lib/adapters/tmux/tmux.ts";
 import { messageOf, redirectWarnings, setScriptName } from "../../lib/basics/cli/errors.ts";
 import { printText } from "../../lib/basics/cli/output.ts";
 import { runSubcommand, type Subcommands } from "../../lib/basics/cli/subcommands.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { openLog } from "../../lib/basics/files.ts";
-import { childProcess, NoAnswer, runDetached } from "../../lib/basics/programs.ts";
+import { NoAnswer, runDetached } from "../../lib/basics/programs.ts";
 import { isTaskCall, runTask } from "../../lib/basics/rerun.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { patchSave } from "../resurrect/patch.ts";
@@ -119,9 +119,7 @@ function scriptCommand(name: string, ...args: string[]): string[] {
 
 function openPopup(client: string, command: string[]): void {
   // Without "exec", the shell would stay, and would take a Ctrl-C at one of our prompts for a failure.
-  const shellCommand = `exec ${command.map(quoteShell).join(" ")}`;
-  // With -EE, the popup stays open after a failure, so that the user can read the reason.
-  childProcess().spawnSync(findTmux(), ["display-popup", "-c", client, "-EE", "-w", "90%", "-h", "80%", shellCommand]);
+  runInPopup(client, `exec ${command.map(quoteShell).join(" ")}`);
 }
 
 if (import.meta.main) await main(process.argv.slice(2));

@@ -4,7 +4,8 @@ import { START_BACKOFF } from "../../lib/adapters/store/failed-starts.ts";
 import { backoffMs } from "../../lib/rules/backoff.ts";
 import { DAY_MS } from "../../lib/rules/duration.ts";
 import { expiredRecords } from "../../lib/rules/expiry.ts";
-import { layoutPanes, planMove } from "../../lib/rules/placement.ts";
+import { layoutPanes } from "../../lib/rules/layout.ts";
+import { planMove } from "../../lib/rules/placement.ts";
 import { parallelStarts } from "../../lib/rules/plan.ts";
 import { applyReport, applySighting, decideEnding, endingFor } from "../../lib/rules/record-changes.ts";
 

@@ -1,7 +1,8 @@
 /** tmux's attached clients: what they show, and how to tell them something. */
 import process from "node:process";
+import { warn } from "../../basics/cli/errors.ts";
 import { quoteTmuxMessage } from "../../rules/quote.ts";
-import { tmux, TmuxError, unlessNoServer } from "./tmux.ts";
+import { isGone, newerOrOlder, tmux, TmuxError, unlessNoServer } from "./tmux.ts";
 
 export interface Client {
   name: string;
@@ -46,10 +47,20 @@ export function ownClient(): Client | undefined {
 
 /** Shows a line in that client's status bar, or else the current one's. tmux stops redrawing the client meanwhile. */
 export function showMessage(text: string, client?: string): void {
+  const show = (flags: string[], fromPane?: string): void => {
+    tmux(undefined, [["display-message", ...flags, "-d", "2500", quoteTmuxMessage(text)]], { fromPane });
+  };
+  // In tmux 3.2, -c takes no value. A message from a pane goes to the latest client of that pane's session.
+  const showFromItsPane = (): void => {
+    const paneId = listClients().find(({ name }) => name === client)?.paneId;
+    if (paneId) show([], paneId);
+  };
   try {
-    tmux(undefined, [["display-message", ...client ? ["-c", client] : [], "-d", "2500", quoteTmuxMessage(text)]]);
+    if (client) newerOrOlder(() => show(["-c", client]), showFromItsPane);
+    else show([]);
   } catch (error) {
-    // With no such client there is nobody to tell.
     if (!(error instanceof TmuxError)) throw error;
+    // With no such client there is nobody to tell. Any other refusal must not stop an alert's other channels.
+    if (!isGone(error)) warn(error.message);
   }
 }

@@ -20,15 +20,16 @@ export function keepVariables(place: Place, salt: string, env: Values, { shared 
   const hidden = `${set} -h ${nameFor(salt)} ${quoteTmuxConfig(encodeURIComponent(JSON.stringify(env)))}`;
   const visible = Object.entries(shared ? env : {}).map(([name, value]) => `${set} ${name} ${quoteTmuxConfig(value)}`);
   // Commands on standard input do not show in a list of processes.
-  tmux(place.socket, [["source-file", "-"]], `${[hidden, ...visible].join("\n")}\n`);
+  tmux(place.socket, [["source-file", "-"]], { input: `${[hidden, ...visible].join("\n")}\n` });
 }
 
 /** The variables that any session keeps under that salt, and then the server's global ones. */
 export function readServerVariables(socket: string | undefined, salt: string): Values[] {
-  const commands = [["list-sessions", "-F", `#{${nameFor(salt)}}`], ["display", "-p", SEPARATOR], [
-    "show-environment",
-    "-g",
-  ]];
+  const commands = [
+    ["list-sessions", "-F", `#{${nameFor(salt)}}`],
+    ["display-message", "-p", SEPARATOR],
+    ["show-environment", "-g"],
+  ];
   const [kept = "", global = ""] = unlessNoServer(() => tmux(socket, commands).split(`${SEPARATOR}\n`));
   const inSessions = kept.split("\n").map((line) => parseJsonAs(recordOfShape(isText), decodeURIComponent(line)) ?? {});
   const pairs = [...global.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]);

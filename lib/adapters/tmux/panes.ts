@@ -1,15 +1,18 @@
 /** Lists and makes tmux's panes. */
 import { dirname } from "node:path";
 import { makeDir } from "../../basics/files.ts";
+import { tiledLayout } from "../../rules/layout.ts";
 import type { Pane, Place } from "../../rules/model.ts";
 import type { Move } from "../../rules/placement.ts";
 import { quoteTmuxFormat } from "../../rules/quote.ts";
-import { SEPARATOR, tmux, tryTmux, unlessNoServer } from "./tmux.ts";
+import { newerOrOlder, SEPARATOR, tmux, TmuxError, tryTmux, unlessNoServer } from "./tmux.ts";
 
 const FIELDS = ("socket_path pid start_time session_name session_id window_index window_id automatic-rename " +
   "window_name window_layout pane_index pane_id pane_pid pane_dead session_path " +
   "pane_current_path pane_current_command pane_active window_active").split(" ");
 const PANE_FORMAT = FIELDS.map((field) => `#{${field}}${SEPARATOR}`).join("");
+/** The options that end a session with no client. A session can be exempt from the second only. */
+const ENDING_OPTIONS = ["exit-unattached", "destroy-unattached"];
 
 function parsePanes(output: string): Pane[] {
   return output.split(`${SEPARATOR}\n`).slice(0, -1).map((line) => {
@@ -62,26 +65,70 @@ export function listPanes(socket?: string): Pane[] {
 
 /** Makes a pane, without moving anyone's view. With no command it gets the user's shell. */
 export function makePane(socket: string, move: Exclude<Move, { kind: "reuse" }>, dir: string, command: string[]): Pane {
-  const make = (...words: string[]): Pane =>
-    parsePanes(tmux(socket, [[...words, "-d", "-P", "-F", PANE_FORMAT, "-c", quoteTmuxFormat(dir), ...command]]))[0];
-  if (move.kind === "split") {
-    const split = (): Pane => make("split-window", "-t", move.pane.place.paneId, ...(move.before ? ["-b"] : []));
+  const making = (
+    ...words: string[]
+  ): string[] => [...words, "-d", "-P", "-F", PANE_FORMAT, "-c", quoteTmuxFormat(dir), ...command];
+  const make = (...words: string[]): Pane => runMaking(socket, [making(...words)]);
+  const split = ({ place }: Pane, ...flags: string[]): Pane => {
     try {
-      return split();
+      return make("split-window", "-t", place.paneId, ...flags);
     } catch (error) {
       if (!/no space/.test(String(error))) throw error;
-      setLayout(move.pane.place, "tiled");
-      return split();
+      setLayout(place, "tiled");
+      return make("split-window", "-t", place.paneId, ...flags);
     }
+  };
+  if (move.kind === "split") return split(move.pane, ...move.before ? ["-b"] : []);
+  if (move.kind === "float") {
+    const { width, height, x, y } = move.at;
+    const frame = ["-x", width, "-y", height, "-X", Math.max(0, x), "-Y", Math.max(0, y)].map(String);
+    return newerOrOlder(() => make("new-pane", "-t", move.pane.place.paneId, ...frame), () => split(move.pane));
   }
   const name = move.windowName ? ["-n", quoteTmuxFormat(move.windowName)] : [];
   if (move.kind === "window") return make("new-window", "-t", `${move.sessionId}:${move.window}`, ...name);
-  makeDir(dirname(socket));
   // With no client yet, tmux would give Claude 80 columns by 24.
-  const pane = make("new-session", "-s", quoteTmuxFormat(move.name), "-x", "160", "-y", "48", ...name);
+  const newSession = making("new-session", "-s", quoteTmuxFormat(move.name), "-x", "160", "-y", "48", ...name);
+  const pane = makeLastingSession(socket, move.name, newSession);
   if (move.window === undefined || move.window === pane.place.window) return pane;
   tmux(socket, [["move-window", "-s", pane.place.windowId, "-t", `${pane.place.sessionId}:${move.window}`]]);
   return { ...pane, place: { ...pane.place, window: move.window } };
+}
+
+/** Runs commands that make a pane and print it. */
+function runMaking(socket: string, commands: string[][]): Pane {
+  const output = printedBy(socket, commands);
+  return parsePanes(output)[0] ?? refuseUnprinted(commands[0][0]);
+}
+
+/** Once the pane is printed, it exists. A failure after that is one of the user's tmux hooks. */
+function printedBy(socket: string, commands: string[][]): string {
+  try {
+    return tmux(socket, commands);
+  } catch (error) {
+    if (error instanceof TmuxError && parsePanes(error.stdout).length) return error.stdout;
+    throw error;
+  }
+}
+
+function refuseUnprinted(command: string): never {
+  throw new Error(`tmux ${command} made no pane (look for a command-alias of that name in your tmux.conf)`);
+}
+
+/** Makes a session that outlives this call with no client attached, or else names the option that ends it. */
+function makeLastingSession(socket: string, name: string, newSession: string[]): Pane {
+  makeDir(dirname(socket));
+  const output = printedBy(socket, [
+    newSession,
+    ["display-message", "-p", ENDING_OPTIONS.map((option) => `${option}=#{${option}}`).join(" ")],
+    ["set-option", "-t", `=${name}:`, "destroy-unattached", "off"],
+  ]);
+  const pane = parsePanes(output)[0] ?? refuseUnprinted("new-session");
+  const settings = output.slice(output.lastIndexOf(SEPARATOR));
+  const option = ENDING_OPTIONS.find((option) => new RegExp(`${option}=(1|on|keep)`).test(settings));
+  if (option && tryTmux(pane.place, [["has-session", "-t", pane.place.sessionId]]) === undefined) {
+    throw new Error(`tmux ended the new session, because ${option} is on (in your tmux.conf: set -g ${option} off)`);
+  }
+  return pane;
 }
 
 /** Runs a command in a pane whose program has ended. tmux refuses if the pane is alive. */
@@ -102,7 +149,7 @@ export function closeIfDead(place: Place): void {
   tryTmux(place, [["if-shell", "-F", "-t", place.paneId, "#{pane_dead}", `kill-pane -t ${place.paneId}`]]);
 }
 
-/** Arranges the panes of a window. */
+/** Arranges the tiled panes of a window. */
 export function setLayout(place: Place, layout: string): void {
-  tmux(place.socket, [["select-layout", "-t", place.windowId, layout]]);
+  tmux(place.socket, [["select-layout", "-t", place.windowId, tiledLayout(layout)]]);
 }

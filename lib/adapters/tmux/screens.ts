@@ -1,20 +1,39 @@
 /** Reads what a pane shows, and writes to a pane. */
 import process from "node:process";
+import { warn } from "../../basics/cli/errors.ts";
 import type { Place } from "../../rules/model.ts";
 import type { Screen } from "../../rules/screen.ts";
-import { SEPARATOR, tmux, tryTmux } from "./tmux.ts";
+import { newerOrOlder, SEPARATOR, tmux, TmuxError, tryTmux } from "./tmux.ts";
 
 /** More commands than this would not fit in one call of tmux. */
 const PANES_PER_CALL = 100;
 
-/** What a pane shows; `undefined` if it is gone. */
+/**
+ * tmux shows the errors of tmux.conf, and the output of `run-shell`, in a view mode that takes the pane's keys. In a
+ * session that no client has ever attached, that mode cannot be a user's own.
+ */
+const SHOWS_UNSEEN_OUTPUT = "#{==:#{pane_mode} #{pane_in_mode} #{window_active_clients}#{?session_last_attached,+,}" +
+  ",view-mode 1 0}";
+/** From tmux 3.4, a captured row holds the escapes that begin and end a hyperlink. */
+// deno-lint-ignore no-control-regex
+const HYPERLINK = /\x1b\]8;[^\x07\x1b]*(\x07|\x1b\\)/g;
+
+/** What a pane shows; `undefined` if it is gone. It first closes a view mode that tmux opened with nobody there. */
 export function readScreen(place: Place): Screen | undefined {
+  const { paneId } = place;
   const output = tryTmux(place, [
-    ["display-message", "-p", "-t", place.paneId, "#{cursor_x} #{cursor_y} #{pane_in_mode} #{alternate_on}"],
-    ["capture-pane", "-p", "-e", "-t", place.paneId],
+    ["display-message", "-p", "-t", paneId, SHOWS_UNSEEN_OUTPUT],
+    ["if-shell", "-F", "-t", paneId, SHOWS_UNSEEN_OUTPUT, `copy-mode -q -t ${paneId}`],
+    ["display-message", "-p", "-t", paneId, "#{cursor_x} #{cursor_y} #{pane_in_mode} #{alternate_on}"],
+    ["capture-pane", "-p", "-e", "-t", paneId],
   ]);
   if (output === undefined) return undefined;
-  const [state, ...rows] = output.split("\n");
+  const [hadOutput, state, ...rows] = output.replace(HYPERLINK, "").split("\n");
+  if (hadOutput === "1") {
+    warn(
+      'Closed a message that tmux showed over a pane, most likely an error in tmux.conf ("tmux source-file" repeats it)',
+    );
+  }
   const [cursorX, cursorY, inMode, alternate] = state.split(" ").map(Number);
   return { rows, cursorX, cursorY, inMode: inMode > 0, alternate: alternate > 0 };
 }
@@ -24,9 +43,8 @@ export function readScreenRows(places: Place[]): Map<string, string[]> {
   const rows = new Map<string, string[]>();
   for (let from = 0; from < places.length; from += PANES_PER_CALL) {
     const batch = places.slice(from, from + PANES_PER_CALL);
-    const commands = batch.flatMap((
-      { paneId },
-    ) => [["capture-pane", "-p", "-t", paneId], ["display", "-p", SEPARATOR]]);
+    const endMark = ["display-message", "-p", SEPARATOR];
+    const commands = batch.flatMap(({ paneId }) => [["capture-pane", "-p", "-t", paneId], endMark]);
     const screens = tryTmux(batch[0], commands)?.split(`${SEPARATOR}\n`).slice(0, -1) ?? [];
     for (const [index, screen] of screens.entries()) rows.set(batch[index].paneId, screen.split("\n"));
   }
@@ -47,7 +65,21 @@ export function lastKeyAt(place: Place): number {
 
 /** Writes to one pane, as keys or as a bracketed paste. `send-keys` would also reach synchronized panes. */
 export function writeToPane(place: Place, text: string, as: "keys" | "paste"): void {
+  const { socket, paneId } = place;
   const buffer = `claude-tmux-${process.pid}`;
-  const paste = ["paste-buffer", "-d", "-r", "-b", buffer, "-t", place.paneId, ...(as === "paste" ? ["-p"] : [])];
-  tmux(place.socket, [["load-buffer", "-b", buffer, "-"], paste], text);
+  const write = (flags: string): string => {
+    const paste = `paste-buffer ${flags}${as === "paste" ? " -p" : ""} -b ${buffer} -t ${paneId}`;
+    const refuse = `display-message -p -t ${paneId} "${SEPARATOR}#{pane_dead}"`;
+    // Before 3.4, a paste into a dead pane crashes the server. A pane whose input is off drops the text in silence.
+    const guarded = ["if-shell", "-F", "-t", paneId, "#{||:#{pane_dead},#{pane_input_off}}", refuse, paste];
+    return tmux(socket, [["load-buffer", "-b", buffer, "-"], guarded, ["delete-buffer", "-b", buffer]], {
+      input: text,
+    });
+  };
+  // Without -S, tmux 3.7 writes a control character as text, such as "^L".
+  const output = newerOrOlder(() => write("-r -S"), () => write("-r"));
+  if (output.includes(`${SEPARATOR}1`)) throw new TmuxError(`the program in pane ${paneId} has ended`);
+  if (output.includes(SEPARATOR)) {
+    throw new TmuxError(`the input of its pane is off (turn it on with "tmux select-pane -e -t ${paneId}")`);
+  }
 }

@@ -6,8 +6,9 @@ import { isFromRace } from "../../adapters/tmux/tmux.ts";
 import { withLock } from "../../basics/lock.ts";
 import { readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
+import { floatingPanes, layoutPanes } from "../../rules/layout.ts";
 import type { Pane, Place } from "../../rules/model.ts";
-import { type Destination, layoutPanes, type NewShells, planMove } from "../../rules/placement.ts";
+import { type Destination, type NewShells, planMove } from "../../rules/placement.ts";
 import { quoteShell } from "../../rules/quote.ts";
 import type { Screen } from "../../rules/screen.ts";
 import { mayBePrompt, readShellPrompt, type ShellPrompt } from "../../rules/shell-prompt.ts";
@@ -32,29 +33,36 @@ export async function runInPane(request: PaneRequest): Promise<Place> {
   const { socket, to } = request;
   if (to.newShells) await waitForNewShell(socket, to, to.newShells);
   // A session whose Claude has just exited can close, and its server with it, between our look and our move.
-  const retry = (error: unknown): Promise<Place> => {
+  const retryWith = (maxFillers: number) => (error: unknown): Promise<Place> => {
     if (!isFromRace(error)) throw error;
-    return findPaneAndRun(request);
+    return findPaneAndRun(request, maxFillers);
   };
-  return await withLock("panes", () => findPaneAndRun(request).catch(retry).catch(retry), LOCK_TIMEOUT_MS);
+  // The last try makes no filler, since a default-command that fails closes each one under our hands.
+  const fillers = fillersNeededAtMost(to.place);
+  const run = (): Promise<Place> => findPaneAndRun(request, fillers).catch(retryWith(fillers)).catch(retryWith(0));
+  return await withLock("panes", run, LOCK_TIMEOUT_MS);
 }
 
-async function findPaneAndRun({ socket, to, reserved, dir, script }: PaneRequest): Promise<Place> {
+/** Without a limit, a tmux hook that renames, moves or closes each new pane would have us make panes for ever. */
+function fillersNeededAtMost(place: Place | undefined): number {
+  return place ? Math.max(layoutPanes(place.layout).length, place.pane) : 0;
+}
+
+async function findPaneAndRun({ socket, to, reserved, dir, script }: PaneRequest, maxFillers: number): Promise<Place> {
   const command = ["/bin/sh", script];
   const busyShells = new Set<string>();
   const isFree = (pane: Pane): boolean => pane.dead || (!busyShells.has(pane.place.paneId) && !!foregroundShell(pane));
-  for (;;) {
+  for (let fillers = 0;;) {
     const move = planMove(to, listPanes(socket), isFree, reserved);
     if (move.kind === "reuse") {
       if (await runInOldPane(move.pane, command, to.newShells)) return move.pane.place;
       busyShells.add(move.pane.place.paneId);
-    } else if (move.filler) {
-      makePane(socket, move, dir, []);
-    } else {
-      const { place } = makePane(socket, move, dir, command);
-      restoreLayout(place, to.place?.layout ?? "");
-      return place;
+      continue;
     }
+    const isFiller = move.filler && fillers++ < maxFillers;
+    const { place } = makePane(socket, move, dir, isFiller ? [] : command);
+    restoreLayout(place, to.place?.layout ?? "");
+    if (!isFiller) return place;
   }
 }
 
@@ -72,8 +80,9 @@ async function runInOldPane(pane: Pane, command: string[], newShells: NewShells 
   return true;
 }
 
-/** Gives a window its old layout, once it has as many panes as it had. */
+/** Gives a window its old layout, once it has as many panes as it had. tmux cannot while one of them floats. */
 function restoreLayout(place: Place, oldLayout: string): void {
+  if (floatingPanes(place.layout).length) return;
   const oldCount = layoutPanes(oldLayout).length;
   if (oldCount > 1 && oldCount === layoutPanes(place.layout).length) setLayout(place, oldLayout);
 }
