@@ -1,14 +1,8 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes sure that projects have a running Claude. For launchd, systemd and cron: it never attaches or asks. */
-import {
-  completeProjects,
-  findProject,
-  MAIN,
-  noSuchProject,
-  type Project,
-  requireProject,
-} from "../lib/adapters/store/projects.ts";
+import { endsWithPrompt } from "../lib/adapters/claude/prompt-argument.ts";
+import { completeProjects, findProject, MAIN, noSuchProject, requireProject } from "../lib/adapters/store/projects.ts";
 import { type CommandArguments, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
 import { messageOf, UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { readPrompt } from "../lib/basics/cli/input.ts";
@@ -16,12 +10,14 @@ import { printLine } from "../lib/basics/cli/output.ts";
 import { plannedLaunchLine } from "../lib/basics/cli/revival-lines.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import { type Config, readConfig } from "../lib/basics/config.ts";
-import { readText, removeFile, writeAtomic } from "../lib/basics/files.ts";
+import { readText, writeAtomic } from "../lib/basics/files.ts";
 import { withLock } from "../lib/basics/lock.ts";
 import { statePath } from "../lib/basics/paths.ts";
-import { addressOf, type Claude, type Place } from "../lib/rules/model.ts";
+import { readProcesses } from "../lib/basics/processes.ts";
+import { addressOf, type Claude } from "../lib/rules/model.ts";
 import { shortHash } from "../lib/rules/text.ts";
-import { previewLaunch } from "../lib/workflows/revive/launch.ts";
+import { type Launched, type LaunchRequest, previewLaunch } from "../lib/workflows/revive/launch.ts";
+import { START_TIMEOUT_MS } from "../lib/workflows/revive/revive.ts";
 import { launchUnattended, type Prompted, promptPane } from "../lib/workflows/revive/unattended.ts";
 
 const HELP = `
@@ -50,7 +46,7 @@ const FLAGS = {
 } as const;
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
-/** Another run can hold a prompt's lock for two timeouts, and this much longer to type and confirm the prompt. */
+/** Another run can hold a prompt's lock for its launch and two timeouts, and this much longer to type and confirm the prompt. */
 const TYPING_ALLOWANCE_MS = 30_000;
 
 interface PromptToSend {
@@ -68,8 +64,10 @@ async function main({ flags, words, passedOn }: CommandArguments<typeof FLAGS>):
   return await forEachProject(words, async (word) => {
     if (flags["dry-run"]) return await printPlan(word, passedOn, config);
     const project = requireProject(word, config);
-    const place = await ensureRunning(project, passedOn, config);
-    if (prompt) await promptOnce(project, place, { prompt, timeoutMs, again: flags.again });
+    // A prompt from a file stays out of the list of processes.
+    const request = { project, args: passedOn, prompt: flags.prompt === undefined ? undefined : prompt };
+    if (prompt) await ensureAndPromptOnce(request, { prompt, timeoutMs, again: flags.again }, config);
+    else await ensureRunning(request, config);
   });
 }
 
@@ -93,8 +91,9 @@ async function printPlan(word: string, args: string[], config: Config): Promise<
   printLine(plannedLaunchLine(project, await previewLaunch({ project, args }, config)));
 }
 
-async function ensureRunning(project: Project, args: string[], config: Config): Promise<Place> {
-  const launched = await launchUnattended({ project, args }, config);
+async function ensureRunning(request: LaunchRequest, config: Config): Promise<Launched> {
+  const { project } = request;
+  const launched = await launchUnattended(request, config);
   const address = addressOf(launched.place);
   if (launched.kind === "not-up-yet") throw new Error(`"${project.name}" was started in ${address}, but is not up yet`);
   if (launched.kind === "at-dialog") {
@@ -102,41 +101,59 @@ async function ensureRunning(project: Project, args: string[], config: Config): 
   } else if (launched.how !== "found") {
     printLine(`${project.name}: ${launched.how} in ${address}`);
   }
-  return launched.place;
+  return launched;
 }
 
 /** Submits the prompt, unless this run of Claude has had it. A timer can then call this script as often as it likes. */
-async function promptOnce(project: Project, place: Place, toSend: PromptToSend): Promise<void> {
+async function ensureAndPromptOnce(request: LaunchRequest, toSend: PromptToSend, config: Config): Promise<void> {
+  const { project } = request;
   const key = `${shortHash(project.dir)}-${shortHash(toSend.prompt)}`;
-  const send = (): Promise<Prompted> => promptAndMark(place, toSend, statePath("prompted", key));
-  const lockTimeoutMs = 2 * toSend.timeoutMs + TYPING_ALLOWANCE_MS;
-  const prompted = await withLock(`prompt-${key}`, send, lockTimeoutMs).catch((error) => {
-    throw new Error(`Cannot prompt "${project.name}": ${messageOf(error)}`);
-  });
+  // The lock covers the launch too, since the launch may be what gives the prompt.
+  const launchAndSend = async (): Promise<Prompted> => {
+    const launched = await ensureRunning(request, config);
+    return await promptAndMark(launched, toSend, statePath("prompted", key)).catch((error) => {
+      throw new Error(`Cannot prompt "${project.name}": ${messageOf(error)}`);
+    });
+  };
+  const lockTimeoutMs = 2 * (START_TIMEOUT_MS + toSend.timeoutMs) + TYPING_ALLOWANCE_MS;
+  const prompted = await withLock(`prompt-${key}`, launchAndSend, lockTimeoutMs);
   if (prompted.kind !== "sent") return;
   printLine(`${project.name}: prompt ${prompted.status === "unconfirmed" ? "sent, but unconfirmed" : prompted.status}`);
 }
 
 /** The marker names the process that has had the prompt. It is written first, so that a kill cannot cause a repeat. */
 async function promptAndMark(
-  place: Place,
+  { place, hasPrompt }: Launched,
   { prompt, timeoutMs, again }: PromptToSend,
   marker: string,
 ): Promise<Prompted> {
-  let hasMarked = false;
+  let marked: Claude | undefined;
   const shouldSend = (claude: Claude): boolean => {
-    const receiver = JSON.stringify(claude.process);
-    if (!again && readText(marker) === receiver) return false;
-    writeAtomic(marker, receiver);
-    hasMarked = true;
+    if (!hasPrompt && !again && hasHad(claude, prompt, readText(marker))) return false;
+    writeAtomic(marker, sentMark(claude));
+    marked = claude;
     return true;
   };
   try {
-    return await promptPane({ place, prompt, timeoutMs, shouldSend });
+    return await promptPane({ place, prompt, timeoutMs, hasPrompt, shouldSend });
   } catch (error) {
-    if (hasMarked) removeFile(marker);
+    if (marked) writeAtomic(marker, failedMark(marked));
     throw error;
   }
+}
+
+/** A run that was killed during its launch has left no mark, but Claude's command line shows the prompt. */
+function hasHad(claude: Claude, prompt: string, mark: string | undefined): boolean {
+  if (mark === failedMark(claude)) return false;
+  return mark === sentMark(claude) || endsWithPrompt(readProcesses().argv(claude.process.pid), prompt);
+}
+
+function sentMark(claude: Claude): string {
+  return JSON.stringify(claude.process);
+}
+
+function failedMark(claude: Claude): string {
+  return JSON.stringify({ failed: claude.process });
 }
 
 if (import.meta.main) {

@@ -12,10 +12,17 @@ export interface Screen {
   alternate: boolean;
 }
 
-/** What has the keyboard in a Claude pane. `text` is what its input box holds. */
+/** What an input box holds. The cursor's column shows a change in the spaces at its end, which `text` leaves out. */
+export interface Draft {
+  kind: "draft";
+  text: string;
+  cursorX?: number;
+}
+
+/** What has the keyboard in a Claude pane. */
 export type Focus =
   | { kind: "empty"; busy: boolean; queued: boolean }
-  | { kind: "draft"; text: string }
+  | Draft
   | { kind: "dialog"; name: string }
   | { kind: "other"; name: string };
 
@@ -29,6 +36,9 @@ const HINT = /^(Press up to edit queued messages|Try ".*")$/;
 const MENU = /^\s*❯ \d\. |\b(enter to (confirm|select|continue|resume)|esc to cancel)\b/im;
 const YES_OR_NO = /^\s*❯ (No|Yes)\b/m;
 const PROMPT_COLUMNS = 2;
+/** What comes before typed text in screen-reader mode. */
+const FLAT_DRAFT = "$\u00a0 ";
+const FLAT_FOOTER_ROWS = 12;
 const DIALOGS: [RegExp, string][] = [
   [/trust (this folder|the files in)/i, "trust dialog"],
   [/running in Bypass Permissions mode/, "bypass dialog"],
@@ -46,7 +56,8 @@ export function withoutEscapes(row: string): string {
 /** Tells what would receive a key. Only "empty" is safe to type into. */
 export function readFocus(screen: Screen): Focus {
   const rows = screen.rows.map((row) => withoutEscapes(row).trimEnd());
-  return readInputBox(screen, rows) ?? readDialog(screen, rows.join("\n")) ?? { kind: "other", name: "no input box" };
+  const input = readInputBox(screen, rows) ?? readFlatInput(screen, rows);
+  return input ?? readDialog(screen, rows.join("\n")) ?? { kind: "other", name: "no input box" };
 }
 
 /** The box that has the keyboard is the one around the cursor. A picture of a box in the conversation is indented. */
@@ -64,8 +75,24 @@ function readInputBox(screen: Screen, rows: string[]): Focus | undefined {
   const text = rows.slice(top + 1, bottom).join("\n").slice(PROMPT_COLUMNS);
   const isCursorAtStart = bottom === top + 2 && screen.cursorX === PROMPT_COLUMNS;
   const showsTypedText = !!text && !HINT.test(text) && !isFaint(screen.rows[top + 1]);
-  if (!isCursorAtStart || showsTypedText) return { kind: "draft", text };
+  if (!isCursorAtStart || showsTypedText) return { kind: "draft", text, cursorX: screen.cursorX };
   return { kind: "empty", busy: footer.includes("esc to interrupt"), queued: text.includes("queued message") };
+}
+
+/** In screen-reader mode there is no box. The input is the last thing on the screen, and the footer is above it. */
+function readFlatInput({ cursorX, cursorY }: Screen, rows: string[]): Focus | undefined {
+  const last = rows.findLastIndex(Boolean);
+  const first = rows.findLastIndex((row) => row.startsWith(FLAT_DRAFT));
+  if (first >= 0 && first <= cursorY) {
+    const text = rows.slice(first, Math.max(last, cursorY) + 1).join("\n").slice(FLAT_DRAFT.length);
+    // A dialog can open below a draft.
+    return MENU.test(rows[last]) ? undefined : { kind: "draft", text, cursorX };
+  }
+  // A shell's "$ " has the cursor one column further on.
+  if (cursorY !== last || rows[last] !== "$" || cursorX !== 1) return undefined;
+  const above = rows.slice(0, last).slice(-FLAT_FOOTER_ROWS).join("\n");
+  const busy = above.includes("esc to interrupt");
+  return { kind: "empty", busy, queued: busy && /^Queued\b/m.test(above) };
 }
 
 function readDialog(screen: Screen, text: string): Focus | undefined {

@@ -71,17 +71,20 @@ test("a slash command from a file runs with all its lines, and an unknown one is
   assert.match(await box.fails(["ensure-session", "app", "--prompt", "/nonesuch x"]), /Unknown command: \/nonesuch/);
 });
 
-test("a prompt is never typed into a dialog, and the next run delivers it", async () => {
+test("a prompt is never typed into a dialog: it waits as an argument, or the next run delivers it", async () => {
   await using box = await sandbox();
   const command = ["ensure-session", box.mkdir("../untrusted"), "--prompt", "my errand"];
+  const first = ["ensure-session", command[1], "--prompt", "my first task", "--timeout", "0.5"];
+  assert.match(await box.ok(first), /prompt queued/);
   assert.match(await box.fails([...command, "--timeout", "0.5"]), /trust dialog; nothing was typed/);
   const { pane } = await box.row({ state: "waiting" });
   const waiting = box.ok(command);
   await box.tmux("send-keys", "-t", pane, "Down");
   await box.sees(pane, /❯ Yes, I trust/);
   await box.tmux("send-keys", "-t", pane, "Enter");
-  assert.match(await waiting, /prompt delivered/);
+  assert.match(await waiting, /prompt (delivered|queued)/);
   await until("the model has it once", () => box.api.count("my errand") === 1);
+  assert.equal(box.api.count("my first task"), 1);
 });
 
 test("a timer backs off from a Claude that keeps failing, and claude-launch does not", async () => {

@@ -71,3 +71,14 @@ test("the mode is read behind vim's marker, also in a narrow pane", () => {
   };
   for (const [row, mode] of Object.entries(rows)) assert.equal(readMode({ rows: [row] }), mode, row);
 });
+
+test("in screen-reader mode, only a bare last row with the cursor right after its mark is an empty input", () => {
+  const focus = (cursorX, cursorY, ...rows) => readFocus({ ...captured("idle"), rows, cursorX, cursorY });
+  assert.deepEqual(focus(1, 1, "manual mode on", "$", ""), { kind: "empty", busy: false, queued: false });
+  const queued = ["Queued  ·  ctrl+x ctrl+s to send now", "manual mode on  ·  esc to interrupt", "$"];
+  assert.deepEqual(focus(1, 2, ...queued), { kind: "empty", busy: true, queued: true });
+  assert.equal(focus(1, 2, "manual mode on", "$\u00a0 one", "$").text, "one\n$");
+  assert.equal(focus(2, 1, "manual mode on", "$ ").kind, "other");
+  assert.equal(focus(24, 1, "! for shell mode", "effort: medium · /effort").kind, "other");
+  assert.equal(focus(11, 1, "Trust this folder?", "Enter y/n:", "enter to confirm · esc to cancel").kind, "dialog");
+});

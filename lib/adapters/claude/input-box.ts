@@ -24,6 +24,13 @@ export function piecesToPaste(prompt: string): string[] {
   return [text.slice(0, command.length + 1), text.slice(command.length + 1)];
 }
 
+/** Whether the box still holds what it held before a key, which may have added a line break and scrolled the box. */
+export function stillHolds(shown: string, before: string): boolean {
+  const [now, earlier] = [shown, before].map((text) => text.replace(/\s/g, ""));
+  const mayHaveScrolled = shown.trim().includes("\n");
+  return now === earlier || (mayHaveScrolled && earlier.endsWith(now));
+}
+
 /** Whether the box shows nothing but that text. If it shows more, someone has typed at the same moment. */
 export function showsOnly(shown: string, text: string): boolean {
   // A command's name may be followed by a hint about its arguments.

@@ -226,9 +226,9 @@ export function summariseLines(lines: Iterable<{ entry: TranscriptEntry; offset:
 }
 
 /** Starts following a transcript, which need not exist yet. Each call of the result gives the lines added since. */
-export function followTranscript(conversation: Located): () => TranscriptEntry[] {
+export function followTranscript(conversation: Located, { fromStart = false } = {}): () => TranscriptEntry[] {
   let path = findTranscript(conversation);
-  let offset = path ? fileSize(path) : 0;
+  let offset = path && !fromStart ? fileSize(path) : 0;
   return () => {
     path ??= findTranscript(conversation);
     const bytes = path ? readBytes(path, offset, MAX_TAIL_BYTES) : new Uint8Array();

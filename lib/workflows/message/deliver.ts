@@ -4,12 +4,15 @@ import { slashCommandIn } from "../../adapters/claude/input-box.ts";
 import { type Sign, signIn } from "../../adapters/claude/receipts.ts";
 import { currentEntry } from "../../adapters/claude/registry.ts";
 import { followTranscript, type TranscriptEntry } from "../../adapters/claude/transcript.ts";
+import { isRunning } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { DeliveryStatus, Receipt } from "../../rules/delivery.ts";
 import type { Claude } from "../../rules/model.ts";
 import { paste } from "./paste.ts";
 
 const RECEIPT_TIMEOUT_MS = 5000;
+/** A first prompt waits for the hooks of the session's start. */
+const FIRST_PROMPT_TIMEOUT_MS = 15_000;
 /** Every message joins Claude's queue first. An idle Claude takes it out again within this time. */
 const DEQUEUE_MS = 1500;
 
@@ -47,6 +50,22 @@ async function sendByPaste(claude: Claude, text: string, timeoutMs: number): Pro
     return newLines().map((entry) => signIn(entry, text, "paste"));
   };
   return { status: await waitForStatus(newSigns, { wasIdle }), via: "paste" };
+}
+
+/** What became of the prompt that a new conversation got as an argument. It throws if Claude refused the prompt. */
+export async function confirmFirstPrompt(claude: Claude, text: string, timeoutMs: number): Promise<DeliveryStatus> {
+  const { id } = claude;
+  const newLines = id ? followTranscript({ ...claude, id }, { fromStart: true }) : () => [];
+  // Claude has no registry entry while it shows a start-up dialog, and submits the prompt once that is answered.
+  const isUp = await waitFor(() => !!currentEntry(claude)?.status || !isRunning(claude.process), timeoutMs, 100);
+  if (!isUp) return "queued";
+  const isDelivered = (): boolean => {
+    const wasRunning = isRunning(claude.process);
+    if (newLines().some((entry) => signIn(entry, text, "paste") === "delivered")) return true;
+    if (!wasRunning) throw new Error("Claude has exited");
+    return false;
+  };
+  return await waitFor(isDelivered, FIRST_PROMPT_TIMEOUT_MS, 50) ? "delivered" : "unconfirmed";
 }
 
 function followFromNow(claude: Claude): () => TranscriptEntry[] {

@@ -1,20 +1,21 @@
 /** Types a prompt into Claude's input box, and nowhere else. */
 import { piecesToPaste, showsOnly } from "../../adapters/claude/input-box.ts";
-import { currentEntry } from "../../adapters/claude/registry.ts";
-import { readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
+import { writeToPane } from "../../adapters/tmux/screens.ts";
+import { warn } from "../../basics/cli/errors.ts";
 import { LockBusy, withLock } from "../../basics/lock.ts";
-import { isRunning, readProcesses } from "../../basics/processes.ts";
+import { NoAnswer } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
-import { type Claude, isSameProcess, type Place } from "../../rules/model.ts";
-import { type Focus, readFocus } from "../../rules/screen.ts";
+import type { Claude, Place } from "../../rules/model.ts";
+import type { Focus } from "../../rules/screen.ts";
 import { shortHash } from "../../rules/text.ts";
+import { currentFocus } from "./keyboard.ts";
+import { requireSubmitKeys, submit } from "./submit.ts";
 
 /** During a turn a dialog can open at any moment, so a paste first waits this long for the turn to end. */
 const PREFER_IDLE_MS = 10_000;
 /** Claude takes an Enter that comes on the heels of text for a part of that text. */
 const PAUSE_BEFORE_ENTER_MS = 150;
 const ECHO_TIMEOUT_MS = 10_000;
-const MAX_ENTERS = 2;
 
 export interface PasteOptions {
   timeoutMs: number;
@@ -22,16 +23,23 @@ export interface PasteOptions {
   beforeEnter(): void;
 }
 
-/** Submits the text as if the user had typed it. */
+/** Submits the text as if the user had typed it. If it throws, nothing was submitted. */
 export async function paste(claude: Claude, text: string, options: PasteOptions): Promise<{ wasIdle: boolean }> {
   const place = claude.pane?.place;
   if (!place) throw new Error("it is not in a pane of this tmux server, so there is nowhere to type");
   const deadline = performance.now() + options.timeoutMs;
   const typeAndSubmit = async (): Promise<{ wasIdle: boolean }> => {
     const { busy } = await waitForEmptyBox(claude, place, deadline - performance.now());
-    await typeText(claude, place, text);
-    options.beforeEnter();
-    await submit(claude, place);
+    const keys = requireSubmitKeys(claude);
+    try {
+      await typeText(claude, place, text);
+      options.beforeEnter();
+      await submit(claude, place, { text, keys });
+    } catch (error) {
+      // A tmux that did not answer may still carry out what it was sent, so a retry could make two.
+      if (!(error instanceof NoAnswer)) throw error;
+      warn(`After the paste, ${error.program} stopped answering; the text may have been sent, or be in the input box`);
+    }
     return { wasIdle: !busy };
   };
   try {
@@ -40,25 +48,6 @@ export async function paste(claude: Claude, text: string, options: PasteOptions)
     if (error instanceof LockBusy) throw new Error("another sender was still using its input box; nothing was typed");
     throw error;
   }
-}
-
-/** What has the keyboard now, by the process table, the registry and the screen together. */
-function currentFocus(claude: Claude, place: Place): Focus {
-  const processes = readProcesses();
-  const screen = readScreen(place);
-  const live = processes.get(claude.process.pid);
-  if (!screen || !live || !isSameProcess(live.id, claude.process)) throw new Error("Claude has exited");
-  if (live.group !== live.foregroundGroup) return { kind: "other", name: "another program" };
-  if (screen.inMode) return { kind: "other", name: "tmux's copy mode" };
-  const focus = readFocus(screen);
-  const entry = currentEntry(claude, processes);
-  // A dialog that opens over typed text leaves the keyboard with that text.
-  if (entry?.status === "waiting" && focus.kind !== "dialog" && focus.kind !== "draft") {
-    return { kind: "dialog", name: entry.waitingFor ?? "dialog" };
-  }
-  if (focus.kind !== "empty") return focus;
-  if (entry && !entry.status) return { kind: "other", name: "its start-up screen" };
-  return { ...focus, busy: focus.busy || entry?.status === "busy" };
 }
 
 /** Why nothing may be typed now, if that is so. */
@@ -118,18 +107,4 @@ async function waitForEcho(
     throw new Error("the text did not show in its input box; it was not submitted");
   }
   return shown;
-}
-
-/** Presses Enter, and again only while the same text is still in the box: in a dialog, Enter would approve. */
-async function submit(claude: Claude, place: Place): Promise<void> {
-  const draft = (): string | undefined => {
-    const focus = isRunning(claude.process) ? currentFocus(claude, place) : undefined;
-    return focus?.kind === "draft" ? focus.text : undefined;
-  };
-  const typed = draft();
-  for (let enters = 0; typed !== undefined && enters < MAX_ENTERS; enters++) {
-    writeToPane(place, "\r", "keys");
-    if (await waitFor(() => draft() !== typed, ECHO_TIMEOUT_MS / MAX_ENTERS)) return;
-  }
-  throw new Error("it did not take the text, which may still be in its input box");
 }

@@ -2,6 +2,7 @@
 import process from "node:process";
 import { callingClaude } from "../../adapters/claude/caller.ts";
 import { acceptingMessages } from "../../adapters/claude/inbox.ts";
+import { promptArguments } from "../../adapters/claude/prompt-argument.ts";
 import { launchSettings } from "../../adapters/store/launch-settings.ts";
 import { type Project, projectName } from "../../adapters/store/projects.ts";
 import { readScreen } from "../../adapters/tmux/screens.ts";
@@ -19,7 +20,7 @@ import { isInProject } from "../../rules/targets.ts";
 import { sessionName, shortHash } from "../../rules/text.ts";
 import { observeForStart } from "../observe/observe.ts";
 import { launchAccount, offerOrphans, pastConversations } from "./past-conversations.ts";
-import { prepareStart } from "./prepare-start.ts";
+import { prepareStart, runsClaudeItself } from "./prepare-start.ts";
 import { carryOut, inspect, START_TIMEOUT_MS } from "./revive.ts";
 import { startHistorySync, startWarmUps } from "./warm-up.ts";
 
@@ -29,6 +30,8 @@ export interface LaunchRequest {
   fresh?: boolean;
   /** The user's options for Claude. */
   args?: string[];
+  /** A prompt to give Claude as an argument, if that can be done. Every user of the machine can read arguments. */
+  prompt?: string;
   /** The name of an account. */
   account?: string;
   /** Start it even if that cannot be done as it was before. */
@@ -40,8 +43,8 @@ export interface LaunchRequest {
   aroundStart?: (start: () => Promise<Launched>) => Promise<Launched>;
 }
 
-/** A project's Claude. `how` says whether it had to be started. */
-export type Launched = Started & { how: "found" | "resumed" | "started" };
+/** A project's Claude. `how` says whether it had to be started, and `hasPrompt` whether it got the request's prompt. */
+export type Launched = Started & { how: "found" | "resumed" | "started"; hasPrompt?: boolean };
 
 /** Makes sure that the project has one Claude in tmux. */
 export function launch(request: LaunchRequest, config: Config): Promise<Launched> {
@@ -100,18 +103,28 @@ async function planFor(request: LaunchRequest, world: World, config: Config): Pr
   throw new Error(`Cannot start "${project.name}" as it was: ${ready.reason} (${wayOut})`);
 }
 
-async function start(step: ReadyStep, { project, timeoutMs }: LaunchRequest, config: Config): Promise<Launched> {
+async function start(step: ReadyStep, request: LaunchRequest, config: Config): Promise<Launched> {
+  const { project, prompt, timeoutMs } = request;
+  const promptWords = prompt && canTakePrompt(step) ? promptArguments(prompt) ?? [] : [];
   startWarmUps(project, config);
   startHistorySync();
-  const result = await carryOut(step, { timeoutMs }).catch((error) => {
+  const result = await carryOut({ ...step, args: [...step.args, ...promptWords] }, { timeoutMs }).catch((error) => {
     throw new Error(`Cannot start "${project.name}": ${messageOf(error)}`);
   });
   if ("place" in result) {
     for (const note of result.notes ?? []) warn(`"${project.name}" was started ${note}`);
-    return { ...result, how: step.fresh ? "started" : "resumed" };
+    return { ...result, how: step.fresh ? "started" : "resumed", hasPrompt: promptWords.length > 0 };
   }
   if (result.kind === "running" && result.claude.pane) return useRunning(result.claude, result.claude.pane);
   throw new Error(`Cannot start "${project.name}": its conversation has just been opened elsewhere (try again)`);
+}
+
+/**
+ * Only a new conversation gets its prompt as an argument. Other tools, such as tmux-resurrect, run a saved command line
+ * again: Claude refuses a --session-id that has had a prompt, but with --resume it would take the prompt twice.
+ */
+function canTakePrompt(step: ReadyStep): boolean {
+  return step.fresh && !step.revival.once?.length && runsClaudeItself(step);
 }
 
 function useRunning(claude: Claude, { place, pid: panePid }: Pane): Launched {

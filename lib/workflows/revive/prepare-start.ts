@@ -106,6 +106,11 @@ function wordsThatRun({ conversation, program }: Revival, command: string[] | un
   throw new Error(`Cannot find "${name}", which runs its Claude (${wayOut})`);
 }
 
+/** Whether a start's arguments go straight to Claude Code. A command or a script may split them, or give them to a shell. */
+export function runsClaudeItself({ revival, recipe }: ReadyStep): boolean {
+  return !revival.conversation.command && !readScript(recipe.runs[0]);
+}
+
 function readScript(program: string): string {
   const text = (length: number): string => new TextDecoder().decode(readBytes(program, 0, length));
   return text(2) === "#!" ? text(MAX_SCRIPT_BYTES) : "";

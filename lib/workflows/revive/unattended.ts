@@ -4,7 +4,7 @@ import type { Config } from "../../basics/config.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { DeliveryStatus } from "../../rules/delivery.ts";
 import { type Claude, claudeInPane, type Place } from "../../rules/model.ts";
-import { deliver } from "../message/deliver.ts";
+import { confirmFirstPrompt, deliver } from "../message/deliver.ts";
 import { observe } from "../observe/observe.ts";
 import { launch, type Launched, type LaunchRequest } from "./launch.ts";
 
@@ -19,6 +19,8 @@ export interface PromptRequest {
   place: Place;
   prompt: string;
   timeoutMs: number;
+  /** The launch gave Claude the prompt, so only its receipt is wanted. */
+  hasPrompt?: boolean;
   /** Decides, just before the prompt is typed, whether this Claude should get it. */
   shouldSend(claude: Claude): boolean;
 }
@@ -26,10 +28,12 @@ export interface PromptRequest {
 export type Prompted = { kind: "sent"; claude: Claude; status: DeliveryStatus } | { kind: "not-needed" };
 
 /** Submits a prompt, as the user's own, to the Claude in a pane. If it throws, nothing was submitted. */
-export async function promptPane({ place, prompt, timeoutMs, shouldSend }: PromptRequest): Promise<Prompted> {
+export async function promptPane(request: PromptRequest): Promise<Prompted> {
+  const { place, prompt, timeoutMs, hasPrompt, shouldSend } = request;
   const claude = await waitFor(() => claudeInPane(place, observe()), APPEAR_TIMEOUT_MS);
   if (!claude) throw new Error("Claude has exited");
   if (!shouldSend(claude)) return { kind: "not-needed" };
+  if (hasPrompt) return { kind: "sent", claude, status: await confirmFirstPrompt(claude, prompt, timeoutMs) };
   const { status } = await deliver(claude, prompt, { asUser: true, timeoutMs });
   return { kind: "sent", claude, status };
 }
