@@ -22,3 +22,14 @@ test("a patched pane line gives back its conversation, and patches to itself", (
     assert.equal(formatPaneLine(parsePaneLine(text), wanted, { id: ID, fresh: false }), text);
   }
 });
+
+test("a line from 2021 is read, and keeps its form when it is patched", () => {
+  const heads = { "ten fields": "pane\tapp\t2\t1\t:*\t3", "a window's name": "pane\tapp\t2\t:edit\t1\t:*\t3" };
+  for (const [form, head] of Object.entries(heads)) {
+    const line = parsePaneLine(`${head}\t:/a\t1\tclaude\t:claude --model opus`);
+    const read = [line.address, line.dir, line.program, line.command];
+    assert.deepEqual(read, ["app:2.3", "/a", "claude", "claude --model opus"], form);
+    const patched = formatPaneLine(line, { id: ID, dir: "/a", options: [] }, { id: ID, fresh: false });
+    assert.equal(patched, `${head}\t:/a\t1\tclaude\t:claude --resume ${ID}`, form);
+  }
+});
