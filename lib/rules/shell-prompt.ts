@@ -32,6 +32,22 @@ export function mayBePrompt(screen: Screen): boolean {
   return !screen.inMode && !screen.alternate && !!before.trim() && !hasTypedText && !isQuestion;
 }
 
+/**
+ * Whether the command, typed after a space, stands at the prompt. Key bindings can take the keys for something else: in
+ * vi's command mode, "/bin/sh" begins a search, which bash shows at the start of the row.
+ */
+export function showsCommand(before: Screen, after: Screen, command: string): boolean {
+  const spaceEndsRow = before.cursorX + 1 >= before.columns;
+  const shown = after.rows.slice(0, after.cursorY + 1).map(withoutEscapes).join("\n");
+  return new RegExp((spaceEndsRow ? "" : " ") + [...command].map(patternForTyped).join("\\s*")).test(shown);
+}
+
+/** A space is lost at the end of a row, and a shell with no locale spells other letters than ASCII in its own way. */
+function patternForTyped(letter: string): string {
+  if (letter === " ") return "";
+  return /[!-~]/.test(letter) ? letter.replace(/\W/, "\\$&") : "\\S*";
+}
+
 function cellsAtCursor(screen: Screen): string[] {
   return [...withoutEscapes(screen.rows[screen.cursorY] ?? "")];
 }

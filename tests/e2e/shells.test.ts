@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { IS_OLDER_CLAUDE } from "../support/programs.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { sandbox, until } from "../support/sandbox.ts";
 
 for (const name of ["bash", "zsh", "fish"]) {
   const shell = findProgram(name);
@@ -37,3 +37,49 @@ for (const name of ["bash", "zsh", "fish"]) {
     }
   });
 }
+
+/** Each shell's start-up file, and the line in it that chooses vi's keys. */
+const BINDINGS = {
+  bash: { file: ".inputrc", vi: "set editing-mode vi" },
+  zsh: { file: ".zshrc", vi: "bindkey -v" },
+  fish: { file: ".config/fish/config.fish", vi: "fish_vi_key_bindings" },
+};
+
+/** A lost conversation whose pane now has a new shell, which has read these lines. */
+async function loseToShell(box, name, lines) {
+  const row = await box.converse("app");
+  box.write(BINDINGS[name].file, `${lines}\n`);
+  box.mkdir(".local/share/fish/generated_completions", ".cache/fish/generated_completions");
+  await box.kill(row.pid);
+  await box.tmux("respawn-pane", "-k", "-t", row.pane, findProgram(name), "-i");
+  await box.sees(row.pane, /[$%>#] *$/m);
+  return row;
+}
+
+for (const [name, { vi }] of Object.entries(BINDINGS)) {
+  test(
+    `with ${name} in vi's command mode, Claude comes back and nothing else runs`,
+    { skip: !findProgram(name) },
+    async () => {
+      await using box = await sandbox();
+      const { id, pane } = await loseToShell(box, name, vi);
+      // A search of the history for our command would find this line.
+      await box.type(pane, "echo once >> ~/ran; : /bin/sh");
+      await until("it has run", () => box.read("ran"));
+      await box.tmux("send-keys", "-t", pane, "Escape");
+      assert.match(await box.ok(["claude-restore"]), / restored\n$/);
+      await box.row({ id, state: "finished" });
+      assert.equal(box.read("ran"), "once\n");
+    },
+  );
+}
+
+test("a shell that binds Enter to something else is named, and the next try uses another pane", async () => {
+  await using box = await sandbox();
+  const { id, pane } = await loseToShell(box, "bash", '"\\C-m": end-of-line');
+  const { code, stdout, stderr } = await box.run(["claude-restore"]);
+  assert.equal(code, 1);
+  assert.match(stdout + stderr, /your shell binds Enter/);
+  await box.ok(["claude-restore"]);
+  assert.notEqual((await box.row({ id, state: "finished" })).pane, pane);
+});

@@ -1,7 +1,7 @@
 /** Gets a script running in the right pane: a new one, a dead one, or an idle shell's. */
 import { basename } from "node:path";
 import { listPanes, makePane, respawnPane, setLayout } from "../../adapters/tmux/panes.ts";
-import { lastKeyAt, readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
+import { lastKeyAt, readScreen, takesInput, writeToPane } from "../../adapters/tmux/screens.ts";
 import { isFromRace } from "../../adapters/tmux/tmux.ts";
 import { withLock } from "../../basics/lock.ts";
 import { readProcesses } from "../../basics/processes.ts";
@@ -11,11 +11,13 @@ import type { Pane, Place } from "../../rules/model.ts";
 import { type Destination, type NewShells, planMove } from "../../rules/placement.ts";
 import { quoteShell } from "../../rules/quote.ts";
 import type { Screen } from "../../rules/screen.ts";
-import { mayBePrompt, readShellPrompt, type ShellPrompt } from "../../rules/shell-prompt.ts";
+import { mayBePrompt, readShellPrompt, type ShellPrompt, showsCommand } from "../../rules/shell-prompt.ts";
 
 const SHELL = /^-?(sh|bash|dash|zsh|fish|ksh|mksh)$/;
 const REDRAWS_AT_CTRL_L = ["bash", "zsh", "fish"];
 const PROMPT_WAIT_MS = 1000;
+const ECHO_WAIT_MS = 3000;
+const CTRL_C = "\x03";
 const LOCK_TIMEOUT_MS = 60_000;
 
 export interface PaneRequest {
@@ -66,18 +68,34 @@ async function findPaneAndRun({ socket, to, reserved, dir, script }: PaneRequest
   }
 }
 
-/** False means that the pane's shell is in use, and nothing was typed. */
+/** False means that the pane's shell is in use, and nothing was run. */
 async function runInOldPane(pane: Pane, command: string[], newShells: NewShells | undefined): Promise<boolean> {
   if (pane.dead) {
     respawnPane(pane.place, command);
     return true;
   }
+  if (!takesInput(pane.place)) return false;
   if (!isUntouched(pane, newShells) && !await isAtPrompt(pane)) return false;
-  // The leading space keeps the line out of most shells' history.
-  writeToPane(pane.place, ` ${command.map(quoteShell).join(" ")}\r`, "keys");
+  if (!await typeAtPrompt(pane, command.map(quoteShell).join(" "))) return false;
+  writeToPane(pane.place, "\r", "keys");
   // Until the shell has read the line, the next start would take the pane for free.
   await waitFor(() => !foregroundShell(pane), PROMPT_WAIT_MS);
   return true;
+}
+
+/** False means that the shell did not take the keys as text, and the line has been cancelled. */
+async function typeAtPrompt(pane: Pane, command: string): Promise<boolean> {
+  const before = readScreen(pane.place);
+  if (!before) return false;
+  // The leading space keeps the line out of most shells' history.
+  writeToPane(pane.place, ` ${command}`, "keys");
+  const isShown = (): boolean => {
+    const after = readScreen(pane.place);
+    return !!after && showsCommand(before, after, command);
+  };
+  if (await waitFor(isShown, ECHO_WAIT_MS, 10)) return true;
+  if (foregroundShell(pane)) writeToPane(pane.place, CTRL_C, "keys");
+  return false;
 }
 
 /** Gives a window its old layout, once it has as many panes as it had. tmux cannot while one of them floats. */

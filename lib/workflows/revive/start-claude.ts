@@ -50,7 +50,9 @@ export async function startClaude(request: StartRequest): Promise<Started> {
   using script = makeStartScript(token, step);
   const place = await runInPane({ socket, to, reserved, dir, script: script.path });
   const pid = await waitFor(script.pid, RUN_TIMEOUT_MS, 10);
-  if (!pid) throw new Error("its pane did not run the command");
+  if (!pid) {
+    throw new Error("its pane did not run the command (if your shell binds Enter to something else, try again)");
+  }
   writeGivenStart(token, { command, variables, options, project, dir, place });
   await script.release();
   keepInSession(place, step);
