@@ -1,6 +1,7 @@
 /** Runs GitHub's `gh`. Every failure is an error, never an empty answer. */
 import process from "node:process";
 import { findProgram, installCommand, run, searchPath } from "../basics/programs.ts";
+import { refuseOldVersion } from "../basics/versions.ts";
 import { MINUTE_MS } from "../rules/duration.ts";
 import { oneLine } from "../rules/quote.ts";
 import { arrayOf, either, objectWith, oneOf, parseJson, type Shape } from "../rules/shapes.ts";
@@ -22,6 +23,7 @@ export type GhFields<T> = { [Key in keyof T]: Shape<T[Key]> };
 export function gh(args: string[], input?: string): string {
   const program = findProgram("gh");
   if (!program) throw new Error(`Cannot find gh (install it with "${installCommand("gh")}", then "gh auth login")`);
+  refuseOldVersion("gh");
   const env = { ...process.env, PATH: searchPath(), ...PLAIN_OUTPUT };
   const { ok, stdout, stderr } = run([program, ...args], { input, env, timeoutMs: GH_TIMEOUT_MS });
   if (!ok) throw new Error(`${commandName(args)} failed: ${oneLine(stderr, 400)}`);

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import process from "node:process";
-import { knowsEvent, versionOf } from "../../lib/adapters/claude/versions.ts";
+import { knowsEvent } from "../../lib/adapters/claude/versions.ts";
 import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { hasTerminal } from "../../lib/basics/cli/ask.ts";
 import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
@@ -10,6 +10,7 @@ import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { binDir, COMMANDS, HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram, joinPaths, rememberPath } from "../../lib/basics/programs.ts";
+import { versionOf } from "../../lib/basics/versions.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
 import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 import { installServices, isInstalled } from "../jobs/services.ts";

@@ -2,9 +2,9 @@
 import process from "node:process";
 import { splitHost } from "../../lib/adapters/ssh.ts";
 import { ownClient } from "../../lib/adapters/tmux/clients.ts";
+import { usableFzf } from "../../lib/basics/cli/pick-with-fzf.ts";
 import { type Choice, pick, searchable } from "../../lib/basics/cli/pick.ts";
 import type { Config } from "../../lib/basics/config.ts";
-import { findProgram } from "../../lib/basics/programs.ts";
 import { hostRows, observeRows, observeRowsWithHosts } from "./gather-rows.ts";
 import { goToRow } from "./go.ts";
 import { byUrgency, rowKey } from "./row.ts";
@@ -30,7 +30,7 @@ export async function runSwitcher(config: Config, givenClient?: string): Promise
   // By the time of the choice, another client may be the latest.
   const client = givenClient ?? (process.env.TMUX ? ownClient()?.name : undefined);
   // Ctrl-C at one of our prompts ends that action, and must not end the list behind it.
-  if (findProgram("fzf")) process.on("SIGINT", () => {});
+  if (usableFzf()) process.on("SIGINT", () => {});
   for (;;) {
     const intent = await askForIntent(config);
     // A popup closes when this script exits, so a failure is shown inside the loop.

@@ -10,6 +10,10 @@ import { parseArgs } from "node:util";
 const file = `${process.env.HOME}/github.json`;
 const hub = JSON.parse(readFileSync(file, "utf8"));
 const args = process.argv.slice(2);
+if (args[0] === "--version") {
+  console.log("gh version 2.60.0 (2024-10-24)");
+  process.exit();
+}
 appendFileSync(`${process.env.HOME}/gh.calls`, `${JSON.stringify(args)}\n`);
 
 const FLAGS: Record<string, string> = {

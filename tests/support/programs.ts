@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import process from "node:process";
-import { isOlder } from "../../lib/adapters/claude/versions.ts";
 import { readText } from "../../lib/basics/files.ts";
+import { isOlder } from "../../lib/basics/versions.ts";
 import { build, isBuilt } from "../../scripts/kit/build.ts";
 
 /** The top of this checkout. */

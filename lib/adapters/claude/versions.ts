@@ -1,8 +1,8 @@
-/** The versions that the kit supports, and those that are installed. */
-import { findProgram, run } from "../../basics/programs.ts";
+/** What differs between versions of Claude Code. */
+import { isOlder } from "../../basics/versions.ts";
 
-export const OLDEST = { claude: "2.1.250", tmux: "3.2" };
-const NEWEST_CLAUDE = "2.1.358";
+/** The newest version that the kit has been tested with. */
+export const NEWEST_CLAUDE = "2.1.358";
 
 /** The events of that version. A later one may have more. */
 const EVENTS =
@@ -20,20 +20,6 @@ const EVENTS_SINCE: Record<string, string> = {
   WorktreeRemove: "2.1.50",
   StopFailure: "2.1.78",
 };
-
-/** A program's version; `undefined` if it is missing, and "" if it does not say. */
-export function versionOf(name: string): string | undefined {
-  const program = findProgram(name);
-  try {
-    return program && (run([program, name === "tmux" ? "-V" : "--version"]).stdout.match(/\d+(\.\d+)+/)?.[0] ?? "");
-  } catch {
-    return "";
-  }
-}
-
-export function isOlder(version: string | undefined, than: string): boolean {
-  return !!version && version.localeCompare(than, "en", { numeric: true }) < 0;
-}
 
 export function knowsEvent(claudeVersion: string | undefined, event: string): boolean {
   if (!EVENTS.includes(event)) return !claudeVersion || isOlder(NEWEST_CLAUDE, claudeVersion);

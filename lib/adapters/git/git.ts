@@ -4,6 +4,7 @@ import process from "node:process";
 import { realPath } from "../../basics/files.ts";
 import { expandHome, tilde, xdg } from "../../basics/paths.ts";
 import { type Environment, findProgram, installCommand, type Output, run } from "../../basics/programs.ts";
+import { refuseOldVersion } from "../../basics/versions.ts";
 import { HOUR_MS, MINUTE_MS } from "../../rules/duration.ts";
 
 /** A git hook passes these on, and they would point every command at its own checkout. */
@@ -94,6 +95,7 @@ export function commitOf(place: GitPlace, name: string): string | undefined {
 
 /** The repository that a directory belongs to. */
 export function openRepo(start: string): Repo {
+  refuseOldVersion("git");
   const found = tryGit(start, ["rev-parse", "--git-common-dir"]);
   if (!found.ok) throw new Error(`Cannot use ${tilde(start)}: ${found.stderr.trim().replace(/^fatal: /, "")}`);
   const gitDir = realPath(resolve(realPath(start), found.stdout.replace(/\n$/, "")));

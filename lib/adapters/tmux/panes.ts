@@ -1,6 +1,7 @@
 /** Lists and makes tmux's panes. */
 import { dirname } from "node:path";
 import { makeDir } from "../../basics/files.ts";
+import { refuseOldVersion } from "../../basics/versions.ts";
 import { tiledLayout } from "../../rules/layout.ts";
 import type { Pane, Place } from "../../rules/model.ts";
 import type { Move } from "../../rules/placement.ts";
@@ -116,6 +117,7 @@ function refuseUnprinted(command: string): never {
 
 /** Makes a session that outlives this call with no client attached, or else names the option that ends it. */
 function makeLastingSession(socket: string, name: string, newSession: string[]): Pane {
+  refuseOldVersion("tmux");
   makeDir(dirname(socket));
   const output = printedBy(socket, [
     newSession,

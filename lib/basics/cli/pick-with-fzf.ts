@@ -1,6 +1,7 @@
 /** The picker in fzf. It uses only what fzf 0.38 has. */
 import process from "node:process";
-import { childProcess, type Environment } from "../programs.ts";
+import { childProcess, type Environment, findProgram } from "../programs.ts";
+import { isOlder, OLDEST, versionOf } from "../versions.ts";
 import type { Choice, Picked } from "./pick.ts";
 
 export interface FzfView {
@@ -19,6 +20,11 @@ export interface FzfView {
 
 const FZF_ERROR = 2;
 
+/** The fzf executable, unless it is missing or lacks some of our options. */
+export function usableFzf(): string | undefined {
+  return isOlder(versionOf("fzf"), OLDEST.fzf) ? undefined : findProgram("fzf");
+}
+
 /** Runs fzf until the user chooses a line or leaves. */
 export function pickWithFzf(fzf: string, choices: Choice[], view: FzfView): Picked {
   const input = view.listCommand ? undefined : choices.map(({ key, label }) => `${key}\t${label}\n`).join("");
@@ -36,7 +42,7 @@ export function pickWithFzf(fzf: string, choices: Choice[], view: FzfView): Pick
     },
     encoding: "utf8",
   });
-  if (status === FZF_ERROR) throw new Error("Cannot show the list: fzf failed (it must be version 0.38 or later)");
+  if (status === FZF_ERROR) throw new Error("Cannot show the list: fzf failed");
 
   // fzf prints the search, the key and the chosen line in this order, the first two only when asked to.
   const printed = stdout.split("\n");

@@ -1,7 +1,6 @@
 /** The one picker. A caller gives it lines and a view: searchable (fzf, else a numbered menu), or dax's arrow keys. */
-import { findProgram } from "../programs.ts";
 import { type MenuView, pickByNumber } from "./pick-by-number.ts";
-import { type FzfView, pickWithFzf } from "./pick-with-fzf.ts";
+import { type FzfView, pickWithFzf, usableFzf } from "./pick-with-fzf.ts";
 import { formatTable } from "./table.ts";
 
 /** One line to choose. Its key must hold no tab or line break. */
@@ -35,10 +34,10 @@ export function pick({ question, choices, view }: PickRequest): Promise<Picked> 
   return view(question, async () => Array.isArray(choices) ? choices : await choices());
 }
 
-/** The view for a list that may be long: fzf or, where fzf is not installed, a numbered menu. */
+/** The view for a list that may be long: fzf or, where fzf is missing or too old, a numbered menu. */
 export function searchable({ fzf, menu }: { fzf: FzfView; menu: MenuView }): View {
   return async (question, list) => {
-    const program = findProgram("fzf");
+    const program = usableFzf();
     if (!program) return pickByNumber(question, await list(), menu);
     return pickWithFzf(program, fzf.listCommand ? [] : await list(), fzf);
   };

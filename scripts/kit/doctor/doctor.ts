@@ -15,11 +15,11 @@ import {
   checkMachinePredecessors,
   checkTimers,
   checkTmuxOptions,
-  checkVersions,
 } from "./machine.ts";
 import { checkProjects } from "./projects.ts";
 import { checkClaudeSettings, checkRetention } from "./settings.ts";
 import { checkStores } from "./stores.ts";
+import { checkVersions } from "./versions.ts";
 
 type Run = () => Finding[] | Promise<Finding[]>;
 

@@ -1,16 +1,12 @@
-/** Checks what surrounds the kit: other programs, the config, older tools, tmux, the timers and the running Claudes. */
+/** Checks what surrounds the kit: the config, older tools, tmux, the timers and the running Claudes. */
 import { lstatSync } from "node:fs";
 import process from "node:process";
-import { isOlder, OLDEST, versionOf } from "../../../lib/adapters/claude/versions.ts";
 import { readOptions } from "../../../lib/adapters/tmux/tmux.ts";
 import { messageOf, redirectWarnings } from "../../../lib/basics/cli/errors.ts";
 import { readConfig } from "../../../lib/basics/config.ts";
 import { ifPresent, readText } from "../../../lib/basics/files.ts";
-import { binDir } from "../../../lib/basics/manifest.ts";
 import { configFile, tilde } from "../../../lib/basics/paths.ts";
-import { findProgram, installCommand, joinPaths } from "../../../lib/basics/programs.ts";
 import { counted } from "../../../lib/rules/text.ts";
-import { VERSION } from "../../../lib/version.ts";
 import { observe } from "../../../lib/workflows/observe/observe.ts";
 import { stateOf } from "../../jobs/install.ts";
 import { type InstalledJob, readJobRecords } from "../../jobs/records.ts";
@@ -20,34 +16,6 @@ import { readKeptRows } from "../../keep/list-file.ts";
 import { checkoutOf } from "../origin.ts";
 import { findAccountLeftovers, findMachineLeftovers, type Leftover } from "../predecessors.ts";
 import { fault, type Finding, healthy, orHealthy, RUN_INSTALL, warning } from "./finding.ts";
-
-/** The programs that the kit can do without, and what each is for. */
-const OPTIONAL_PROGRAMS = { git: "worktrees and the backlog", fzf: "searching in the switcher and the pickers" };
-
-/** Checks that the programs we need are there and new enough, and that our commands are on the `PATH`. */
-export function checkVersions(): Finding[] {
-  const { bun, deno } = process.versions;
-  const findings = [healthy(`claude-tmux-kit ${VERSION}, on ${bun ? `Bun ${bun}` : `Deno ${deno}`}`)];
-  for (const [name, oldest] of Object.entries(OLDEST)) findings.push(checkRequiredProgram(name, oldest));
-  for (const [name, use] of Object.entries(OPTIONAL_PROGRAMS)) {
-    if (!findProgram(name)) findings.push(warning(`${name} is missing, which is for ${use}`, installCommand(name)));
-  }
-  const isOnPath = findProgram("claude-launch", joinPaths(process.env.PATH));
-  if (!isOnPath && findProgram("claude-launch", binDir())) {
-    const cure = `add to your shell's profile: export PATH="$HOME/.local/bin:$PATH"`;
-    findings.push(warning(`${tilde(binDir())} is not on your PATH`, cure));
-  }
-  return findings;
-}
-
-function checkRequiredProgram(name: string, oldest: string): Finding {
-  const version = versionOf(name);
-  const cure = name === "claude" ? "npm install -g @anthropic-ai/claude-code" : installCommand(name);
-  if (version === undefined) return fault(`${name} is missing`, cure);
-  if (version === "") return fault(`${name} does not run`, cure);
-  if (isOlder(version, oldest)) return fault(`${name} ${version} is older than ${oldest}`, cure);
-  return healthy(`${name} ${version}`);
-}
 
 /** Reads the config, and reports its warnings and its error as findings. */
 export async function checkKitConfig(): Promise<Finding[]> {
@@ -90,7 +58,8 @@ export function checkTmuxOptions(): Finding[] {
   const set = (option: string): string => `in your tmux.conf: set -g ${option}`;
   const findings: Finding[] = [];
   if (destroyUnattached !== "off") {
-    findings.push(fault("destroy-unattached ends every session that nobody looks at", set("destroy-unattached off")));
+    const message = "destroy-unattached ends each session that you detach from, except those that the kit made";
+    findings.push(fault(message, set("destroy-unattached off")));
   }
   if (exitUnattached !== "off") {
     findings.push(fault("exit-unattached ends the server when you detach", set("exit-unattached off")));

@@ -1,9 +1,10 @@
 /** Checks that nothing in Claude Code's `settings.json` works against the kit. */
 import { disablesAllHooks, hookEventsIn, refusesMessages } from "../../../lib/adapters/claude/settings-entries.ts";
 import { settingsFile } from "../../../lib/adapters/claude/settings.ts";
-import { knowsEvent, versionOf } from "../../../lib/adapters/claude/versions.ts";
+import { knowsEvent } from "../../../lib/adapters/claude/versions.ts";
 import { messageOf } from "../../../lib/basics/cli/errors.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
+import { versionOf } from "../../../lib/basics/versions.ts";
 import { isNumber } from "../../../lib/rules/shapes.ts";
 import { counted } from "../../../lib/rules/text.ts";
 import { readRetention, RETENTION_HINT, RETENTION_NOTICE } from "../offers.ts";
