@@ -4,7 +4,6 @@
 /** The visible rows of a pane, with their colour escapes. */
 export interface Screen {
   rows: string[];
-  columns: number;
   cursorX: number;
   cursorY: number;
   /** The pane is in copy mode, or another mode of tmux's own. */

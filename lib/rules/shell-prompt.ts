@@ -32,20 +32,17 @@ export function mayBePrompt(screen: Screen): boolean {
   return !screen.inMode && !screen.alternate && !!before.trim() && !hasTypedText && !isQuestion;
 }
 
-/**
- * Whether the command, typed after a space, stands at the prompt. Key bindings can take the keys for something else: in
- * vi's command mode, "/bin/sh" begins a search, which bash shows at the start of the row.
- */
-export function showsCommand(before: Screen, after: Screen, command: string): boolean {
-  const spaceEndsRow = before.cursorX + 1 >= before.columns;
-  const shown = after.rows.slice(0, after.cursorY + 1).map(withoutEscapes).join("\n");
-  return new RegExp((spaceEndsRow ? "" : " ") + [...command].map(patternForTyped).join("\\s*")).test(shown);
-}
-
-/** A space is lost at the end of a row, and a shell with no locale spells other letters than ASCII in its own way. */
-function patternForTyped(letter: string): string {
-  if (letter === " ") return "";
-  return /[!-~]/.test(letter) ? letter.replace(/\W/, "\\$&") : "\\S*";
+/** Whether the command stands on the rows up to the cursor's. The user's key bindings can make other text of it. */
+export function showsCommand(screen: Screen, command: string): boolean {
+  // A space is lost at the end of a row, and a shell with no locale spells letters outside ASCII in its own way.
+  const shown = screen.rows.slice(0, screen.cursorY + 1).map(withoutEscapes).join("").replaceAll(" ", "");
+  let from = 0;
+  for (const piece of command.replaceAll(" ", "").split(/[^!-~]+/)) {
+    const at = shown.indexOf(piece, from);
+    if (at < 0) return false;
+    from = at + piece.length;
+  }
+  return true;
 }
 
 function cellsAtCursor(screen: Screen): string[] {

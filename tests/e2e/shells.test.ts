@@ -74,6 +74,15 @@ for (const [name, { vi }] of Object.entries(BINDINGS)) {
   );
 }
 
+test("a line that the shell's bindings have changed is never run, and Claude comes back in another pane", async () => {
+  await using box = await sandbox();
+  const { id, pane } = await loseToShell(box, "bash", '"/": "; touch ran; "');
+  await box.ok(["claude-restore"]);
+  assert.notEqual((await box.row({ id, state: "finished" })).pane, pane);
+  await box.sees(pane, /touch ran.*\^C/s);
+  assert.deepEqual([box.read("ran"), box.read("app/ran")], [undefined, undefined]);
+});
+
 test("a shell that binds Enter to something else is named, and the next try uses another pane", async () => {
   await using box = await sandbox();
   const { id, pane } = await loseToShell(box, "bash", '"\\C-m": end-of-line');

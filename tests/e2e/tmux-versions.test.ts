@@ -93,7 +93,7 @@ test("a refusal by tmux is reported, and is not taken for a pane that has gone",
   await box.tmux(...alias);
   assert.match(
     await box.fails(["notify-session", "app", "hello", "--as-user"]),
-    /tmux .* failed: .*unknown (flag|option)/,
+    /tmux .* failed: .*command-alias in your tmux.conf replaces capture-pane/s,
   );
   await box.tmux("set-option", "-su", "command-alias[100]");
   await box.ok(["notify-session", "app", "hello", "--as-user"]);

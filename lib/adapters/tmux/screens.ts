@@ -24,7 +24,7 @@ export function readScreen(place: Place): Screen | undefined {
   const output = tryTmux(place, [
     ["display-message", "-p", "-t", paneId, SHOWS_UNSEEN_OUTPUT],
     ["if-shell", "-F", "-t", paneId, SHOWS_UNSEEN_OUTPUT, `copy-mode -q -t ${paneId}`],
-    ["display-message", "-p", "-t", paneId, "#{cursor_x} #{cursor_y} #{pane_in_mode} #{alternate_on} #{pane_width}"],
+    ["display-message", "-p", "-t", paneId, "#{cursor_x} #{cursor_y} #{pane_in_mode} #{alternate_on}"],
     ["capture-pane", "-p", "-e", "-t", paneId],
   ]);
   if (output === undefined) return undefined;
@@ -34,8 +34,8 @@ export function readScreen(place: Place): Screen | undefined {
       'Closed a message that tmux showed over a pane, most likely an error in tmux.conf ("tmux source-file" repeats it)',
     );
   }
-  const [cursorX, cursorY, inMode, alternate, columns] = state.split(" ").map(Number);
-  return { rows, columns, cursorX, cursorY, inMode: inMode > 0, alternate: alternate > 0 };
+  const [cursorX, cursorY, inMode, alternate] = state.split(" ").map(Number);
+  return { rows, cursorX, cursorY, inMode: inMode > 0, alternate: alternate > 0 };
 }
 
 /** The plain rows of many panes, by pane id. A pane that has just closed leaves its batch out. */

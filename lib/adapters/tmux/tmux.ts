@@ -77,7 +77,16 @@ export function tmux(socket: string | undefined, commands: string[][], { input, 
   if (!output.ok && HUNG_UP.test(output.stderr) && switchToMatchingTmux(socket)) output = call();
   const stdout = asWritten(output.stdout, socket, commands);
   if (output.ok && !/^error creating/.test(output.stderr)) return stdout;
-  throw new TmuxError(`tmux ${commands[0][0]} failed: ${output.stderr.trim()}`, stdout);
+  const hint = UNKNOWN_TO_THIS_TMUX.test(output.stderr) ? aliasHint(socket, commands) : "";
+  throw new TmuxError(`tmux ${commands[0][0]} failed: ${output.stderr.trim()}${hint}`, stdout);
+}
+
+/** A `command-alias` can replace even a command's full name, and tmux's refusal then names some other command. */
+function aliasHint(socket: string | undefined, commands: string[][]): string {
+  const { stdout } = run(commandLine(socket, [["show-options", "-sv", "command-alias"]]));
+  const aliased = stdout.split("\n").map((line) => line.split("=")[0]);
+  const name = commands.map(([name]) => name).find((name) => aliased.includes(name));
+  return name ? ` (a command-alias in your tmux.conf replaces ${name})` : "";
 }
 
 /**

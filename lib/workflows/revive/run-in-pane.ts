@@ -76,7 +76,10 @@ async function runInOldPane(pane: Pane, command: string[], newShells: NewShells 
   }
   if (!takesInput(pane.place)) return false;
   if (!isUntouched(pane, newShells) && !await isAtPrompt(pane)) return false;
-  if (!await typeAtPrompt(pane, command.map(quoteShell).join(" "))) return false;
+  const line = command.map(quoteShell).join(" ");
+  // A cancelled line takes a shell out of vi's command mode, so a second try can succeed.
+  const isTyped = await typeAtPrompt(pane, line) || (await isAtPrompt(pane) && await typeAtPrompt(pane, line));
+  if (!isTyped) return false;
   writeToPane(pane.place, "\r", "keys");
   // Until the shell has read the line, the next start would take the pane for free.
   await waitFor(() => !foregroundShell(pane), PROMPT_WAIT_MS);
@@ -84,18 +87,24 @@ async function runInOldPane(pane: Pane, command: string[], newShells: NewShells 
 }
 
 /** False means that the shell did not take the keys as text, and the line has been cancelled. */
-async function typeAtPrompt(pane: Pane, command: string): Promise<boolean> {
+async function typeAtPrompt(pane: Pane, line: string): Promise<boolean> {
   const before = readScreen(pane.place);
   if (!before) return false;
-  // The leading space keeps the line out of most shells' history.
-  writeToPane(pane.place, ` ${command}`, "keys");
-  const isShown = (): boolean => {
-    const after = readScreen(pane.place);
-    return !!after && showsCommand(before, after, command);
-  };
-  if (await waitFor(isShown, ECHO_WAIT_MS, 10)) return true;
+  // The space keeps the line out of most shells' history. In vi's command mode, where letters act, it does nothing.
+  const takesText = await typeUntil(pane, " ", ({ cursorX }) => cursorX !== before.cursorX);
+  if (takesText && await typeUntil(pane, line, (screen) => showsCommand(screen, line))) return true;
   if (foregroundShell(pane)) writeToPane(pane.place, CTRL_C, "keys");
   return false;
+}
+
+/** Types the keys, and returns whether the screen came to show their effect. */
+async function typeUntil({ place }: Pane, keys: string, hasEffect: (screen: Screen) => boolean): Promise<boolean> {
+  writeToPane(place, keys, "keys");
+  const check = (): boolean => {
+    const screen = readScreen(place);
+    return !!screen && hasEffect(screen);
+  };
+  return !!await waitFor(check, ECHO_WAIT_MS, 10);
 }
 
 /** Gives a window its old layout, once it has as many panes as it had. tmux cannot while one of them floats. */
