@@ -5,49 +5,72 @@
  * `TEST_TMUX=3.2a` runs them on that tmux from conda-forge, and `TEST_TMUX=/path/to/tmux` on any other.
  * `TEST_RUNTIME=/path/to/bun` runs the kit, but not the tests themselves, on another Bun or Deno.
  * `TEST_PROCESSES=ps` has the kit read processes as it must on macOS.
- * The words `@tmux` and `@processes` stand for the files in `SETS`.
+ * The words `@tmux` and `@processes` stand for the files in `SETS`. With `--vary`, as in CI, the two runs of those
+ * files differ in tmux or in process reader: see support/variants.ts.
  */
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { findTmux } from "../lib/adapters/tmux/tmux.ts";
 import { listDir, readText } from "../lib/basics/files.ts";
 import { leaveRoot, prepare, prepareTmux, program, ROOT, RUNTIME } from "./support/programs.ts";
 import { rateSkip, readReport } from "./support/report.ts";
+import { SETS, TMUX_VERSIONS, variantFor } from "./support/variants.ts";
 
 const RUNTIMES = ["deno", "bun"];
 const MAX_PARALLEL_JOBS = 4;
 /** These are fetched only for a run with a test file that names them. */
 const LARGE_PROGRAMS = ["oldClaude", "qmd"];
-/** The end-to-end files that are worth a second run on another tmux, or with `TEST_PROCESSES=ps`. */
-const SETS = {
-  "@tmux": ["tmux-versions", "tmux-conf", "start-environment", "alerts", "plugin", "headline", "quote"],
-  "@processes": ["launch", "track", "restore", "snapshot", "watch"],
-};
+const FLAGS = ["--unit", "--vary"];
 /** The variables that reach the tests. */
-const PASSED_ON = ["TEST_CLAUDE", "TEST_CLAUDE_VERSION", "TEST_PROCESSES", "TEST_RUNTIME"];
+const PASSED_ON = /^(TEST|CRASH|NO_LOSS)_/;
 
 async function main(args) {
   const unitOnly = args.includes("--unit");
   const named = args.filter((arg) => RUNTIMES.includes(arg));
-  const words = args.filter((arg) => !named.includes(arg) && arg !== "--unit").flatMap(expandSet);
+  const words = args.filter((arg) => !named.includes(arg) && !FLAGS.includes(arg)).flatMap((arg) => SETS[arg] ?? arg);
   const jobs = unitOnly ? unitJobs([RUNTIME], words) : allJobs(named.length ? named : RUNTIMES, words);
+  const varies = args.includes("--vary");
+  const variesTmux = varies && !process.env.TEST_TMUX && jobs.some(({ name }) => SETS["@tmux"].includes(name));
+  const tmuxes = variesTmux ? prepareOldestAndNewestTmux() : {};
   if (!unitOnly) await prepareMachine(jobs);
-  const total = await runAll(jobs);
+  const total = await runAll(jobs.map((job) => ({ ...job, variant: varies ? variantFor(job, tmuxes) : {} })));
+  if (variesTmux && !tmuxes.oldest) {
+    console.log("Left out: the runs on the oldest and the newest tmux, which need micromamba and conda-forge");
+  }
   if (total.skipped) console.log(`${total.skipped} skipped`);
   console.log(`${total.passed} passed, ${total.failed} failed`);
   process.exit(total.failed || !total.passed ? 1 : 0);
 }
 
-function expandSet(word) {
-  return SETS[word]?.map((name) => `e2e/${name}.test.ts`) ?? [word];
+/** The paths of the oldest and the newest tmux that can be installed here. */
+function prepareOldestAndNewestTmux() {
+  // As root, this script runs a second time with no network, and takes the first run's answer.
+  process.env.PREPARED_TMUXES ??= JSON.stringify({
+    oldest: prepareFirstTmux(TMUX_VERSIONS),
+    newest: prepareFirstTmux(TMUX_VERSIONS.toReversed()),
+  });
+  return JSON.parse(process.env.PREPARED_TMUXES);
+}
+
+function prepareFirstTmux(versions) {
+  for (const version of versions) {
+    const file = prepareTmux(version);
+    if (file) return file;
+  }
+}
+
+function prepareChosenTmux(versionOrPath) {
+  const file = versionOrPath.includes("/") ? resolve(versionOrPath) : prepareTmux(versionOrPath);
+  if (file && existsSync(file)) return file;
+  throw new Error(`Cannot find TEST_TMUX (${versionOrPath}): give a path, or with micromamba a version on conda-forge`);
 }
 
 /** Fetches and builds what the jobs need, and then gives up root. */
 async function prepareMachine(jobs) {
-  if (process.env.TEST_TMUX) process.env.TEST_TMUX = prepareTmux(process.env.TEST_TMUX);
+  if (process.env.TEST_TMUX) process.env.TEST_TMUX = prepareChosenTmux(process.env.TEST_TMUX);
   else findTmux();
   const sources = jobs.flatMap(({ files }) => files).map((file) => readText(join(ROOT, "tests", file))).join("\n");
   const wanted = LARGE_PROGRAMS.filter((name) => sources.includes(`program("${name}")`));
@@ -108,7 +131,7 @@ async function runJob(job) {
   const home = mkdtempSync(join(tmpdir(), "ctk-run-"));
   const reportFile = join(home, "report.xml");
   const startedAt = performance.now();
-  const { code, output } = await runIsolated(testCommand(job, reportFile), home);
+  const { code, output } = await runIsolated(testCommand(job, reportFile), home, job.variant);
   const seconds = Math.round((performance.now() - startedAt) / 1000);
   const report = readReport(readText(reportFile) ?? "");
   rmSync(home, { recursive: true });
@@ -120,10 +143,15 @@ async function runJob(job) {
   const skips = report.skipped.map((title) => rateSkip(title, { isCi: !!process.env.CI, platform: process.platform }));
   const failed = failures + skips.filter(({ fails }) => fails).length;
   const passed = report.passed.length;
-  const label = `${job.runtime.padEnd(4)} ${job.name}`;
+  const label = `${job.runtime.padEnd(4)} ${job.name}${describeVariant(job.variant)}`;
   console.log(`${failed ? "FAIL" : "ok  "} ${label}: ${passed} of ${passed + failed} (${seconds} s)`);
   for (const { line } of skips) console.log("%s", `     skipped: ${line}`);
   return { passed, failed, skipped: skips.length };
+}
+
+function describeVariant({ TEST_TMUX, TEST_PROCESSES }) {
+  if (TEST_TMUX) return ` on ${basename(dirname(dirname(TEST_TMUX)))}`;
+  return TEST_PROCESSES ? ` with ${TEST_PROCESSES}` : "";
 }
 
 function testCommand({ runtime, files }, reportFile) {
@@ -134,12 +162,14 @@ function testCommand({ runtime, files }, reportFile) {
 }
 
 /** Runs a command in an environment that is built from nothing. */
-async function runIsolated(command, home) {
+async function runIsolated(command, home, variant = {}) {
+  const given = Object.entries(process.env).filter(([name, value]) => PASSED_ON.test(name) && value);
+  const settings = { ...variant, ...Object.fromEntries(given) };
   const env = [
     `HOME=${home}`,
     `TMUX_TMPDIR=${home}`,
-    `PATH=${pathWithChosenTmux(home)}`,
-    ...PASSED_ON.map((name) => `${name}=${process.env[name] ?? ""}`),
+    `PATH=${pathWithTmux(settings.TEST_TMUX, home)}`,
+    ...Object.entries(settings).map(([name, value]) => `${name}=${value}`),
     "NO_COLOR=1",
     "DENO_NO_UPDATE_CHECK=1",
   ];
@@ -151,11 +181,11 @@ async function runIsolated(command, home) {
 }
 
 /** The chosen tmux gets a folder of its own, since the one that it comes in has other programs too. */
-function pathWithChosenTmux(home) {
-  if (!process.env.TEST_TMUX) return process.env.PATH;
+function pathWithTmux(tmux, home) {
+  if (!tmux) return process.env.PATH;
   const dir = join(home, "chosen-tmux");
   mkdirSync(dir);
-  symlinkSync(process.env.TEST_TMUX, join(dir, "tmux"));
+  symlinkSync(tmux, join(dir, "tmux"));
   return `${dir}:${process.env.PATH}`;
 }
 

@@ -36,7 +36,7 @@ jobs:
         run: git cat-file -e '57b05f2^{commit}'
       - name: Allow user namespaces, for the tests of containers and full disks
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Install micromamba, with which .ci/run installs Starship
+      - name: Install micromamba, with which .ci/run installs Starship and other versions of tmux
         uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -1,4 +1,5 @@
 /** The oldest version of each program that the kit works with, and the version that is installed. */
+import process from "node:process";
 import { findProgram, installCommand, NoAnswer, run } from "./programs.ts";
 
 /** lib/run.sh has the two runtimes' versions again, as patterns for the shell. */
@@ -26,6 +27,12 @@ export function versionOf(name: string): string | undefined {
     if (error instanceof NoAnswer) return "";
     throw error;
   }
+}
+
+/** The runtime that this process runs on. */
+export function ownRuntime(): { name: "bun" | "deno"; version: string | undefined } {
+  const name = process.versions.bun ? "bun" : "deno";
+  return { name, version: process.versions[name] };
 }
 
 /** Whether the version is known, and comes before the other. */

@@ -16,6 +16,7 @@ import {
 } from "../../lib/basics/files.ts";
 import { binDir, HOOKS, signature } from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";
+import { isOlder, OLDEST, ownRuntime } from "../../lib/basics/versions.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import type { Change } from "./changes.ts";
 
@@ -95,6 +96,9 @@ function linkProgram(path: string, source: string): void {
 
 /** Timers and hooks may not have the runtime on their `PATH`, so a copy remembers where it is. */
 function withThisRuntime(built: string): string {
+  // A copy trusts the runtime that it remembers, and "bun claude-kit.js" gets here without the launcher's check.
+  const { name, version } = ownRuntime();
+  if (isOlder(version, OLDEST[name])) return built;
   return built.replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
 }
 

@@ -44,7 +44,7 @@ test("with an old fzf, the switcher is the numbered menu", async () => {
   await using box = await sandbox();
   await box.launch("app");
   const calls = box.fake("fzf", says("0.29 (devel)"));
-  const terminal = await box.terminal("claude-tmux");
+  const terminal = await box.terminal("claude-tmux switch");
   await terminal.sees(/1\b.*app.*Go to which\?/s);
   assert.equal(wasRun(calls), false);
 });

@@ -1,9 +1,10 @@
 /** The real programs that tests run, fetched from npm or conda-forge into tests/.programs. */
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import process from "node:process";
 import { readText } from "../../lib/basics/files.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { isOlder } from "../../lib/basics/versions.ts";
 import { build, isBuilt } from "../../scripts/kit/build.ts";
 
@@ -53,18 +54,18 @@ function fetchProgram(name: Name) {
   if (!existsSync(program(name))) throw new Error(`Cannot fetch ${spec} from npm`);
 }
 
-/** The path of a tmux: a path as it is, or a version such as "3.2a", which is fetched if it is missing. */
-export function prepareTmux(versionOrPath: string): string {
-  if (versionOrPath.includes("/")) return resolve(versionOrPath);
-  const prefix = join(DIR, `tmux-${versionOrPath}`);
+/** The path of that tmux from conda-forge, which is fetched if it is missing; `undefined` if that fails. */
+export function prepareTmux(version: string): string | undefined {
+  const prefix = join(DIR, `tmux-${version}`);
   const file = join(prefix, "bin/tmux");
   if (existsSync(file)) return file;
-  console.error(`Fetching tmux ${versionOrPath}…`);
-  const where = ["--root-prefix", join(DIR, "conda-cache"), "--prefix", prefix, "--channel", "conda-forge"];
-  const args = ["create", "--quiet", "--yes", ...where, `tmux==${versionOrPath}`];
-  const { error } = spawnSync("micromamba", args, { stdio: ["ignore", "ignore", "inherit"] });
-  if (existsSync(file)) return file;
-  throw new Error(`Cannot fetch tmux ${versionOrPath} from conda-forge${error ? ": micromamba is missing" : ""}`);
+  const micromamba = findProgram("micromamba", process.env.PATH);
+  if (!micromamba) return undefined;
+  console.error(`Fetching tmux ${version}…`);
+  const where = ["--root-prefix", join(DIR, "conda-cache"), "--prefix", prefix];
+  const args = ["create", "--quiet", "--yes", ...where, "--override-channels", "--channel", "conda-forge"];
+  spawnSync(micromamba, [...args, `tmux==${version}`], { stdio: ["ignore", "ignore", "inherit"] });
+  return existsSync(file) ? file : undefined;
 }
 
 /** Fetches what `deno.lock` names, and Deno's bundler, unless the cache was filled for this `deno.lock`. */

@@ -4,7 +4,14 @@ import { NEWEST_CLAUDE } from "../../../lib/adapters/claude/versions.ts";
 import { binDir } from "../../../lib/basics/manifest.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
 import { findProgram, installCommand, joinPaths } from "../../../lib/basics/programs.ts";
-import { isOlder, OLDEST, upgradeAdvice, type VersionedProgram, versionOf } from "../../../lib/basics/versions.ts";
+import {
+  isOlder,
+  OLDEST,
+  ownRuntime,
+  upgradeAdvice,
+  type VersionedProgram,
+  versionOf,
+} from "../../../lib/basics/versions.ts";
 import { VERSION } from "../../../lib/version.ts";
 import { fault, type Finding, healthy, warning } from "./finding.ts";
 
@@ -25,19 +32,18 @@ const OPTIONAL_PROGRAMS: OptionalProgram[] = [
 
 /** Checks that the programs we need are there and new enough, and that our commands are on the `PATH`. */
 export function checkVersions(): Finding[] {
-  const runtime = process.versions.bun ? "bun" : "deno";
   return [
-    checkOwnRuntime(runtime),
+    checkOwnRuntime(),
     checkRequiredProgram("claude"),
     checkRequiredProgram("tmux"),
-    ...OPTIONAL_PROGRAMS.flatMap((program) => checkOptionalProgram(program, runtime)),
+    ...OPTIONAL_PROGRAMS.flatMap(checkOptionalProgram),
     ...checkPath(),
   ];
 }
 
 /** "deno run" and "bun" start a script without the launcher, which would have passed over an old runtime. */
-function checkOwnRuntime(name: "bun" | "deno"): Finding {
-  const version = process.versions[name];
+function checkOwnRuntime(): Finding {
+  const { name, version } = ownRuntime();
   const runtime = `${name === "bun" ? "Bun" : "Deno"} ${version}`;
   if (isOlder(version, OLDEST[name])) return fault(`${runtime} is older than ${OLDEST[name]}`, upgradeAdvice(name));
   return healthy(`claude-tmux-kit ${VERSION}, on ${runtime}`);
@@ -57,7 +63,7 @@ function checkRequiredProgram(name: "claude" | "tmux"): Finding {
   );
 }
 
-function checkOptionalProgram({ name, use, isExpected }: OptionalProgram, runtime: string): Finding[] {
+function checkOptionalProgram({ name, use, isExpected }: OptionalProgram): Finding[] {
   const version = versionOf(name);
   if (version === undefined) {
     return isExpected ? [warning(`${name} is missing, which is for ${use}`, installCommand(name))] : [];
@@ -68,7 +74,7 @@ function checkOptionalProgram({ name, use, isExpected }: OptionalProgram, runtim
       warning(`${name} ${version} is older than ${OLDEST[name]}, so it is not used for ${use}`, upgradeAdvice(name)),
     ];
   }
-  return name === runtime ? [] : [healthy(`${name} ${version}`)];
+  return name === ownRuntime().name ? [] : [healthy(`${name} ${version}`)];
 }
 
 function checkPath(): Finding[] {
