@@ -36,7 +36,9 @@ test("a wait in another session reaches each terminal in its own way, once, and 
   }
   await box.type(pane, question("#(touch ~/ran) $(touch ~/ran) #[fg=red]%H \x1b]0;t\x07;?"));
   const body = "question: #(touch ~/ran) $(touch ~/ran) #[fg=red]%H  ]0;t ;?";
-  await terminals[0].sees(/Claude: app is waiting: question: #\(touch ~\/ran\) \$\(touch ~\/ran\) # \[fg=red\]%H/);
+  // tmux 3.2 can show a message only to the latest client of a session.
+  const told = (await box.tmux("-V")).startsWith("tmux 3.2") ? terminals[2] : terminals[0];
+  await told.sees(/Claude: app is waiting: question: #\(touch ~\/ran\) \$\(touch ~\/ran\) # \[fg=red\]%H/);
   await settled(box, "Notification", 1);
   await box.ok(["claude-tmux", "deliver-notifications"]);
   const sequences = [

@@ -73,18 +73,15 @@ for (const [name, lines] of Object.entries(CONFIGS)) {
 test("an option or an alias that leaves no pane is named, and the launch works once it is gone", async () => {
   await using box = await sandbox();
   box.mkdir("app");
-  const cases = [
-    ["set -g exit-unattached on", /exit-unattached is on \(in your tmux.conf: set -g exit-unattached off\)/],
-    ["set -s command-alias[100] new-session=start-server", /command-alias/],
-  ];
-  for (const [line, reason] of cases) {
-    box.write(".tmux.conf", `${line}\n`);
-    // An alias applies only to a server that is already running.
-    if (line.includes("alias")) await box.shell("", "new-session");
-    assert.match(await box.fails(["claude-launch", "app", "--detach"]), reason);
-    await box.killServer();
-  }
+  const launch = ["claude-launch", "app", "--detach"];
+  box.write(".tmux.conf", "set -g exit-unattached on\n");
+  assert.match(await box.fails(launch), /exit-unattached is on \(in your tmux.conf: set -g exit-unattached off\)/);
+
   box.write(".tmux.conf", "");
+  await box.shell("", "new-session");
+  await box.tmux("set-option", "-s", "command-alias[100]", "new-session=start-server");
+  assert.match(await box.fails(launch), /command-alias in your tmux.conf replaces new-session/);
+  await box.tmux("set-option", "-su", "command-alias[100]");
   await box.launch("app");
 });
 
