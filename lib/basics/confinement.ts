@@ -3,6 +3,8 @@ import { basename } from "node:path";
 import type { ProcessId } from "../rules/model.ts";
 import { addedLimits, sandboxNamedIn } from "../rules/sandboxes.ts";
 import { lineage, type Processes, readProcFile, readProcLink } from "./processes.ts";
+import { usesProc } from "./ps.ts";
+import { readSeatbelts } from "./seatbelt.ts";
 
 /** Finds out whether a process runs in a sandbox. It gives the same answer from inside the sandbox and from outside. */
 
@@ -13,10 +15,16 @@ export function confinementOf(pid: number, processes: Processes): string | undef
   const below = serverAt < 0 ? ancestors : ancestors.slice(0, serverAt);
   const sandbox = below.map((ancestor) => sandboxRunBy(processes.argv(ancestor))).find(Boolean);
   if (sandbox) return sandbox;
+  if (!usesProc()) return addedSeatbelt(pid, serverAt < 0 ? ancestors.findLast((one) => one > 1) : ancestors[serverAt]);
   const leader = processes.get(pid)?.session;
   if (serverAt < 0 && leader === 0) return "its own processes";
   const terminal = serverAt < 0 ? leader : ancestors[serverAt];
   return terminal ? addedLimits(traitsOf(pid), traitsOf(terminal)) : undefined;
+}
+
+function addedSeatbelt(pid: number, terminal: number | undefined): string | undefined {
+  const [own, terminals] = readSeatbelts(terminal ? [pid, terminal] : [pid]) ?? [];
+  return own && !terminals ? "sandbox-exec" : undefined;
 }
 
 /** A sandbox that is a script has its interpreter's name first. */

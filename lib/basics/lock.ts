@@ -5,8 +5,9 @@
  * place, which fails while the lock has an entry. A dead holder's entry is removed by its name, so two waiters that
  * both find it dead cannot remove each other's.
  * The name is `<pid>-<hash of the process's id>-<serial>-<pid namespace>`. The first release wrote no namespace.
+ * On Linux, a holder that reads processes through `ps` has another form of id, and adds `-ps`.
  */
-import { existsSync, readlinkSync, renameSync, rmdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, rmdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import process from "node:process";
 import type { ProcessId } from "../rules/model.ts";
@@ -14,7 +15,8 @@ import { shortHash } from "../rules/text.ts";
 import { warn } from "./cli/errors.ts";
 import { hasCode, ifPresent, listDir, makeDir, removeFile } from "./files.ts";
 import { statePath } from "./paths.ts";
-import { type Processes, readProcesses } from "./processes.ts";
+import { pidExists, type Processes, readProcesses, readProcLink } from "./processes.ts";
+import { usesProc } from "./ps.ts";
 import { waitFor } from "./wait.ts";
 
 /** The lock stayed with another process for the whole wait. */
@@ -26,14 +28,15 @@ const NOTICE_AFTER_MS = 2000;
 const UNSEEN_HOLDER_MS = 5000;
 /** The hash in the name of a holder that could not find itself in the process table. */
 const UNKNOWN_ID = "gone";
+const PS_MARK = "-ps";
 
 let ownName: string | undefined;
 let serial = 0;
 
 /** Runs `work` while holding the named lock. */
 export async function withLock<T>(name: string, work: () => T | Promise<T>, timeoutMs = 10_000): Promise<T> {
-  ownName ??= holderName(process.pid, readProcesses().get(process.pid)?.id);
-  const holder = `${ownName}-${serial++}-${pidNamespace()}`;
+  ownName ??= holderName(process.pid, readTable()?.get(process.pid)?.id);
+  const holder = `${ownName}-${serial++}-${pidNamespace()}${isPsOnLinux() ? PS_MARK : ""}`;
   const lock = statePath("locks", name);
   const prepared = statePath("locks", `.${holder}`);
   // On some disks, making and deleting a directory takes longer than all the work, so holders pass one on.
@@ -94,11 +97,11 @@ function holderName(pid: number, id: ProcessId | undefined): string {
 
 /** The number of this process's pid namespace, or "" where the system shows none. */
 function pidNamespace(): string {
-  try {
-    return process.platform === "linux" ? readlinkSync("/proc/self/ns/pid").replace(/\D/g, "") : "";
-  } catch {
-    return "";
-  }
+  return readProcLink("self", "ns/pid")?.replace(/\D/g, "") ?? "";
+}
+
+function isPsOnLinux(): boolean {
+  return process.platform === "linux" && !usesProc();
 }
 
 function isInOtherNamespace(holder: string): boolean {
@@ -151,8 +154,9 @@ function isDead(holder: string): boolean {
   if (!table) return !pidExists(pid);
   const id = table.get(pid)?.id;
   if (!id) return true;
-  const isBootHidden = process.platform === "linux" && !id.boot;
-  if (isBootHidden) return false;
+  const isBootHidden = usesProc() && !id.boot;
+  const hasOtherFormOfId = holder.endsWith(PS_MARK) !== isPsOnLinux();
+  if (isBootHidden || hasOtherFormOfId) return false;
   // A sandbox may have hidden the boot id, or the whole table, from the holder.
   const possibleIds = [id, { ...id, boot: undefined }, undefined];
   return !possibleIds.some((possible) => holder.startsWith(`${holderName(pid, possible)}-`));
@@ -165,15 +169,6 @@ function readTable(): Processes | undefined {
     return table.get(process.pid) ? table : undefined;
   } catch {
     return undefined;
-  }
-}
-
-function pidExists(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return true;
-  } catch (error) {
-    return !hasCode(error, "ESRCH");
   }
 }
 

@@ -1,12 +1,13 @@
 /** How much memory this machine can spare. */
 import { readFileSync } from "node:fs";
 import process from "node:process";
+import { usesProc } from "./ps.ts";
 
 /** The bytes that new programs can use. */
 export function availableMemory(): number {
   const { freemem, totalmem } = process.getBuiltinModule("node:os");
   // macOS counts its caches as used, so there the figure is at least a quarter of all memory.
-  if (process.platform !== "linux") return Math.max(freemem(), totalmem() / 4);
+  if (!usesProc()) return Math.max(freemem(), totalmem() / 4);
   const availableKb = numberIn("/proc/meminfo", /MemAvailable: *(\d+)/);
   return Math.min(availableKb ? availableKb * 1024 : freemem(), leftInContainer());
 }

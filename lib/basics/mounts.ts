@@ -1,7 +1,7 @@
 /** What is mounted where. */
-import process from "node:process";
-import { readText } from "./files.ts";
 import { isWithin } from "./paths.ts";
+import { readProcFile } from "./processes.ts";
+import { usesProc } from "./ps.ts";
 
 interface Mount {
   dir: string;
@@ -9,13 +9,14 @@ interface Mount {
 }
 
 const TYPES_THAT_HANG = /^(fuse|nfs|cifs|smb|ceph|afs)/;
+const MACOS_MOUNT_DIRS = ["/Volumes", "/net", "/Network"];
 
 let mounts: Mount[] | undefined;
 
 /** The mounts on Linux, and none elsewhere. */
 export function readMounts(): Mount[] {
   if (mounts) return mounts;
-  const lines = (readText("/proc/self/mounts") ?? "").matchAll(/^\S+ (\S+) (\S+)/gm);
+  const lines = (readProcFile("self", "mounts") ?? "").matchAll(/^\S+ (\S+) (\S+)/gm);
   mounts = [...lines].map(([, dir, type]) => ({ dir: decodeOctal(dir), type }));
   return mounts;
 }
@@ -27,6 +28,7 @@ function decodeOctal(path: string): string {
 
 /** Whether the path is on a mount that can hang, so that reading it might never end. */
 export function mayHang(path: string): boolean {
-  if (process.platform !== "linux") return isWithin(path, "/Volumes");
+  // macOS's "mount" cannot be asked, because it reads an attribute of every mount, and so can hang on one too.
+  if (!usesProc()) return MACOS_MOUNT_DIRS.some((dir) => isWithin(path, dir));
   return readMounts().some(({ dir, type }) => TYPES_THAT_HANG.test(type) && isWithin(path, dir));
 }

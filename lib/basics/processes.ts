@@ -1,9 +1,9 @@
-/** The process table: `/proc` on Linux, one run of `ps` elsewhere. */
+/** The process table: `/proc` on Linux, and `ps` elsewhere. */
 import { readFileSync, readlinkSync } from "node:fs";
 import process from "node:process";
 import { isSameProcess, type ProcessId } from "../rules/model.ts";
-import { listDir } from "./files.ts";
-import { run } from "./programs.ts";
+import { hasCode, listDir } from "./files.ts";
+import { type PsRow, readPsRows, usesProc, wordsOfCommand } from "./ps.ts";
 
 /** A live process. */
 export interface ProcessInfo {
@@ -21,14 +21,26 @@ export interface Processes {
   get(pid: number): ProcessInfo | undefined;
   children(pid: number): ProcessInfo[];
   argv(pid: number): string[];
+  /** The system has joined the arguments with spaces, so a word of `argv` may be only a part of an argument. */
+  losesBounds?: boolean;
   cwd(pid: number): string | undefined;
   /** Its environment at start, where the system shows it. */
   environment(pid: number): Record<string, string> | undefined;
 }
 
-/** A new look at the table. */
-export function readProcesses(): Processes {
-  return process.platform === "linux" ? readProc() : readPs();
+/** A new look at the table. `wholeTable` says that many processes will be asked for, so that one run of `ps` does. */
+export function readProcesses({ wholeTable = false } = {}): Processes {
+  return usesProc() ? readProc() : readPs({ wholeTable });
+}
+
+/** Whether some process has that pid. A zombie counts, and so does a process that we may not signal. */
+export function pidExists(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return true;
+  } catch (error) {
+    return !hasCode(error, "ESRCH");
+  }
 }
 
 /** Whether that run of a process is still going. */
@@ -57,14 +69,20 @@ export function bootTime(): number {
 
 /** When a process of this boot started. Linux counts in hundredths of a second. */
 export function startTime(id: ProcessId): number {
-  return process.platform === "linux" ? bootTime() + Number(id.start) * 10 : Date.parse(`${id.start} UTC`);
+  return isInTicks(id.start) ? bootTime() + Number(id.start) * 10 : Date.parse(`${id.start} UTC`);
+}
+
+/** Whether a process's start is as `/proc` gives it, and not a date from `ps`. */
+export function isInTicks(start: string): boolean {
+  return /^\d+$/.test(start);
 }
 
 let boot: string | undefined;
 
 /** Whether the process was started before the last boot. */
 export function isFromEarlierBoot(id: ProcessId): boolean {
-  return process.platform === "linux" ? id.boot !== bootId() : startTime(id) < bootTime();
+  if (isInTicks(id.start)) return usesProc() && id.boot !== bootId();
+  return startTime(id) < bootTime();
 }
 
 function bootId(): string | undefined {
@@ -103,12 +121,12 @@ function parseEnvironment(text: string | undefined): Record<string, string> | un
 
 /** Where one of a process's links in `/proc` leads. */
 export function readProcLink(pid: number | "self", name = ""): string | undefined {
-  return attempt(() => readlinkSync(`/proc/${pid}${name && `/${name}`}`));
+  return usesProc() ? attempt(() => readlinkSync(`/proc/${pid}${name && `/${name}`}`)) : undefined;
 }
 
 /** One of a process's files in `/proc`. */
-export function readProcFile(pid: number, name: string): string | undefined {
-  return attempt(() => readFileSync(`/proc/${pid}/${name}`, "utf8"));
+export function readProcFile(pid: number | "self", name: string): string | undefined {
+  return usesProc() ? attempt(() => readFileSync(`/proc/${pid}/${name}`, "utf8")) : undefined;
 }
 
 function parseStat(pid: number, stat: string | undefined): ProcessInfo | undefined {
@@ -136,48 +154,37 @@ function remembering<T>(read: (pid: number) => T): (pid: number) => T {
   };
 }
 
-/** The columns that `readPs` asks for. A zombie, whose state begins with Z, does not match. */
-const PS_LINE = /^ *(\d+) +(\d+) +(\d+) +(-?\d+) +[^Z ]\S* +(\w+ \w+ +\d+ [\d:]+ \d+) +(.*)/;
+/** Past this many processes, one run of `ps` for all costs less than a run for each. */
+const MAX_SINGLE_LOOKS = 8;
 
-/** The table as `ps` prints it, for systems without `/proc`. */
-export function readPs(): Processes {
-  const columns = ["pid", "ppid", "pgid", "tpgid", "stat", "lstart", "args"].flatMap((name) => ["-o", `${name}=`]);
-  const env = { LC_ALL: "", LC_TIME: "C", LC_CTYPE: process.platform === "darwin" ? "UTF-8" : "C.UTF-8", TZ: "UTC" };
-  const { ok, stdout, stderr } = run(["/bin/ps", "-A", "-ww", ...columns], { env });
-  if (!ok) throw new Error(`Cannot list processes: ${stderr}`);
-  const rows = new Map<number, ProcessInfo & { command: string }>();
-  for (const line of stdout.split("\n")) {
-    const match = line.match(PS_LINE);
-    if (!match) continue;
-    const [pid, parent, group, foregroundGroup] = match.slice(1, 5).map(Number);
-    rows.set(pid, { id: { pid, start: match[5] }, parent, group, foregroundGroup, command: match[6] });
-  }
+/** The table as `ps` prints it. It asks for one process at a time, until it needs them all. */
+export function readPs({ wholeTable = false } = {}): Processes {
+  let table: Map<number, PsRow> | undefined;
+  let singleLooks = 0;
+  const readTable = (): Map<number, PsRow> => table ??= new Map(readPsRows().map((row) => [row.pid, row]));
+  const rowOf = remembering((pid): PsRow | undefined => {
+    if (table) return table.get(pid);
+    if (!(pid > 0) || !pidExists(pid)) return undefined;
+    return wholeTable || ++singleLooks > MAX_SINGLE_LOOKS ? readTable().get(pid) : readPsRows(pid)[0];
+  });
+  const get = (pid: number): ProcessInfo | undefined => {
+    const row = rowOf(pid);
+    if (!row) return undefined;
+    return {
+      id: { pid, start: row.start },
+      parent: row.parent,
+      group: row.group,
+      foregroundGroup: row.foregroundGroup,
+    };
+  };
   return {
-    get: (pid) => rows.get(pid),
-    children: indexByParent(() => [...rows.values()]),
-    argv: (pid) => splitCommand(rows.get(pid)?.command ?? ""),
+    get,
+    children: indexByParent(() => [...readTable().keys()].map(get)),
+    argv: remembering((pid) => wordsOfCommand(rowOf(pid)?.command ?? "")),
+    losesBounds: true,
     cwd: () => undefined,
     environment: () => undefined,
   };
-}
-
-/** The variables that `ps` shows for a process. Each value ends at its first space. */
-export function variablesShownByPs(pid: number): Record<string, string> {
-  const { stdout } = run(["/bin/ps", "eww", "-o", "args=", "-p", `${pid}`]);
-  return Object.fromEntries([...stdout.matchAll(/ (\w+)=(\S*)/g)].map(([, name, value]) => [name, value]));
-}
-
-/** `ps` loses quoting. Brackets keep `Bash(git push)` and JSON whole, and a system prompt runs to the next option. */
-export function splitCommand(command: string): string[] {
-  const words: string[] = [];
-  let depth = 0;
-  for (const word of command.split(" ")) {
-    const inPrompt = /^--(append-)?system-prompt$/.test(words.at(-2) ?? "") && !word.startsWith("--");
-    if (depth > 0 || inPrompt) words[words.length - 1] += ` ${word}`;
-    else words.push(word);
-    depth = Math.max(0, depth + word.split(/[({]/).length - word.split(/[)}]/).length);
-  }
-  return words;
 }
 
 function indexByParent(all: () => (ProcessInfo | undefined)[]): (pid: number) => ProcessInfo[] {

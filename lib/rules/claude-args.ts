@@ -1,6 +1,7 @@
 /** Claude Code's command line: which words are options worth replaying, and which would repeat a one-off act. */
 
-const setOf = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
+/** The words of a text, as a set. */
+export const setOf = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
 
 const TAKES_NONE = setOf(`
   --allow-dangerously-skip-permissions --dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome
@@ -90,6 +91,39 @@ function idIn(options: Option[]): string | undefined {
   const resumed = lastOption(options, "--fork-session") ? undefined : lastOption(options, "--resume");
   const value = (lastOption(options, "--session-id") ?? resumed)?.values[0];
   return value && UUID.test(value) ? value : undefined;
+}
+
+/** Whether Claude takes this first argument for a subcommand. */
+export function isSubcommand(word: string): boolean {
+  return SUBCOMMANDS.has(word);
+}
+
+/** Whether the word has the form of the ids that Claude gives to conversations. */
+export function isUuid(word: string): boolean {
+  return UUID.test(word);
+}
+
+/** The option that a word begins. `takes` is absent for an option that we do not know. */
+export interface Flag {
+  name: string;
+  /** A value within the word: "--model=opus", or "-nmyname". */
+  attached?: string;
+  takes?: "none" | "one" | "one or none" | "many";
+}
+
+/** Reads a word that begins with "-". */
+export function readFlag(word: string): Flag {
+  const [, flag = word, attached] = word.match(/^(--[^=]+)(?:=(.*))?$/s) ?? word.match(/^(-.)(.+)?$/s) ?? [];
+  const name = LONG_NAMES[flag] ?? flag;
+  if (TAKES_NONE.has(name)) return { name, attached, takes: "none" };
+  if (TAKES_ONE.has(name)) return { name, attached, takes: "one" };
+  if (TAKES_ONE_OR_NONE.has(name)) return { name, attached, takes: "one or none" };
+  return { name, attached, takes: TAKES_MANY.has(name) ? "many" : undefined };
+}
+
+/** The words of each option. */
+export function wordsByOption(args: string[]): string[][] {
+  return split(args).options.map(({ words }) => words);
 }
 
 /** Whether these are the words of a teammate in an agent team, which its lead starts and ends. */
@@ -205,18 +239,17 @@ function split(args: string[]): { options: Option[]; positionals: string[] } {
   return { options, positionals };
 }
 
-function isFlag(word: string): boolean {
+/** Whether Claude takes the word for an option. */
+export function isFlag(word: string): boolean {
   return /^-./.test(word);
 }
 
 /** The option that a word begins, and how many of the following words are its values. */
 function readOption(word: string, following: string[]): { option: Option; valueCount: number } {
-  // A value can be attached: "--model=opus", or "-nmyname".
-  const [, flag = word, attached] = word.match(/^(--[^=]+)(?:=(.*))?$/s) ?? word.match(/^(-.)(.+)?$/s) ?? [];
-  const name = LONG_NAMES[flag] ?? flag;
+  const { name, attached, takes } = readFlag(word);
   if (attached !== undefined) return { option: { name, values: [attached], words: [word] }, valueCount: 0 };
 
-  const knownCount = knownValueCount(name, following);
+  const knownCount = knownValueCount(takes, following);
   const values = following.slice(0, knownCount ?? guessedValueCount(following));
   // A guessed value is joined on with "=", so that it can never reach the model as a prompt.
   const words = knownCount === undefined ? [[word, ...values].join("=")] : [word, ...values];
@@ -224,11 +257,11 @@ function readOption(word: string, following: string[]): { option: Option; valueC
 }
 
 /** The result is `undefined` for an option that we do not know. */
-function knownValueCount(name: string, following: string[]): number | undefined {
-  if (TAKES_NONE.has(name)) return 0;
-  if (TAKES_ONE.has(name)) return 1;
-  if (TAKES_ONE_OR_NONE.has(name)) return following.length && !isFlag(following[0]) ? 1 : 0;
-  if (!TAKES_MANY.has(name)) return undefined;
+function knownValueCount(takes: Flag["takes"], following: string[]): number | undefined {
+  if (takes === "none") return 0;
+  if (takes === "one") return 1;
+  if (takes === "one or none") return following.length && !isFlag(following[0]) ? 1 : 0;
+  if (takes !== "many") return undefined;
   const nextFlag = following.findIndex((word, index) => index > 0 && isFlag(word));
   return nextFlag < 0 ? following.length : nextFlag;
 }

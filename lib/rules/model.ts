@@ -117,6 +117,8 @@ export interface Conversation extends Origin {
   envPath?: string;
   /** Launch options, without those that choose the conversation, its permission mode or its effort. */
   options: string[];
+  /** The names of options that Claude may have had too, where `ps` did not show them for certain. */
+  unreadOptions?: string[];
   permissionMode?: SettingAtOffset;
   /** Claude was killed in bypass mode, and its screen did not show whether that mode was still on. */
   modeUnread?: boolean;

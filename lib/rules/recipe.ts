@@ -1,4 +1,5 @@
 import { type NeededFile, parseCommandLine, withoutAdded, withoutFiles } from "./claude-args.ts";
+import { mayRestrict } from "./joined-args.ts";
 import type { Conversation } from "./model.ts";
 import { type OfferStep, type Revival, type StartStep, startStep, type Step } from "./plan.ts";
 import { sandboxNamedIn } from "./sandboxes.ts";
@@ -54,10 +55,13 @@ export function planRecipe(step: StartStep, facts: StartFacts): ReadyStep | Offe
   // A launch starts a closed conversation from today's settings, which are the user's own choice.
   const goesOn = !launchedBy || conversation.ended?.how === "lost";
   const lostSandbox = staysConfined(conversation, facts) ? undefined : conversation.confinedBy;
+  const unread = unreadOptionsOf(conversation);
+  const unreadLimits = unread.filter(mayRestrict);
   const obstacles = [
     (goesOn || launchedBy !== "person") && lostSandbox && describeSandbox(lostSandbox, facts),
     goesOn && addsBypass(conversation, facts) && "its wrapper would turn on bypass mode, which you had left",
     ...facts.missingFiles.map(({ option, path }) => `its ${option} file ${path} is gone`),
+    unreadLimits.length > 0 && describeUnread(unreadLimits),
     facts.variables.obstacle,
   ].filter((reason) => typeof reason === "string");
   if (obstacles.length && !anyway) return { kind: "offer", revival, reason: obstacles.join("; "), needsAnyway: true };
@@ -65,10 +69,11 @@ export function planRecipe(step: StartStep, facts: StartFacts): ReadyStep | Offe
   const notes = [
     ...lostSandbox ? [`outside the sandbox that it had (${lostSandbox})`] : [],
     ...facts.missingFiles.map(({ option, path }) => `without ${option} ${path}`),
+    ...unread.length ? [`without ${unread.join(", ")}, which it may have had`] : [],
     ...facts.variables.notes,
   ];
   // The sandbox, or a file of settings, may be all that made bypass mode safe.
-  const hasLostLimits = (goesOn && !!lostSandbox) || facts.missingFiles.length > 0;
+  const hasLostLimits = (goesOn && !!lostSandbox) || facts.missingFiles.length > 0 || unreadLimits.length > 0;
   const dropsBypass = hasLostLimits && conversation.permissionMode?.value === "bypassPermissions";
   if (dropsBypass) notes.push("without bypass mode");
   if (goesOn && conversation.modeUnread) notes.push("without bypass mode, which its screen no longer showed");
@@ -81,6 +86,16 @@ export function planRecipe(step: StartStep, facts: StartFacts): ReadyStep | Offe
   const planned = startStep({ ...revival, conversation: starting }, step);
   const { runs, path, variables } = facts;
   return { ...planned, args: withoutAdded(planned.args, facts.added), recipe: { runs, path, variables, notes } };
+}
+
+/** A hook or the transcript reports the permission mode, once Claude has had a prompt. */
+function unreadOptionsOf({ unreadOptions = [], permissionMode }: Conversation): string[] {
+  return unreadOptions.filter((name) => name !== "--permission-mode" || !permissionMode?.value);
+}
+
+function describeUnread(names: string[]): string {
+  const cure = 'give that again after "claude-launch PROJECT --"';
+  return `it may have had ${names.join(", ")}, which ps does not tell apart from a prompt; ${cure}`;
 }
 
 /** A command counts if it is the one that confined this conversation before, or if it names a sandbox. */

@@ -19,9 +19,10 @@ export interface Sighting {
   dir: string;
   account?: string;
   process?: ProcessId;
-  /** Absent if the process had gone before its arguments were read. */
+  /** Absent if the record has this process already, or if the process had gone before its arguments were read. */
   args?: string[];
-  /** It is read only where `needsOrigin` says so. */
+  unreadOptions?: string[];
+  /** It is read only if it could add to the record. */
   origin?: SeenOrigin;
   place?: Place;
   /** Claude is known to run outside tmux. Without this, a missing `place` is only unknown. */
@@ -44,11 +45,6 @@ export interface Report {
 /** The record of a conversation that is about to be started, and that we know nothing else about. */
 export function blankConversation(known: Pick<Conversation, "id" | "dir" | "account">, at: number): Conversation {
   return { version: 1, ...known, options: [], activeAt: at, seenAt: at };
-}
-
-/** Whether a sighting of that process could add to what the record knows of its start. */
-export function needsOrigin(record: Conversation | undefined, process: ProcessId | undefined): boolean {
-  return !record?.variables || !isSameProcess(record.process, process);
 }
 
 /** The record of a conversation that is running. */
@@ -87,7 +83,8 @@ function withNewProcess(before: Conversation | undefined, seen: Sighting): Conve
   return {
     ...record,
     ...originOf({}),
-    options: withKnownQuoting(options, before?.options),
+    options,
+    unreadOptions: seen.unreadOptions?.length ? seen.unreadOptions : undefined,
     permissionMode: { value: permissionMode, offset },
     modeUnread: undefined,
     effort: { value: effort, offset },
@@ -121,14 +118,10 @@ function withGiven(record: Conversation, given: NonNullable<SeenOrigin["given"]>
     command: given.command,
     variables: given.variables ?? record.variables,
     options: given.options,
+    unreadOptions: undefined,
     project: given.project,
     projectDir: record.projectDir ?? (hasLeftProject ? given.dir : undefined),
   };
-}
-
-/** `ps` loses the bounds between arguments. If the words are those of `exact`, that list has the true bounds. */
-function withKnownQuoting(seen: string[], exact: string[] | undefined): string[] {
-  return exact && exact.join(" ") === seen.join(" ") ? exact : seen;
 }
 
 /** The record of a conversation that we have just started, with what only its starter knows. */
@@ -157,6 +150,7 @@ export function inheritSettings(record: Conversation, earlier: Conversation, off
     project: earlier.project,
     projectDir: earlier.projectDir,
     options: earlier.options,
+    unreadOptions: earlier.unreadOptions,
     model: earlier.model,
     permissionMode: { value: earlier.permissionMode?.value, offset },
     effort: { value: earlier.effort?.value, offset },

@@ -51,7 +51,7 @@ export interface Manager {
 
 /** The variables that our commands read. No key or token is among them. */
 const PASSED_ON =
-  /^(CLAUDE|CLAUDE_CONFIG_DIR|CLAUDE_KEEP_HOME|KEEP_\w+|TMUX_TMPDIR|XDG_(CONFIG|STATE|CACHE|DATA)_HOME)$/;
+  /^(CLAUDE|CLAUDE_CONFIG_DIR|CLAUDE_KEEP_HOME|CLAUDE_TMUX_PROCESSES|KEEP_\w+|TMUX_TMPDIR|XDG_(CONFIG|STATE|CACHE|DATA)_HOME)$/;
 
 /** The job's command line, with an absolute path for its program. */
 export function jobCommandLine({ command: [name, ...args] }: Job): string[] {

@@ -2,7 +2,7 @@
 import { hostname } from "node:os";
 import { basename } from "node:path";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
-import { readRegistry, type RegistryEntry } from "../../lib/adapters/claude/registry.ts";
+import { entryOfConversation, type RegistryEntry } from "../../lib/adapters/claude/registry.ts";
 import { findTranscript, linesBackwards, summarise } from "../../lib/adapters/claude/transcript.ts";
 import { describeCall, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
@@ -43,7 +43,7 @@ export const isHookReport = objectWith<HookReport>({
 
 /** The conversation's entry in the registry of the account that the hook runs in. */
 export function registryEntryOf(id: string): RegistryEntry | undefined {
-  return readRegistry(accountOf(), readProcesses()).find((entry) => entry.id === id);
+  return entryOfConversation(accountOf(), id);
 }
 
 /** The transcript of the conversation that the report is about. */

@@ -99,7 +99,7 @@ function lostRow(record: Conversation, sources: Sources): OverviewRow | undefine
 /** Claude's own pane or, for a background job, the pane in which `claude attach` shows the job. */
 function placeOf({ pane, jobId }: Claude, world: World): Place | undefined {
   if (pane || !jobId) return pane?.place;
-  const processes = readProcesses();
+  const processes = readProcesses({ wholeTable: true });
   const attaches = (pid: number): boolean =>
     claudeArguments(processes.argv(pid))?.join(" ").startsWith(`attach ${jobId}`) ||
     processes.children(pid).some(({ id }) => attaches(id.pid));

@@ -82,7 +82,7 @@ async function scanOne(container: Devcontainer, execs: Exec[], before: Container
 
 function findExecs(): Exec[] {
   const panes = listPanes().filter(({ dead, mirror }) => !dead && !mirror);
-  const processes = readProcesses();
+  const processes = readProcesses({ wholeTable: true });
   return panes.flatMap((pane) =>
     withDescendants(pane.pid, processes).flatMap((pid) => {
       const exec = parseExec(processes.argv(pid));

@@ -3,7 +3,7 @@ import { closeSync, constants, openSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { callingClaude } from "../../lib/adapters/claude/caller.ts";
 import { accountOf } from "../../lib/adapters/claude/claude.ts";
-import { readRegistry } from "../../lib/adapters/claude/registry.ts";
+import { findEntries } from "../../lib/adapters/claude/registry.ts";
 import { settingsFile } from "../../lib/adapters/claude/settings.ts";
 import { listClients } from "../../lib/adapters/tmux/clients.ts";
 import { hasTerminal } from "../../lib/basics/cli/ask.ts";
@@ -12,7 +12,6 @@ import { readHookInput } from "../../lib/basics/cli/input.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { ifPresent } from "../../lib/basics/files.ts";
 import { logHook } from "../../lib/basics/hook-log.ts";
-import { readProcesses } from "../../lib/basics/processes.ts";
 import { findProgram, run, runDetached } from "../../lib/basics/programs.ts";
 import { defineTask } from "../../lib/basics/rerun.ts";
 import { pause, waitFor } from "../../lib/basics/wait.ts";
@@ -72,7 +71,8 @@ function printAfterExit(text: string): void {
  */
 export const startTouchingSettings = defineTask("touch-settings", async (path) => {
   const hasArrived = (): boolean =>
-    readRegistry(accountOf(), readProcesses()).some(({ dir, status }) => dir === path && status);
+    findEntries(accountOf(), ({ text }) => text.normalize().includes(JSON.stringify(path).normalize()))
+      .some(({ dir, status }) => dir === path && status);
   if (!await waitFor(hasArrived, ARRIVAL_TIMEOUT_MS, 100)) return;
   for (const delayMs of TOUCH_DELAYS_MS) {
     await pause(delayMs);

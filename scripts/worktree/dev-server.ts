@@ -6,6 +6,7 @@ import { listDir, readText } from "../../lib/basics/files.ts";
 import { isWithin } from "../../lib/basics/paths.ts";
 import { readProcesses } from "../../lib/basics/processes.ts";
 import { findProgram, run } from "../../lib/basics/programs.ts";
+import { usesProc } from "../../lib/basics/ps.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
 
 const STOP_TIMEOUT_MS = 5000;
@@ -14,7 +15,7 @@ const LISTENING = "0A";
 
 /** Asks the worktree's dev server to stop. True means that there was one. */
 export async function stopDevServer(port: number, dir: string): Promise<boolean> {
-  const pids = process.platform === "linux" ? serversFromProc(port, dir) : serversFromLsof(port, dir);
+  const pids = usesProc() ? serversFromProc(port, dir) : serversFromLsof(port, dir);
   for (const pid of pids) {
     warn(`Stopping the dev server on port ${port} (process ${pid})`);
     process.kill(pid, "SIGTERM");

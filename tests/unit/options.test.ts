@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { splitCommand } from "../../lib/basics/processes.ts";
 import { claudeArguments, mergeOptions, parseCommandLine } from "../../lib/rules/claude-args.ts";
 import { seeded } from "../support/random.ts";
 
@@ -63,17 +62,4 @@ test("Claude is known in each form that it runs in, and other programs are not",
 
 test("a later option replaces an earlier one, under either name", () => {
   assert.deepEqual(mergeOptions(["-n", "a", "--verbose"], ["--name=b"]), ["--verbose", "--name=b"]);
-});
-
-test("a command line from ps keeps its bracketed words and system prompt whole", () => {
-  const argv = [
-    "claude",
-    "--allowedTools",
-    "Bash(git push)",
-    "--append-system-prompt",
-    "be very brief",
-    "--settings",
-    '{"a": 1}',
-  ];
-  assert.deepEqual(splitCommand(argv.join(" ")), argv);
 });

@@ -4,7 +4,7 @@ import process from "node:process";
 import { home } from "../../basics/paths.ts";
 import { lineage, type Processes } from "../../basics/processes.ts";
 import { type Environment, findProgram } from "../../basics/programs.ts";
-import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
+import { claudeArguments } from "../../rules/claude-args.ts";
 
 /** The Claude Code executable. */
 export function findClaude(path?: string): string {
@@ -26,12 +26,6 @@ export function accountOf(env: Environment = process.env): string | undefined {
 /** Where an account keeps its settings, registry and transcripts. */
 export function accountDir(account: string | undefined): string {
   return account ?? join(home(), ".claude");
-}
-
-/** The words after `claude`, if the process is a Claude that a person talks to. */
-export function interactiveArguments(pid: number, processes: Processes): string[] | undefined {
-  const args = claudeArguments(processes.argv(pid));
-  return args && parseCommandLine(args).interactive ? args : undefined;
 }
 
 /** Whether a Claude runs in the pane of `panePid` itself, and not as a tool of another Claude there. */

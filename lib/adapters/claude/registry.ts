@@ -1,10 +1,10 @@
 /** Claude Code's registry of its live processes: `sessions/<pid>.json` in each account. */
 import { join } from "node:path";
 import { listDir, readText } from "../../basics/files.ts";
-import { type Processes, readProcesses } from "../../basics/processes.ts";
-import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
+import { isInTicks, type Processes, readProcesses, startTime } from "../../basics/processes.ts";
 import { type Claude, type ClaudeStatus, isConversationId, isSameProcess, type ProcessId } from "../../rules/model.ts";
-import { isObject, isText, parseJsonAs, textOrNone } from "../../rules/shapes.ts";
+import { isNumber, isObject, isText, parseJsonAs, textOrNone } from "../../rules/shapes.ts";
+import { isKnownBatch } from "./arguments.ts";
 import { accountDir } from "./claude.ts";
 
 type SharedFields =
@@ -29,6 +29,9 @@ export interface RegistryEntry extends Pick<Claude, SharedFields> {
   /** The background job that its conversation was moved to. */
   parkedJobId?: string;
 }
+
+/** `ps` gives a start in whole seconds. */
+const PS_ROUNDING_MS = 1000;
 
 const STATUSES: Record<string, ClaudeStatus> = { idle: "idle", shell: "idle", busy: "busy", waiting: "waiting" };
 
@@ -57,21 +60,39 @@ function sandboxedEntry(account: string | undefined, id: ProcessId, processes: P
 
 /** The registry's entry for a running Claude, as it is now. */
 export function currentEntry(claude: Claude, processes: Processes = readProcesses()): RegistryEntry | undefined {
-  return readRegistry(claude.account, processes, [claude.process])
-    .find((entry) => isSameProcess(entry.process, claude.process));
+  const entries = findEntries(claude.account, ({ pid }) => pid === claude.process.pid, processes);
+  const sandboxed = sandboxedEntry(claude.account, claude.process, processes) ?? [];
+  return entries.concat(sandboxed).find((entry) => isSameProcess(entry.process, claude.process));
 }
 
-/** The entries of these accounts that wait for their user. The process table is read only if a file may be one. */
+/** The entry of the Claude that runs that conversation. */
+export function entryOfConversation(account: string | undefined, id: string): RegistryEntry | undefined {
+  return findEntries(account, ({ text }) => text.includes(id)).find((entry) => entry.id === id);
+}
+
+/** The entries of the Claudes that may run in that pane: those that name it, and those that name none. */
+export function entriesForPane(account: string | undefined, paneId: string, processes: Processes): RegistryEntry[] {
+  return findEntries(account, ({ text }) => text.includes(`.${paneId}"`) || !text.includes('"tmux"'), processes);
+}
+
+/** The entries of these accounts that wait for their user. */
 export function waitingEntries(accounts: (string | undefined)[]): RegistryEntry[] {
-  const files = [...new Set(accounts.map(accountDir))].flatMap(registryFiles);
-  const candidates = files
-    .map(({ pid, path }) => ({ pid, text: readText(path) }))
-    .filter(({ text }) => text?.includes('"waiting"'));
-  if (!candidates.length) return [];
   const processes = readProcesses();
-  return candidates
-    .flatMap(({ pid, text }) => parseRegistryEntry(text, pid, processes) ?? [])
+  return [...new Set(accounts.map(accountDir))]
+    .flatMap((account) => findEntries(account, ({ text }) => text.includes('"waiting"'), processes))
     .filter(({ status }) => status === "waiting");
+}
+
+/** The live entries whose files pass a first test. Only their processes are looked at, so a poll can afford this. */
+export function findEntries(
+  account: string | undefined,
+  mayMatch: (file: { pid: number; text: string }) => boolean,
+  processes: Processes = readProcesses(),
+): RegistryEntry[] {
+  return registryFiles(account)
+    .map(({ pid, path }) => ({ pid, text: readText(path) ?? "" }))
+    .filter(mayMatch)
+    .flatMap(({ pid, text }) => parseRegistryEntry(text, pid, processes) ?? []);
 }
 
 /** The files of an account's registry, including those that killed processes have left. */
@@ -86,18 +107,15 @@ export function registryFiles(account: string | undefined): { pid: number; path:
 export function parseRegistryEntry(
   text: string | undefined,
   pid: number,
-  processes: Pick<Processes, "get" | "argv">,
+  processes: Pick<Processes, "get" | "argv" | "losesBounds">,
 ): RegistryEntry | undefined {
   const live = processes.get(pid);
   const entry = parseJsonAs(isObject, text);
   if (!live || !entry || !isConversationId(entry.sessionId) || !isText(entry.cwd)) return undefined;
-  const isFromThisProcess = (textOrNone(entry.procStart) ?? live.id.start) === live.id.start;
   const isFromTerminal = (entry.entrypoint ?? "cli") === "cli" && !entry.spare;
-  if (!isFromThisProcess || !isFromTerminal) return undefined;
+  if (!isWrittenBy(entry, live.id) || !isFromTerminal) return undefined;
   const background = entry.kind === "bg";
-  if (!background && !parseCommandLine(claudeArguments(processes.argv(live.id.pid)) ?? []).interactive) {
-    return undefined;
-  }
+  if (!background && isKnownBatch(pid, processes)) return undefined;
   return {
     id: entry.sessionId,
     process: live.id,
@@ -115,4 +133,12 @@ export function parseRegistryEntry(
     jobId: textOrNone(entry.jobId),
     parkedJobId: textOrNone(entry.parkedJobId),
   };
+}
+
+/** A killed Claude leaves its file behind, and a later process can have its pid. */
+function isWrittenBy({ procStart, startedAt }: Record<string, unknown>, id: ProcessId): boolean {
+  if (isText(procStart) && isInTicks(procStart) === isInTicks(id.start)) return procStart === id.start;
+  if (isInTicks(id.start) || !isNumber(startedAt)) return true;
+  // A later process started after the file was first written.
+  return startTime(id) <= startedAt + PS_ROUNDING_MS;
 }

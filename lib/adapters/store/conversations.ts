@@ -31,6 +31,7 @@ const hasCoreFields = objectWith({
   id: isText,
   dir: (dir): dir is string => isText(dir) && isAbsolute(dir),
   options: arrayOf(isText),
+  unreadOptions: optional(arrayOf(isText)),
   activeAt: isNumber,
   seenAt: isNumber,
   account: optional(isText),

@@ -1,10 +1,10 @@
 /** Waits for Claude's reply to one message. */
 import { signIn } from "../../adapters/claude/receipts.ts";
-import { readRegistry } from "../../adapters/claude/registry.ts";
+import { entryOfConversation } from "../../adapters/claude/registry.ts";
 import { followTranscript, isMessage, textOf, type TranscriptEntry } from "../../adapters/claude/transcript.ts";
 import { endsTurn, errorIn, followsTurn, isClosingText, isInterruption } from "../../adapters/claude/turn.ts";
 import { messageOf } from "../../basics/cli/errors.ts";
-import { isRunning, readProcesses } from "../../basics/processes.ts";
+import { isRunning } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Receipt } from "../../rules/delivery.ts";
 import type { Claude } from "../../rules/model.ts";
@@ -40,7 +40,7 @@ export function expectReply(claude: Claude, text: string): (wait: ReplyWait) => 
     let hasToldOfDialog = false;
     const check = (): Reply | undefined => {
       // The registry is read first, so that the transcript is not behind it.
-      const entry = readRegistry(account, readProcesses()).find((entry) => entry.id === id);
+      const entry = entryOfConversation(account, id);
       const isAlive = claude.source === "registry" ? !!entry : isRunning(claude.process);
       const lines = newLines();
       for (const line of lines) {

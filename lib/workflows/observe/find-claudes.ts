@@ -1,12 +1,13 @@
 /** Finds the running Claudes, the pane of each, and which conversation each has. */
-import { accountDir, accountOf, interactiveArguments, runsInPane } from "../../adapters/claude/claude.ts";
+import { looksInteractive, readArguments } from "../../adapters/claude/arguments.ts";
+import { accountDir, accountOf, runsInPane } from "../../adapters/claude/claude.ts";
 import { readRegistry, type RegistryEntry } from "../../adapters/claude/registry.ts";
 import { transcriptsIn } from "../../adapters/claude/transcript.ts";
 import { knownAccounts } from "../../adapters/store/accounts.ts";
 import { hasOtherPid, withInnerPid } from "../../basics/confinement.ts";
 import { realPath } from "../../basics/files.ts";
 import { isRunning, lineage, type Processes, startTime } from "../../basics/processes.ts";
-import { claudeArguments, parseCommandLine } from "../../rules/claude-args.ts";
+import { parseCommandLine } from "../../rules/claude-args.ts";
 import { type Claude, type Conversation, isSameProcess, type Pane, type ProcessId } from "../../rules/model.ts";
 import { currentFolder } from "./follow-folder.ts";
 
@@ -56,7 +57,7 @@ function makeInspector(panes: Pane[], records: Conversation[], processes: Proces
       id: record?.id,
       source: record ? "record" : "unknown",
       process,
-      args: claudeArguments(processes.argv(pid)) ?? [],
+      args: readArguments(pid, processes)?.args ?? [],
       dir: record?.dir ?? processes.cwd(pid) ?? realPath(pane?.sessionDir ?? "/"),
       account: record ? record.account : accountOf(processes.environment(pid) ?? {}),
       pane,
@@ -76,7 +77,7 @@ function latestRecord(process: ProcessId, records: Conversation[]): Conversation
 export function firstClaude(panePid: number, processes: Processes): ProcessId | undefined {
   const pids = [panePid];
   for (const pid of pids) {
-    if (interactiveArguments(pid, processes)) return processes.get(pid)?.id;
+    if (looksInteractive(pid, processes)) return processes.get(pid)?.id;
     pids.push(...processes.children(pid).map((child) => child.id.pid));
   }
 }

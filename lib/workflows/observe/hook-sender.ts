@@ -5,6 +5,7 @@ import type { HookEvent } from "../../adapters/claude/hook-event.ts";
 import { listPanes } from "../../adapters/tmux/panes.ts";
 import { confinementOf, withInnerPid } from "../../basics/confinement.ts";
 import { lineage, type Processes, type ProcessInfo, readProcLink } from "../../basics/processes.ts";
+import { usesProc } from "../../basics/ps.ts";
 import { claudeArguments } from "../../rules/claude-args.ts";
 import type { Pane, Place, ProcessId } from "../../rules/model.ts";
 import type { Sighting } from "../../rules/record-changes.ts";
@@ -16,7 +17,8 @@ const MAX_STEPS_TO_CLAUDE = 3;
 export interface Sender {
   pid?: number;
   live?: ProcessInfo;
-  args?: string[];
+  /** False for a process that is exiting, which has no arguments left. */
+  isReadable?: boolean;
 }
 
 /** The Claude that this hook runs under. */
@@ -29,9 +31,8 @@ export function findSender(event: HookEvent, processes: Processes): Sender {
   const found = pid ? processes.get(pid) : undefined;
   if (!found) return { pid };
   const argv = processes.argv(found.id.pid);
-  const id = isUnderServer(found, processes) ? found.id : sandboxedId(found.id, processes);
-  // A process that is exiting has no arguments left.
-  return { pid, live: { ...found, id }, args: argv[0] ? claudeArguments(argv) ?? [] : undefined };
+  const id = !usesProc() || isUnderServer(found, processes) ? found.id : sandboxedId(found.id, processes);
+  return { pid, live: { ...found, id }, isReadable: !!argv[0] };
 }
 
 /** Whether the tmux server that the environment names can be seen above the process. */

@@ -19,19 +19,12 @@ import {
 } from "../../rules/model.ts";
 import { isStillChoosing } from "../../rules/plan.ts";
 import { asDisplaced, displacedRecords, needsWriting, planUpdate, type RecordUpdate } from "../../rules/reconcile.ts";
-import {
-  applySighting,
-  asTeammate,
-  decideEnding,
-  needsOrigin,
-  replacedEnding,
-  withoutConsent,
-} from "../../rules/record-changes.ts";
+import { applySighting, asTeammate, decideEnding, replacedEnding, withoutConsent } from "../../rules/record-changes.ts";
 import { movedTo } from "../../rules/session-changes.ts";
 import { findClaudes } from "./find-claudes.ts";
 import { withFolderId } from "./follow-folder.ts";
 import { withModeFromLastScreen } from "./latest-settings.ts";
-import { readOrigin } from "./read-origin.ts";
+import { readStart } from "./read-origin.ts";
 import { recordChanges } from "./store-changes.ts";
 
 /** How long a Claude that is on its way out gets to go. */
@@ -45,7 +38,7 @@ export function observe(socket?: string, { recent = false } = {}): World {
   // Records are read first: one written after the look at the processes could name a Claude that the look missed.
   const { records, problems } = readRecords({ recent });
   const panes = listPanes(socket);
-  const processes = readProcesses();
+  const processes = readProcesses({ wholeTable: true });
   const claudes = findClaudes(panes, records, processes);
   const world: World = { now: Date.now(), panes, claudes, conversations: [], changes: [], problems };
   const add = (before: Conversation | undefined, after: Conversation): void => {
@@ -100,14 +93,23 @@ function runningRecord(
   at: number,
   processes: Processes,
 ): Conversation {
-  const { dir, account, process, args, pane } = claude;
+  const { dir, account, process, pane } = claude;
   const offset = isSameProcess(before?.process, process) ? 0 : bytesFromEarlierProcesses(id, claude);
   // A process that is exiting has no arguments left.
   const isReadable = !!processes.argv(process.pid)[0];
-  const origin = isReadable && needsOrigin(before, process) ? readOrigin(process.pid, claude, processes) : undefined;
-  const outsideTmux = !pane && !!origin && isOutsideTmux(process, processes);
-  const sighting = { id, at, dir, account, process, origin, place: pane?.place, outsideTmux, offset };
-  const sighted = applySighting(before, { ...sighting, args: isReadable ? args : undefined });
+  const start = isReadable ? readStart(process, before, claude, processes) : {};
+  const outsideTmux = !pane && !!start.origin && isOutsideTmux(process, processes);
+  const sighted = applySighting(before, {
+    id,
+    at,
+    dir,
+    account,
+    process,
+    place: pane?.place,
+    outsideTmux,
+    offset,
+    ...start,
+  });
   const record = withFolderId(sighted.confinedBy ? sighted : movedTo(sighted, dir));
   // A Claude joins the registry only after its start-up dialogs.
   if (claude.source === "registry") record.atDialog = undefined;

@@ -1,4 +1,5 @@
 import { dirname, isAbsolute } from "node:path";
+import { readArguments } from "../../adapters/claude/arguments.ts";
 import {
   carriedVariables,
   HIDDEN_FROM_HOOKS,
@@ -8,25 +9,43 @@ import {
 import { readGivenStart } from "../../adapters/store/starts.ts";
 import { confinementOf } from "../../basics/confinement.ts";
 import { realPath } from "../../basics/files.ts";
-import { type Processes, readProcLink, variablesShownByPs } from "../../basics/processes.ts";
+import { type Processes, readProcLink } from "../../basics/processes.ts";
 import { type Environment, findProgram, joinPaths } from "../../basics/programs.ts";
+import { variablesShownByPs } from "../../basics/ps.ts";
 import { claudeArguments } from "../../rules/claude-args.ts";
-import type { Conversation } from "../../rules/model.ts";
-import type { SeenOrigin } from "../../rules/record-changes.ts";
+import { type Conversation, isSameProcess, type ProcessId } from "../../rules/model.ts";
+import type { SeenOrigin, Sighting } from "../../rules/record-changes.ts";
 import { type Values, variablesWhere } from "../../rules/variables.ts";
 
 /** Reads from a running Claude how it was started. */
 
-/** `hookEnv` is the environment of one of that Claude's hooks, for a system that does not show a process's own. */
-export function readOrigin(
-  pid: number,
+/**
+ * What a sighting of that process can add to its record.
+ * `hookEnv` is the environment of one of that Claude's hooks, for a system that does not show a process's own.
+ */
+export function readStart(
+  process: ProcessId,
+  before: Conversation | undefined,
   where: Pick<Conversation, "account" | "dir">,
   processes: Processes,
   hookEnv?: Environment,
+): Pick<Sighting, "args" | "unreadOptions" | "origin"> {
+  const { pid } = process;
+  const isNew = !isSameProcess(before?.process, process);
+  const addsVariables = !before?.variables && !!(hookEnv ?? processes.environment(pid));
+  if (!isNew && !addsVariables) return {};
+  const { args = [], unread } = readArguments(pid, processes, { dir: where.dir, known: before?.options }) ?? {};
+  return { args, unreadOptions: unread, origin: readOrigin(pid, { ...where, options: args }, processes, hookEnv) };
+}
+
+function readOrigin(
+  pid: number,
+  conversation: Pick<Conversation, "account" | "dir" | "options">,
+  processes: Processes,
+  hookEnv: Environment | undefined,
 ): SeenOrigin {
   const argv = processes.argv(pid);
-  const options = claudeArguments(argv) ?? [];
-  const env = processes.environment(pid) ?? (hookEnv && startingVariables(pid, hookEnv, { ...where, options }));
+  const env = processes.environment(pid) ?? (hookEnv && startingVariables(pid, hookEnv, conversation));
   return {
     given: readGivenStart(env),
     envPath: withLastingDirectory(env?.PATH ?? hookEnv?.PATH),

@@ -1,5 +1,6 @@
 /** Turns a hook event into a change of its conversation's record. */
 import process from "node:process";
+import { isKnownBatch } from "../../adapters/claude/arguments.ts";
 import { accountOf } from "../../adapters/claude/claude.ts";
 import type { HookEvent } from "../../adapters/claude/hook-event.ts";
 import { findTranscript } from "../../adapters/claude/transcript.ts";
@@ -11,7 +12,6 @@ import { fileSize } from "../../basics/files.ts";
 import { type Processes, readProcesses } from "../../basics/processes.ts";
 import { defineTask } from "../../basics/rerun.ts";
 import { pause } from "../../basics/wait.ts";
-import { parseCommandLine } from "../../rules/claude-args.ts";
 import {
   type Conversation,
   isConversationId,
@@ -27,21 +27,20 @@ import {
   decideEnding,
   endingFor,
   inheritSettings,
-  needsOrigin,
   replacedEnding,
 } from "../../rules/record-changes.ts";
 import { withFolderId, withSessionChanges } from "./follow-folder.ts";
 import { findSender, type Sender, type Whereabouts, whereIs } from "./hook-sender.ts";
 import { keepWhole, linkRunning, releaseClosed } from "./keep-transcripts.ts";
 import { readLatest } from "./latest-settings.ts";
-import { readOrigin } from "./read-origin.ts";
+import { readStart } from "./read-origin.ts";
 
 /** Records one event. `onError` is told of a failure that did not stop the recording. */
 export async function track(event: HookEvent, onError: (error: unknown) => void): Promise<void> {
   if (!event.attended) return;
   const processes = readProcesses();
   const sender = findSender(event, processes);
-  if (!parseCommandLine(sender.args ?? []).interactive) return;
+  if (sender.live && isKnownBatch(sender.live.id.pid, processes)) return;
   const record = (): Promise<Conversation | undefined> =>
     event.name === "SessionEnd"
       ? recordEnd(event, sender, onError)
@@ -65,7 +64,7 @@ async function lookAfterFiles({ name }: HookEvent, record: Conversation): Promis
 
 async function recordActivity(
   event: HookEvent,
-  { live, args }: Sender,
+  { live, isReadable }: Sender,
   whereabouts: Whereabouts,
   processes: Processes,
 ): Promise<Conversation | undefined> {
@@ -79,16 +78,15 @@ async function recordActivity(
   // If the start of a conversation could not be recorded, as on a full disk, a later event makes up for it.
   const mayHaveSwitched = isStart ? event.cause !== "startup" : !isSameProcess(readRecord(id)?.process, live?.id);
   const earlier = mayHaveSwitched && live ? previousConversation(id, live.id) : undefined;
-  const sighting = { id, at, dir, account, process: live?.id, args, offset, ...whereabouts };
+  const sighting = { id, at, dir, account, process: live?.id, offset, ...whereabouts };
   const report = { ...event, at, offset, transcript, replied: event.name === "Stop" && !!transcript };
 
   const written = await updateRecord(id, (before) => {
     if (!isStart && isLateEvent(before, live?.id)) return undefined;
     // If its Claude has gone, an event says nothing new about the process or the pane.
     if (before && !live && !isStart) return applyReport(before, report);
-    const readsOrigin = live && args && needsOrigin(before, live.id);
-    const origin = readsOrigin ? readOrigin(live.id.pid, { account, dir }, processes, process.env) : undefined;
-    const seen = applySighting(before, { ...sighting, origin });
+    const start = live && isReadable ? readStart(live.id, before, { account, dir }, processes, process.env) : {};
+    const seen = applySighting(before, { ...sighting, ...start });
     const current = withFolderId(earlier ? inheritSettings(seen, earlier, offset) : seen);
     return applyReport(event.name === "Stop" ? withSessionChanges(current, transcript) : current, report);
   });

@@ -1,11 +1,11 @@
 /** Starts one Claude in a pane, and watches until it is up. */
-import { readRegistry } from "../../adapters/claude/registry.ts";
+import { entriesForPane } from "../../adapters/claude/registry.ts";
 import { hashVariable, usesTeams } from "../../adapters/claude/variables.ts";
 import { removeGivenStart, sweepStarts, writeGivenStart } from "../../adapters/store/starts.ts";
 import { keepVariables } from "../../adapters/tmux/kept-variables.ts";
 import { readLastLines, readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
 import { isFromRace } from "../../adapters/tmux/tmux.ts";
-import { lineage, type Processes, readProcesses } from "../../basics/processes.ts";
+import { lineage, pidExists, type Processes, readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Place } from "../../rules/model.ts";
 import type { Destination } from "../../rules/placement.ts";
@@ -95,13 +95,14 @@ function unfetchedSecrets(pid: number, { revival, recipe }: ReadyStep): string[]
 async function waitUntilUp(pid: number, place: Place, { step, timeoutMs }: StartRequest): Promise<Started> {
   let lookedAt = performance.now();
   let firstSignAt: number | undefined;
+  // A process keeps its parent while we wait, so each one in the registry is looked at only once.
+  const registered = readProcesses();
   const check = async (): Promise<Started | undefined> => {
-    const processes = readProcesses();
-    if (!processes.get(pid)) throw new ExitedAtOnce(await lastWordsIn(place));
-    const hasStatus = hasRegistryStatus(pid, step.revival.conversation.account, processes);
-    // Each look at the screen costs a run of tmux, which would slow the start that we are waiting for.
-    if (!hasStatus && performance.now() - lookedAt < LOOK_EVERY_MS) return undefined;
+    const hasStatus = hasRegistryStatus(pid, place, step.revival.conversation.account, registered);
+    // Each look costs a run of tmux, and on macOS one of ps, which would slow the start that we are waiting for.
+    if (!hasStatus && pidExists(pid) && performance.now() - lookedAt < LOOK_EVERY_MS) return undefined;
     lookedAt = performance.now();
+    if (!readProcesses().get(pid)) throw new ExitedAtOnce(await lastWordsIn(place));
     const screen = readScreen(place);
     const focus = screen && readFocus(screen);
     if (focus?.kind === "dialog") {
@@ -118,8 +119,8 @@ async function waitUntilUp(pid: number, place: Place, { step, timeoutMs }: Start
 }
 
 /** Whether the Claude that is that process, or runs under it, has put a status in the registry. */
-function hasRegistryStatus(pid: number, account: string | undefined, processes: Processes): boolean {
-  const entry = readRegistry(account, processes)
+function hasRegistryStatus(pid: number, place: Place, account: string | undefined, processes: Processes): boolean {
+  const entry = entriesForPane(account, place.paneId, processes)
     .find(({ background, process }) => !background && lineage(process.pid, processes).includes(pid));
   return !!entry?.status;
 }

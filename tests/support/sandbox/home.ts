@@ -52,6 +52,7 @@ export class SandboxHome {
       ANTHROPIC_BASE_URL: api.url,
     };
     if (process.platform === "darwin") Object.assign(this.env, MACOS_VARIABLES);
+    if (process.env.TEST_PROCESSES) this.env.CLAUDE_TMUX_PROCESSES = process.env.TEST_PROCESSES;
   }
 
   /** A `.claude.json` past the first-run questions, which trusts everything in the sandbox's home. */
