@@ -7,6 +7,7 @@ import { messageOf, UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { readConfig } from "../lib/basics/config.ts";
+import { composed } from "../lib/basics/paths.ts";
 import { linkedAdminDir } from "./worktree/admin.ts";
 import { completeWorktrees, lookUp, matchWorktree, requireWorktree } from "./worktree/find.ts";
 import { askClaude, isForClaude } from "./worktree/merge/ask.ts";
@@ -65,7 +66,7 @@ async function main({ flags, words }: CommandArguments<typeof FLAGS>): Promise<E
 
 function currentCheckout(): string {
   const { ok, stdout } = tryGit(".", ["rev-parse", "--show-toplevel"]);
-  const top = stdout.replace(/\n$/, "");
+  const top = composed(stdout.replace(/\n$/, ""));
   if (!ok || linkedAdminDir(top) === openRepo(top).gitDir) {
     throw new UsageError("Give a name, or run this in a worktree");
   }

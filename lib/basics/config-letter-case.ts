@@ -1,7 +1,7 @@
 /** Finds a project in the config that misses its directory only by letter case, such as "App" for ~/app. */
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { tilde } from "./paths.ts";
+import { composed, tilde } from "./paths.ts";
 
 /** A project whose settings would apply to nothing. */
 export interface MiscasedProject {
@@ -56,7 +56,7 @@ function isDirectory(path: string): boolean {
 
 function entriesOf(parent: string): DirEntry[] {
   try {
-    return readdirSync(parent).map((name) => ({ parent, name }));
+    return readdirSync(parent).map((name) => ({ parent, name: composed(name) }));
   } catch {
     // A directory that is away or unreadable is no mistake in the config.
     return [];

@@ -8,7 +8,7 @@ import { findMiscasedProject } from "./config-letter-case.ts";
 import type { FileSettings } from "./config-schema.ts";
 import { readText } from "./files.ts";
 import { parseJsonc } from "./jsonc.ts";
-import { configFile, expandHome, home, tilde } from "./paths.ts";
+import { composed, configFile, expandHome, home, tilde } from "./paths.ts";
 
 const MAX_REPO_FILE_BYTES = 1e6;
 
@@ -95,7 +95,7 @@ function overDefaults(given: Record<string, unknown>): FileSettings {
 }
 
 function toConfig({ $schema: _forEditors, projects, accounts, ...settings }: FileSettings): Config {
-  const absolute = (path: string): string => resolve(home(), expandHome(path));
+  const absolute = (path: string): string => composed(resolve(home(), expandHome(path)));
   const config: Config = {
     ...settings,
     roots: settings.roots.map(absolute),
@@ -103,7 +103,7 @@ function toConfig({ $schema: _forEditors, projects, accounts, ...settings }: Fil
     projects: new Map(),
   };
   for (const [name, project] of Object.entries(projects)) {
-    config.projects.set(name, { ...project, dir: project.dir && absolute(project.dir) });
+    config.projects.set(composed(name), { ...project, dir: project.dir && absolute(project.dir) });
   }
   return config;
 }

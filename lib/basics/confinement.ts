@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { ProcessId } from "../rules/model.ts";
 import { addedLimits, sandboxNamedIn } from "../rules/sandboxes.ts";
 import { lineage, type Processes, readProcFile, readProcLink } from "./processes.ts";
+import { NoAnswer } from "./programs.ts";
 import { usesProc } from "./ps.ts";
 import { readSeatbelts } from "./seatbelt.ts";
 
@@ -23,8 +24,14 @@ export function confinementOf(pid: number, processes: Processes): string | undef
 }
 
 function addedSeatbelt(pid: number, terminal: number | undefined): string | undefined {
-  const [own, terminals] = readSeatbelts(terminal ? [pid, terminal] : [pid]) ?? [];
-  return own && !terminals ? "sandbox-exec" : undefined;
+  try {
+    const [own, terminals] = readSeatbelts(terminal ? [pid, terminal] : [pid]) ?? [];
+    return own && !terminals ? "sandbox-exec" : undefined;
+  } catch (error) {
+    if (!(error instanceof NoAnswer)) throw error;
+    // A sandbox may be what kept osascript from running.
+    return "perhaps sandbox-exec: macOS did not answer";
+  }
 }
 
 /** A sandbox that is a script has its interpreter's name first. */

@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { HOUR_MS } from "../rules/duration.ts";
+import { composed } from "./paths.ts";
 
 const TEMPORARY_NAME = /^\..+\.\d+\.tmp$/;
 const NEWLINE = 10;
@@ -31,9 +32,9 @@ export function listDir(dir: string): string[] {
   return ifPresent(() => fs.readdirSync(dir)) ?? [];
 }
 
-/** The path with its links resolved, or as it is if it is not there. */
+/** The path with its links resolved and in the disk's letter case, or as it is if it is not there. */
 export function realPath(path: string): string {
-  return ifPresent(() => fs.realpathSync(path)) ?? path;
+  return composed(ifPresent(() => fs.realpathSync.native(path)) ?? path);
 }
 
 /** The path with the links resolved in as much of it as exists. */

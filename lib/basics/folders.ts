@@ -2,8 +2,19 @@ import { lstatSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { hasCode, listDir, realPath } from "./files.ts";
 import { mayHang } from "./mounts.ts";
+import { composed } from "./paths.ts";
 
 /** Knows a folder again after it has been renamed or moved on its disk. */
+
+/** As `realPath`, for a project's folder. One that is refused keeps its path, so that it hides no other project. */
+export function realFolder(dir: string): string {
+  try {
+    return realPath(dir);
+  } catch (error) {
+    if (!hasCode(error, "EACCES", "EPERM")) throw error;
+    return composed(dir);
+  }
+}
 
 /** A folder's number on its disk, and its time of birth, since a disk uses a number again. A disk's own number changes. */
 export function folderIdOf(dir: string): string | undefined {
@@ -45,8 +56,13 @@ export function findMovedFolder(dir: string, id: string | undefined, places: str
 }
 
 function childrenOf(dir: string): string[] {
+  return mayHang(dir) ? [] : readableChildren(dir);
+}
+
+/** The paths in a directory; none if it is refused. */
+export function readableChildren(dir: string): string[] {
   try {
-    return mayHang(dir) ? [] : listDir(dir).map((name) => join(dir, name));
+    return listDir(dir).map((name) => composed(join(dir, name)));
   } catch (error) {
     if (!hasCode(error, "EACCES", "EPERM")) throw error;
     return [];

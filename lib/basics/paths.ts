@@ -35,10 +35,18 @@ export function expandHome(path: string): string {
 
 /** A path as users write it, with `~` for their home. */
 export function tilde(path: string): string {
-  return isWithin(path, home()) ? `~${path.slice(home().length)}` : path;
+  return isWithin(path, home()) ? `~${composed(path).slice(composed(home()).length)}` : path;
 }
 
 /** Whether the path is the directory or lies below it. */
 export function isWithin(path: string, dir: string): boolean {
-  return path === dir || path.startsWith(`${dir}/`);
+  return composed(`${path}/`).startsWith(composed(`${dir}/`));
+}
+
+/**
+ * A name or path as Claude Code spells it. On macOS it composes accents (NFC), while the system reports them as they
+ * are stored, and the disk takes either form. On Linux the two forms are two names.
+ */
+export function composed(path: string): string {
+  return process.platform === "darwin" ? path.normalize() : path;
 }

@@ -17,7 +17,7 @@ export interface Output {
   stderr: string;
 }
 
-const SYSTEM_DIRS = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
+export const SYSTEM_DIRS = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 const TIMEOUT_MS = 10_000;
 const MIN_PIPE_BYTES = 4096;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
@@ -212,11 +212,16 @@ export function runAsync(
   });
 }
 
+/** As `findProgram`, for a program that must be there. A narrow `PATH` does not hide one of the system's. */
+export function requireProgram(name: string): string {
+  const program = findProgram(name, joinPaths(searchPath(), ...SYSTEM_DIRS));
+  if (!program) throw new Error(`Cannot find ${name}`);
+  return program;
+}
+
 /** Finds a program, runs it and returns its output. It throws unless the program succeeds. */
 export function runChecked(name: string, ...args: string[]): string {
-  const program = findProgram(name);
-  if (!program) throw new Error(`Cannot find ${name}`);
-  const { ok, stdout, stderr } = run([program, ...args]);
+  const { ok, stdout, stderr } = run([requireProgram(name), ...args]);
   if (!ok) throw new Error(`"${[name, ...args].join(" ")}" failed: ${(stderr || stdout).trim()}`);
   return stdout;
 }
@@ -233,26 +238,6 @@ export function runDetached(argv: string[], options: { cwd?: string; env?: Envir
   } catch (error) {
     report(error);
   }
-}
-
-/** Whether the directory can be read. A subprocess asks, because a hung mount never answers. */
-export function isReachable(dir: string, timeoutMs = 3000): Promise<boolean> {
-  return new Promise((resolve) => {
-    const child = childProcess().spawn("/bin/sh", ["-c", 'cd -- "$1" && exec ls -f', "sh", dir], {
-      stdio: "ignore",
-      env: { PATH: joinPaths(process.env.PATH, ...SYSTEM_DIRS) },
-    });
-    const timer = setTimeout(() => {
-      child.kill("SIGKILL");
-      child.unref();
-      resolve(false);
-    }, timeoutMs);
-    const finish = (status: number | null): void => {
-      clearTimeout(timer);
-      resolve(status === 0);
-    };
-    child.on("exit", finish).on("error", () => finish(null));
-  });
 }
 
 /** `node:child_process`, loaded at first use. */

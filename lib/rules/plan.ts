@@ -27,6 +27,8 @@ export interface Revival {
 export interface DiskState {
   /** The conversation's directory can be read. */
   reachable: boolean;
+  /** Why the system refuses the directory, with the way out. A directory that is only away has none. */
+  refusal?: string;
   hasTranscript: boolean;
   /** The conversation has been seen in a container, whose limits it would not have here. */
   inContainer?: boolean;
@@ -65,6 +67,8 @@ export function planRevival(revival: Revival, world: World, disk: DiskState, wit
   if (!chosen && ended?.how === "closed") return { kind: "skip", revival, reason: "it was closed" };
   if (disk.inContainer) return { kind: "skip", revival, reason: "it belongs in a container" };
   const id = shortId(conversation.id);
+  // Unlike a disk that is away, a refusal does not pass by itself.
+  if (disk.refusal) return { kind: "fail", revival, reason: `${disk.refusal}; it stays due` };
   if (!disk.reachable) {
     const wayOut = `if it has moved, run "claude-tmux move ${id} --dir FOLDER"`;
     return { kind: "skip", revival, reason: `cannot reach ${conversation.dir}; it stays due (${wayOut})` };

@@ -7,7 +7,7 @@ import { findProject, noSuchProject } from "../../lib/adapters/store/projects.ts
 import { UsageError } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { ifPresent, realPath } from "../../lib/basics/files.ts";
-import { expandHome, tilde } from "../../lib/basics/paths.ts";
+import { composed, expandHome, tilde } from "../../lib/basics/paths.ts";
 import { fileSource, noSuchChecklist } from "./file-source.ts";
 import { issueSource } from "./issue-source.ts";
 import { type Backlog, isFileBacklog } from "./model.ts";
@@ -106,5 +106,5 @@ function findClone(repo: string, word: string, config: Config): string {
 
 /** The top of the checkout that the directory is in. */
 export function checkoutAt(dir: string): string | undefined {
-  return tryGit(dir, ["rev-parse", "--show-toplevel"]).stdout.replace(/\n$/, "") || undefined;
+  return composed(tryGit(dir, ["rev-parse", "--show-toplevel"]).stdout.replace(/\n$/, "")) || undefined;
 }

@@ -1,7 +1,7 @@
 /** What has been done in an item's workspace. */
 import { join } from "node:path";
 import { commitOf, git, gitLines } from "../../lib/adapters/git/git.ts";
-import { tilde } from "../../lib/basics/paths.ts";
+import { composed, tilde } from "../../lib/basics/paths.ts";
 import { tipOf } from "../worktree/branches.ts";
 import { readStatus } from "../worktree/unsaved-work.ts";
 import { type Backlog, type GitWorkspace, isGitWorkspace, type Workspace } from "./model.ts";
@@ -13,7 +13,7 @@ const CLAUDES_OWN_FILE = /(^|\/)\.claude\/(settings\.local\.json|scheduled_tasks
 export function uncommittedFiles({ name }: Backlog, dir: string): string[] {
   const top = git(dir, ["rev-parse", "--show-toplevel"]);
   const files = readStatus(dir).map(({ file }) => file);
-  return files.filter((file) => join(top, file) !== name && !CLAUDES_OWN_FILE.test(file));
+  return files.filter((file) => composed(join(top, file)) !== name && !CLAUDES_OWN_FILE.test(file));
 }
 
 /** The item's last commit. It is read from the item's branch, whatever is checked out. */

@@ -19,7 +19,7 @@ import {
 import { openBacklog } from "./open.ts";
 import { isAbandoned } from "./runner.ts";
 import { backlogProblems, readAllBacklogs, readBacklogState, readOutcomes, readUsableClaims } from "./state.ts";
-import { isBacklogTimerActive } from "./timer.ts";
+import { backlogTimerState } from "./timer.ts";
 
 const MAX_OUTCOMES_SHOWN = 10;
 const MAX_TITLE_CHARS = 50;
@@ -102,7 +102,9 @@ function claimStatus(claim: Claim): ClaimStatus {
 function describeRun(run: Run | undefined): string {
   if (!run) return "not begun";
   if (!run.kept) return run.ended ? `over: ${run.ended}` : "begun";
-  if (!isBacklogTimerActive()) return "begun, but its timer is not active";
+  const timer = backlogTimerState();
+  if (timer === "unknown") return "begun, but the state of its timer is unknown";
+  if (timer === "inactive") return "begun, but its timer is not active";
   if (run.kept.error) return `kept going by the timer, whose last tick failed: ${run.kept.error}`;
   return "kept going by the timer";
 }

@@ -6,7 +6,7 @@ import { withLock } from "../../lib/basics/lock.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { installedJobs, installJobs, type InstallOptions, stateOf, uninstallJob } from "../jobs/install.ts";
-import type { Job } from "../jobs/job.ts";
+import type { Job, JobState } from "../jobs/job.ts";
 import type { Backlog, BacklogState, GivenBounds } from "./model.ts";
 import { newRun, runFor } from "./run.ts";
 import { backlogSkillCommand, tickKeptRun } from "./send-tick.ts";
@@ -29,8 +29,9 @@ const JOB: Job = {
 };
 
 /** Whether the timer is installed, and its service manager is running it. */
-export function isBacklogTimerActive(): boolean {
-  return installedJobs().some((job) => job.name === JOB.name && stateOf(job).active);
+export function backlogTimerState(): JobState["state"] {
+  const timer = installedJobs().find(({ name }) => name === JOB.name);
+  return timer ? stateOf(timer).state : "inactive";
 }
 
 /** Begins a run, installs the timer and sends the first tick. It returns the exit status. */
@@ -38,7 +39,7 @@ export async function startKeptRun(backlog: Backlog, given: GivenBounds, options
   checkCanStart(backlog, given);
   const installStatus = await withTimerLock(async () => {
     checkProjectIsFree(backlog);
-    const needsInstall = options.manager || !isBacklogTimerActive();
+    const needsInstall = options.manager || backlogTimerState() !== "active";
     const status = needsInstall ? await installJobs([JOB], options) : 0;
     await keepRun(backlog, given);
     return status;

@@ -1,6 +1,7 @@
 /** Jobs as lines for a crontab, which only the user edits. */
+import process from "node:process";
 import { UsageError } from "../../lib/basics/cli/errors.ts";
-import { runChecked } from "../../lib/basics/programs.ts";
+import { findProgram, run } from "../../lib/basics/programs.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { type Job, jobCommandLine, jobEnvironment } from "./job.ts";
 import {
@@ -12,6 +13,9 @@ import {
   timetableForEvery,
 } from "./timetable.ts";
 
+/** The words of Vixie's cron and its heirs, macOS's among them; of BusyBox; and of any to a user who may have none. */
+const NO_CRONTAB = /no crontab for|No such file|not allowed to use/;
+
 /** The job's lines. Each ends in a comment with the job's name, by which `isInCrontab` finds it. */
 export function cronLines(job: Job): string[] {
   const command = cronCommand(job);
@@ -20,13 +24,16 @@ export function cronLines(job: Job): string[] {
 
 /** Whether the user has added the job's line. */
 export function isInCrontab({ name }: Job): boolean {
-  try {
-    const lines = runChecked("crontab", "-l").split("\n");
-    return lines.some((line) => !line.startsWith("#") && line.endsWith(`# ${name}`));
-  } catch {
-    // crontab is missing, or it fails because the user has no crontab.
-    return false;
-  }
+  return readCrontab().some((line) => line.endsWith(`# ${name}`));
+}
+
+/** The lines of the user's crontab, without comments. It throws if cron does not say what they are. */
+export function readCrontab(): string[] {
+  const crontab = findProgram("crontab");
+  if (!crontab) return [];
+  const { ok, stdout, stderr } = run([crontab, "-l"], { env: { ...process.env, LC_ALL: "C" } });
+  if (!ok && !NO_CRONTAB.test(stderr)) throw new Error(`"crontab -l" failed: ${stderr.trim()}`);
+  return stdout.split("\n").map((line) => line.trim()).filter((line) => line && !line.startsWith("#"));
 }
 
 function cronCommand(job: Job): string {

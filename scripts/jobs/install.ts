@@ -4,10 +4,12 @@ import process from "node:process";
 import { messageOf, UsageError, warn } from "../../lib/basics/cli/errors.ts";
 import { readText, removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
-import { findProgram, rememberPath } from "../../lib/basics/programs.ts";
+import { privacyCure } from "../../lib/basics/privacy.ts";
+import { findProgram, NoAnswer, rememberPath } from "../../lib/basics/programs.ts";
 import { cronLines, isInCrontab } from "./cron.ts";
 import type { Job, JobFile, JobState, Manager } from "./job.ts";
 import { launchd } from "./launchd.ts";
+import { describeProtected, protectedFoldersInUse } from "./protected-folders.ts";
 import {
   type InstalledJob,
   readJobRecords,
@@ -23,6 +25,7 @@ const CRON = "cron";
 /** Every template has these words in a comment. */
 const OUR_MARK = "From claude-tmux-kit";
 const SECRET_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+const WSL_NOTE = "Jobs run only while this WSL distribution does: Windows does not start it, and no job keeps it up";
 
 /** The flags of every command that installs a job. */
 export interface InstallOptions {
@@ -59,6 +62,8 @@ export async function installJobs(jobs: Job[], options: InstallOptions): Promise
   }
   await writeJobs(plans, manager?.name ?? CRON);
   warnOfSecrets();
+  if (process.env.WSL_DISTRO_NAME) warn(WSL_NOTE);
+  if (manager === launchd || process.platform === "darwin") await warnOfProtectedFolders();
   if (!manager) return 0;
   if (manager === systemd && !options.noLinger) enableLingering();
   return await enableJobs(plans, manager);
@@ -106,7 +111,12 @@ function warnOfSecrets(): void {
   if (secret) warn(`Jobs do not get ${secret}: log in to Claude Code, or put it under "env" in its settings.json`);
 }
 
-/** Returns the exit status. If the manager does not answer, the user gets lines for cron. */
+async function warnOfProtectedFolders(): Promise<void> {
+  const problem = describeProtected(await protectedFoldersInUse());
+  if (problem) warn(`${problem} (${privacyCure()})`);
+}
+
+/** Returns the exit status. If the manager refuses, the user gets lines for cron. */
 async function enableJobs(plans: PlannedJob[], manager: Manager): Promise<number> {
   try {
     for (const { job, files } of plans) {
@@ -115,6 +125,8 @@ async function enableJobs(plans: PlannedJob[], manager: Manager): Promise<number
     }
     return 0;
   } catch (error) {
+    // The manager may have taken the jobs, and with lines for cron they would then run twice.
+    if (error instanceof NoAnswer) throw error;
     warn(`The files are written, but ${manager.name} did not take them: ${messageOf(error)}`);
     printCronLines(plans.map(({ job }) => job));
     return 1;
@@ -140,6 +152,8 @@ export async function uninstallJob(job: InstalledJob, report: (line: string) => 
   try {
     if (job.paths.some((path) => existsSync(path))) await managerNamed(job.manager)?.disable(job);
   } catch (error) {
+    // The manager may go on running the job, so its record stays for another try.
+    if (error instanceof NoAnswer) throw error;
     warn(messageOf(error));
   }
   for (const path of job.paths) {
@@ -147,7 +161,10 @@ export async function uninstallJob(job: InstalledJob, report: (line: string) => 
     removeFile(path);
   }
   removeJobRecord(job.name);
-  if (isInCrontab(job)) warn(`Take the line that ends in "# ${job.name}" out with "crontab -e"`);
+  const inCron = stateInCron(job, "");
+  const line = `line that ends in "# ${job.name}"`;
+  if (inCron.state === "active") warn(`Take the ${line} out with "crontab -e"`);
+  if (inCron.state === "unknown") warn(`Your crontab may have a ${line}: ${inCron.detail}`);
   report(`Removed ${job.name}`);
 }
 
@@ -159,11 +176,17 @@ export function stateOf(job: InstalledJob): JobState {
   try {
     return manager.state(job);
   } catch (error) {
-    return { active: isInCrontab(job), detail: messageOf(error) };
+    const detail = messageOf(error);
+    const { state } = stateInCron(job, detail);
+    // A systemd that cannot be reached from this shell may still be running the job.
+    return { state: state === "active" ? state : "unknown", detail };
   }
 }
 
 function stateInCron(job: Job, reasonIfInactive: string): JobState {
-  const active = isInCrontab(job);
-  return { active, detail: active ? "" : reasonIfInactive };
+  try {
+    return isInCrontab(job) ? { state: "active", detail: "" } : { state: "inactive", detail: reasonIfInactive };
+  } catch (error) {
+    return { state: "unknown", detail: messageOf(error) };
+  }
 }

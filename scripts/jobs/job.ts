@@ -30,7 +30,7 @@ export interface JobFile {
 
 /** Whether an installed job will run, and anything else that the user should know. */
 export interface JobState {
-  active: boolean;
+  state: "active" | "inactive" | "unknown";
   detail: string;
 }
 
@@ -41,7 +41,7 @@ export interface Manager {
   program: string;
   /** The job's files. The last file is the one that gets enabled. */
   files(job: Job): JobFile[];
-  /** Loads the job, once its files are written. */
+  /** Has the job run from now on, once its files are written. */
   enable(job: Job): void | Promise<void>;
   /** Unloads the job, before its files are deleted. Nothing that the job started is ended. */
   disable(job: Job): void | Promise<void>;
@@ -52,6 +52,11 @@ export interface Manager {
 /** The variables that our commands read. No key or token is among them. */
 const PASSED_ON =
   /^(CLAUDE|CLAUDE_CONFIG_DIR|CLAUDE_KEEP_HOME|CLAUDE_TMUX_PROCESSES|KEEP_\w+|TMUX_TMPDIR|XDG_(CONFIG|STATE|CACHE|DATA)_HOME)$/;
+
+/** Whether the job runs only at login. Installing it does not run it. */
+export function runsAtLogin({ everyMinutes, timetable }: Job): boolean {
+  return !everyMinutes && !timetable;
+}
 
 /** The job's command line, with an absolute path for its program. */
 export function jobCommandLine({ command: [name, ...args] }: Job): string[] {

@@ -2,14 +2,25 @@
 import { dirname, join } from "node:path";
 import { makeDir } from "../../lib/basics/files.ts";
 import { home, tilde } from "../../lib/basics/paths.ts";
-import { runChecked } from "../../lib/basics/programs.ts";
+import { NoAnswer, requireProgram, run, runChecked } from "../../lib/basics/programs.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
 import { quoteXml } from "../../lib/rules/quote.ts";
-import { currentUid, type Job, jobCommandLine, jobEnvironment, type Manager } from "./job.ts";
+import {
+  currentUid,
+  type Job,
+  jobCommandLine,
+  jobEnvironment,
+  type JobState,
+  type Manager,
+  runsAtLogin,
+} from "./job.ts";
+import { isListedAsDisabled, parseService, type Service } from "./launchctl.ts";
 import { TEMPLATES } from "./templates.ts";
 import { DAYS_IN_WEEK, HOURS_IN_DAY, type Timetable } from "./timetable.ts";
 
-const UNLOAD_TIMEOUT_MS = 3000;
+const NO_LOGIN = "you are not logged in at the Mac's screen, and its agents run only while you are";
+/** launchd gives a running job up to 20 s between SIGTERM and SIGKILL. */
+const UNLOAD_TIMEOUT_MS = 25_000;
 const UNLOAD_POLL_MS = 100;
 /** The value under a top-level key of a template. The first group is the key. */
 const TOP_LEVEL_VALUE = /(?<=^ {2}<key>(\w+)<\/key>\n {2})<(\w+)>.*?<\/\2>/gms;
@@ -21,30 +32,44 @@ export const launchd: Manager = {
   files: (job) => [{ path: plistPath(job), text: plistText(job) }],
   enable: load,
   disable: unload,
-  state: (job) => ({ active: isLoaded(job), detail: `its log is ${tilde(logPath(job))}` }),
+  state: agentState,
 };
 
 async function load(job: Job): Promise<void> {
   makeDir(dirname(logPath(job)));
-  await unload(job);
+  if (readService(job).kind === "no login") throw new Error(NO_LOGIN);
   runChecked("launchctl", "enable", serviceTarget(job));
+  // With RunAtLoad, to load a job is to run it. launchd reads the plist by itself at the next login.
+  if (runsAtLogin(job)) return;
+  await unload(job);
   runChecked("launchctl", "bootstrap", userDomain(), plistPath(job));
 }
 
 async function unload(job: Job): Promise<void> {
-  if (!isLoaded(job)) return;
+  const isGone = (): boolean => readService(job).kind !== "loaded";
+  if (isGone()) return;
   runChecked("launchctl", "bootout", serviceTarget(job));
   // launchd refuses to load a job that it is still unloading.
-  await waitFor(() => !isLoaded(job), UNLOAD_TIMEOUT_MS, UNLOAD_POLL_MS);
+  if (!await waitFor(isGone, UNLOAD_TIMEOUT_MS, UNLOAD_POLL_MS)) {
+    throw new NoAnswer("launchctl", `launchd is still unloading ${labelOf(job)} (try again in a moment)`);
+  }
 }
 
-function isLoaded(job: Job): boolean {
-  try {
-    runChecked("launchctl", "print", serviceTarget(job));
-    return true;
-  } catch {
-    return false;
+function agentState(job: Job): JobState {
+  const service = readService(job);
+  if (service.kind === "no login") return { state: "inactive", detail: NO_LOGIN };
+  if (isListedAsDisabled(labelOf(job), runChecked("launchctl", "print-disabled", userDomain()))) {
+    return { state: "inactive", detail: "it is switched off in launchd, or under Login Items in System Settings" };
   }
+  if (service.kind === "not loaded") {
+    return runsAtLogin(job) ? { state: "active", detail: "" } : { state: "inactive", detail: "it is not loaded" };
+  }
+  const { failure } = service;
+  return { state: "active", detail: failure ? `its last run failed (${failure}; see ${tilde(logPath(job))})` : "" };
+}
+
+function readService(job: Job): Service {
+  return parseService(run([requireProgram("launchctl"), "print", serviceTarget(job)]));
 }
 
 function labelOf({ name }: Job): string {

@@ -32,7 +32,8 @@ interface ScheduleRow {
   name: string;
   project: string;
   when: string;
-  active: boolean;
+  /** `null` if the service manager did not say. */
+  active: boolean | null;
   file: string;
   /** `null` if the file is gone. */
   prompt: string | null;
@@ -68,7 +69,7 @@ export async function listSchedules(json: boolean): Promise<void> {
     name,
     tilde(project),
     when,
-    active ? "active" : "inactive",
+    describeActive(active),
     prompt === null ? `(${tilde(file)} is gone)` : oneLine(prompt, MAX_SHOWN_PROMPT_CHARS),
   ]));
 }
@@ -136,5 +137,12 @@ function toRow(job: InstalledJob): ScheduleRow {
   const [, project = ""] = job.command;
   const file = job.command.at(-1) ?? "";
   const prompt = readText(file)?.trim() ?? null;
-  return { name: scheduleName(job.name), project, when: job.when ?? "", active: stateOf(job).active, file, prompt };
+  const { state } = stateOf(job);
+  const active = state === "unknown" ? null : state === "active";
+  return { name: scheduleName(job.name), project, when: job.when ?? "", active, file, prompt };
+}
+
+function describeActive(active: boolean | null): string {
+  if (active === null) return "unknown";
+  return active ? "active" : "inactive";
 }

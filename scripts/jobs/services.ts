@@ -5,7 +5,7 @@ import { didYouMean } from "../../lib/rules/text.ts";
 import { installJobs, type InstallOptions, isForeignUnit, stateOf, uninstallJob } from "./install.ts";
 import type { Job } from "./job.ts";
 import { type InstalledJob, readJobRecord } from "./records.ts";
-import { isLingering, unitPath } from "./systemd.ts";
+import { lingeringProblem, unitPath } from "./systemd.ts";
 import { parseIntervalMinutes } from "./timetable.ts";
 
 /** Each standing job, by the key that the user types. */
@@ -74,9 +74,8 @@ export async function showServices(words: string[], json: boolean): Promise<numb
   const rows = selectKeys(words).map(statusOf);
   if (json) console.log("%s", JSON.stringify(rows, null, 2));
   else await printTable(rows.map(({ job, state, when, manager, detail }) => [job, state, when, manager ?? "", detail]));
-  if (rows.some(({ manager }) => manager === "systemd") && !isLingering()) {
-    warn('Lingering is off, so jobs run only while you are logged in ("loginctl enable-linger" turns it on)');
-  }
+  const lingering = rows.some(({ manager }) => manager === "systemd") && lingeringProblem();
+  if (lingering) warn(`${lingering} ("loginctl enable-linger" turns lingering on)`);
   const needsAttention = rows.some(({ state }) => state === "inactive" || state === "unknown");
   return needsAttention ? 1 : 0;
 }
@@ -127,8 +126,7 @@ function statusOf(key: string): ServiceStatus {
   const record = readJobRecord(SERVICES[key].name);
   if (record.kind === "valid") {
     const job = record.value;
-    const { active, detail } = stateOf(job);
-    const state = active ? "active" : "inactive";
+    const { state, detail } = stateOf(job);
     return { job: key, state, when: describeWhen(job), manager: job.manager, files: job.paths, detail };
   }
   const when = describeWhen(SERVICES[key]);

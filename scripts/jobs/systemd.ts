@@ -1,8 +1,8 @@
 /** Jobs as systemd user units. */
 import { join } from "node:path";
-import { warn } from "../../lib/basics/cli/errors.ts";
+import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { xdg } from "../../lib/basics/paths.ts";
-import { runChecked } from "../../lib/basics/programs.ts";
+import { findProgram, runChecked } from "../../lib/basics/programs.ts";
 import { quoteUnit } from "../../lib/rules/quote.ts";
 import {
   currentUid,
@@ -96,7 +96,7 @@ function unitState(job: Job): JobState {
   const hasFailed = readProperty(`${job.name}.service`, "ActiveState") === "failed";
   const isEnabled = readProperty(mainUnit(job), "UnitFileState") === "enabled";
   return {
-    active: isEnabled && !isTimerStopped,
+    state: isEnabled && !isTimerStopped ? "active" : "inactive",
     detail: hasFailed ? `its last run failed (journalctl --user -u ${job.name})` : "",
   };
 }
@@ -109,13 +109,22 @@ function systemctl(...args: string[]): string {
   return runChecked("systemctl", "--user", ...args);
 }
 
-/** Whether the user's units start at boot, and keep running after the last logout. */
-export function isLingering(): boolean {
+/** Whether the user's units start at boot, and keep running after the last logout; `undefined` if logind is silent. */
+function isLingering(): boolean | undefined {
+  if (!findProgram("loginctl")) return false;
   try {
     return runChecked("loginctl", "show-user", currentUid(), "--property=Linger").includes("=yes");
-  } catch {
-    return false;
+  } catch (error) {
+    // For a user with no session, loginctl says "no" by failing.
+    return messageOf(error).includes("not logged in or lingering") ? false : undefined;
   }
+}
+
+/** A sentence for the user, unless lingering is known to be on. */
+export function lingeringProblem(): string | undefined {
+  const lingers = isLingering();
+  if (lingers === undefined) return "loginctl did not say whether jobs run with nobody logged in";
+  return lingers ? undefined : "Lingering is off, so jobs run only while you are logged in";
 }
 
 /** Turns lingering on, or tells the user how to. */
@@ -125,6 +134,6 @@ export function enableLingering(): void {
     runChecked("loginctl", "--no-ask-password", "enable-linger", currentUid());
     console.log('Lingering is now on, so jobs run with nobody logged in ("loginctl disable-linger" undoes that)');
   } catch {
-    warn('Until you run "sudo loginctl enable-linger $USER", jobs run only while you are logged in');
+    warn('Until you run "sudo loginctl enable-linger $USER", jobs may run only while you are logged in');
   }
 }

@@ -1,7 +1,7 @@
 /** The checks of `claude-keep doctor`. */
 import { isHookWired } from "../../lib/adapters/claude/settings.ts";
 import { findTranscript } from "../../lib/adapters/claude/transcript.ts";
-import { isReachable } from "../../lib/basics/programs.ts";
+import { reach } from "../../lib/basics/reach.ts";
 import { addressOf } from "../../lib/rules/model.ts";
 import { describeBackoff } from "./crashes.ts";
 import { findOpenDialog } from "./dialogs.ts";
@@ -18,8 +18,9 @@ export async function findKeeperFaults(all: Kept[]): Promise<string[]> {
 async function faultsOf(kept: Kept, all: Kept[]): Promise<string[]> {
   const { row, claude, notes } = kept;
   const faults: string[] = [];
-  if (!await isReachable(row.dir)) {
-    faults.push(`cannot reach ${row.dir} (if it has moved: claude-keep migrate ${row.name} <dir>)`);
+  const { reachable, refusal } = await reach(row.dir);
+  if (!reachable) {
+    faults.push(refusal ?? `cannot reach ${row.dir} (if it has moved: claude-keep migrate ${row.name} <dir>)`);
   }
   if (isTranscriptLost(kept)) faults.push(`its transcript is gone ("claude-keep rm ${row.name}" drops it)`);
 

@@ -1,9 +1,9 @@
 /** The changes that a user can make to existing rows. None of them starts or ends a Claude. */
 import { resolve } from "node:path";
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
-import { realPath } from "../../lib/basics/files.ts";
+import { realFolder } from "../../lib/basics/folders.ts";
 import { expandHome } from "../../lib/basics/paths.ts";
-import { isReachable } from "../../lib/basics/programs.ts";
+import { reach } from "../../lib/basics/reach.ts";
 import type { Ending } from "../../lib/rules/model.ts";
 import { forgetKept } from "./kept.ts";
 import { updateRows } from "./list-file.ts";
@@ -38,8 +38,9 @@ export async function resumeRows(rows: KeptRow[]): Promise<void> {
 /** Makes a conversation start in another directory, and returns its real path. Claude finds the transcript from there. */
 export async function migrateRow(row: KeptRow, typedDir: string): Promise<string> {
   const absolute = resolve(expandHome(typedDir));
-  if (!await isReachable(absolute)) throw new Error(`Cannot move ${row.name}: ${typedDir} is not a directory`);
-  const dir = realPath(absolute);
+  const { reachable, refusal = `${typedDir} is not a directory` } = await reach(absolute);
+  if (!reachable) throw new Error(`Cannot move ${row.name}: ${refusal}`);
+  const dir = realFolder(absolute);
   await changeRows([row], { dir });
   await updateRecord(row.id, (record) => record && { ...record, dir, project: undefined, projectDir: undefined });
   return dir;

@@ -7,7 +7,8 @@ import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
 import { type Config, readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { listDir } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
-import { isReachable } from "../../lib/basics/programs.ts";
+import { composed } from "../../lib/basics/paths.ts";
+import { isReachable } from "../../lib/basics/reach.ts";
 import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import type { Conversation, World } from "../../lib/rules/model.ts";
 import type { Step } from "../../lib/rules/plan.ts";
@@ -65,7 +66,7 @@ async function renamedDirectory({ row, claude, notes }: Kept): Promise<string | 
   if (!lastDir || lastDir === row.dir) return undefined;
   const parent = dirname(row.dir);
   if (dirname(lastDir) !== parent || !await isReachable(lastDir)) return undefined;
-  const isStillThere = listDir(parent).includes(basename(row.dir));
+  const isStillThere = listDir(parent).map(composed).includes(composed(basename(row.dir)));
   return isStillThere ? undefined : lastDir;
 }
 

@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { slashCommandFile } from "../../lib/adapters/claude/account-layout.ts";
 import { enabledPluginsIn, pluginSwitchPath } from "../../lib/adapters/claude/plugins.ts";
 import { type HookEntry, hooksIn, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import { messageOf } from "../../lib/basics/cli/errors.ts";
 import { listDir, readBytes, readText } from "../../lib/basics/files.ts";
 import { home, tilde, xdg } from "../../lib/basics/paths.ts";
-import { findProgram, runChecked } from "../../lib/basics/programs.ts";
+import { findProgram } from "../../lib/basics/programs.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
+import { readCrontab } from "../jobs/cron.ts";
 import { hasForeignKeeper } from "../jobs/services.ts";
 import type { KitAccount } from "./each-account.ts";
 import type { Edit } from "./edits.ts";
@@ -167,19 +169,13 @@ function oldKeeperTimer(): Leftover[] {
 }
 
 function oldCronLines(): Leftover[] {
-  return readCrontab().split("\n").filter((line) => OLD_CRON_LINE.test(line)).map((line) => ({
-    what: `the cron line ${line}`,
-    by: "ensure-session",
-    edits: [],
-    byHand: 'take it out with "crontab -e", and use "claude-kit schedule add" or "service install"',
-  }));
-}
-
-function readCrontab(): string {
+  const leftover = { by: "ensure-session", edits: [] };
+  const byHand = 'take it out with "crontab -e", and use "claude-kit schedule add" or "service install"';
   try {
-    return runChecked("crontab", "-l");
-  } catch {
-    // The machine has no cron, or the user has no crontab.
-    return "";
+    const lines = readCrontab().filter((line) => OLD_CRON_LINE.test(line));
+    return lines.map((line) => ({ ...leftover, what: `the cron line ${line}`, byHand }));
+  } catch (error) {
+    const what = `a crontab that could not be checked (${messageOf(error)})`;
+    return [{ ...leftover, what, byHand: `if a line there runs claude.sh, ${byHand}` }];
   }
 }

@@ -5,8 +5,8 @@ import { findCaller } from "../../lib/adapters/claude/caller.ts";
 import { type NamedClaude, projectName } from "../../lib/adapters/store/projects.ts";
 import { UsageError } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
-import { realPath } from "../../lib/basics/files.ts";
-import { isWithin } from "../../lib/basics/paths.ts";
+import { realFolder } from "../../lib/basics/folders.ts";
+import { composed, isWithin } from "../../lib/basics/paths.ts";
 import type { World } from "../../lib/rules/model.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 
@@ -47,8 +47,8 @@ function projectOfSession(running: NamedClaude[], world: World, config: Config):
 
 /** The nearest directory, from here upwards, that has a conversation or lies directly in a root. */
 function projectOfCwd(world: World, config: Config): string {
-  const roots = config.roots.map(realPath);
-  const cwd = process.cwd();
+  const roots = config.roots.map(realFolder);
+  const cwd = composed(process.cwd());
   for (let dir = cwd; dir !== "/" && !roots.includes(dir); dir = dirname(dir)) {
     const known = world.conversations.find((conversation) => conversation.dir === dir);
     if (known || roots.includes(dirname(dir))) return projectName(known ?? { dir }, config);

@@ -4,7 +4,7 @@ import { tmux } from "../../lib/adapters/tmux/tmux.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { home } from "../../lib/basics/paths.ts";
-import { isReachable } from "../../lib/basics/programs.ts";
+import { isReachable } from "../../lib/basics/reach.ts";
 import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import { floatingPanes } from "../../lib/rules/layout.ts";
 import type { Pane } from "../../lib/rules/model.ts";

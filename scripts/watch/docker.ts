@@ -48,13 +48,13 @@ export function isDockerOn(): boolean {
 async function docker(...args: string[]): Promise<string> {
   const run = await runAsync([findProgram("docker") ?? "docker", ...args], { timeoutMs: TIMEOUT_MS });
   if (run.timedOut) throw new Error(`Docker did not answer in ${TIMEOUT_MS / SECOND_MS} s`);
-  if (!run.ok) throw new Error(oneLine(run.stderr, 200));
+  if (!run.ok) throw new Error(oneLine(run.stderr || run.stdout, 200));
   return run.stdout;
 }
 
-/** Whether Docker's error message says that its daemon is not running. */
+/** Whether Docker's error message says that its daemon is not running. In WSL, Docker Desktop's stub says so too. */
 export function saysDockerIsStopped(message: string): boolean {
-  return /cannot connect|failed to connect|daemon running/i.test(message);
+  return /cannot connect|failed to connect|daemon running|could not be found in this WSL/i.test(message);
 }
 
 /** The running devcontainers. */

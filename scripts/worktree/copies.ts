@@ -46,17 +46,27 @@ export function wantedIn(source: string, patterns: string[]): string[] {
 }
 
 /** Copies a file or directory so that it appears whole or not at all, sharing its blocks where the disk can. */
-export function copyWhole(from: string, to: string): void {
+export function copyWhole(from: string, to: string, commands: string[][] = copyCommands()): void {
   const partial = join(dirname(to), `.${basename(to)}.copying`);
   rmSync(partial, { recursive: true, force: true });
   mkdirSync(dirname(to), { recursive: true });
   // The copy of a link to a file must not lead back to the original.
   const follow = existsSync(from) ? "-H" : "-P";
-  const clone = process.platform === "darwin" ? ["/bin/cp", "-c"] : [findProgram("cp") ?? "cp", "--reflink=auto"];
-  const { ok, stderr } = run([...clone, "-R", "-p", follow, from, partial], { timeoutMs: HOUR_MS });
-  if (ok) return renameSync(partial, to);
-  rmSync(partial, { recursive: true, force: true });
-  throw new Error(`Cannot copy ${from}: ${stderr.trim()}`);
+  let complaint = "";
+  for (const cp of commands) {
+    const { ok, stderr } = run([...cp, "-R", "-p", follow, from, partial], { timeoutMs: HOUR_MS });
+    if (ok) return renameSync(partial, to);
+    rmSync(partial, { recursive: true, force: true });
+    complaint = stderr.trim();
+    if (!complaint.includes("clonefile failed")) break;
+  }
+  throw new Error(`Cannot copy ${from}: ${complaint}`);
+}
+
+/** The commands to try. On all but the newest macOS, `cp -c` fails between two volumes, where it cannot clone. */
+function copyCommands(): string[][] {
+  if (process.platform === "darwin") return [["/bin/cp", "-c"], ["/bin/cp"]];
+  return [[findProgram("cp") ?? "cp", "--reflink=auto"]];
 }
 
 /** The mark of what is at that path now. */

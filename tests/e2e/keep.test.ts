@@ -146,7 +146,7 @@ test("a directory that never answers is skipped, and the others start", async ()
   await box.killServer();
   // To the probe, an "ls" that never ends is what a hung mount is.
   await box.ok(["mkfifo", "never"]);
-  box.fake("ls", `case "$PWD" in */hung) exec cat ${box.path("never")} ;; esac`);
+  box.fake("ls", `case "$*" in */hung/.) exec cat ${box.path("never")} ;; esac`);
   assert.match(await box.ok(["claude-keep", "restore"]), /claude-hung .* skipped: cannot reach/);
   assert.deepEqual(box.liveIds(), [rows[1].id]);
   fs.unlinkSync(box.path("../bin/ls"));

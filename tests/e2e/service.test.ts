@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { findProgram } from "../../lib/basics/programs.ts";
+import { LAUNCHCTL, NO_DOMAIN } from "../support/launchctl.ts";
 import { ROOT } from "../support/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
@@ -23,12 +24,8 @@ async function withManagers() {
   const calls = {
     systemctl: box.fake("systemctl", 'case "$*" in *UnitFileState*) echo enabled ;; *show*) echo active ;; esac'),
     loginctl: box.fake("loginctl"),
-    launchctl: box.fake(
-      "launchctl",
-      'case $1 in print) ls ~/loaded/"${2##*/}".plist ;; bootout) rm ~/loaded/"${2##*/}".plist ;;\n' +
-        'bootstrap) mkdir -p ~/loaded; cp "$3" ~/loaded ;; esac',
-    ),
-    crontab: box.fake("crontab", "cat ~/crontab"),
+    launchctl: box.fake("launchctl", LAUNCHCTL),
+    crontab: box.fake("crontab", "cat ~/crontab 2>/dev/null || { echo no crontab for me >&2; exit 1; }"),
   };
   // A job is given no key, so Claude gets the mock's from its settings.
   const { ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL } = box.env;
@@ -194,6 +191,44 @@ test("a real parser reads the plists back, and a second install loads each anew"
   assert.equal(RunAtLoad, undefined);
   await box.ok(["claude-kit", "service", "uninstall"]);
   assert.deepEqual(fs.readdirSync(box.path("loaded")), ["local.claude-schedule-main.plist"]);
+});
+
+test("under launchd an install runs no login job, and doctor tells healthy agents from failing ones", async () => {
+  await using box = await withManagers();
+  const install = ["claude-kit", "service", "install", "--manager", "launchd"];
+  const timers = async () => {
+    const findings = JSON.parse((await box.run(["claude-kit", "doctor", "--json"])).stdout);
+    return findings.filter(({ check, level }) => check === "timers" && level !== "ok").map(({ message }) => message);
+  };
+  await box.ok(install);
+  const loaded = fs.readdirSync(box.path("loaded")).sort();
+  assert.deepEqual(loaded, ["local.claude-keep-restore.plist", "local.claude-snapshot.plist"]);
+  assert.deepEqual(await timers(), []);
+
+  box.write("last-run", "last exit code = 1");
+  box.write("disabled", '\t"local.claude-restore" => disabled\n');
+  const [keep, restore] = await timers();
+  assert.match(keep, /^claude-keep-restore: its last run failed \(exit status 1; see ~\/Library\/Logs/);
+  assert.match(restore, /^claude-restore will not run: it is switched off/);
+
+  box.fake("launchctl", `echo '${NO_DOMAIN}' >&2; exit 125`);
+  assert.match(await box.fails(install), /not logged in at the Mac's screen/);
+});
+
+test("a manager or a crontab that gives no answer is never taken to have no jobs", async () => {
+  await using box = await withManagers();
+  const service = (...words) => ["claude-kit", "service", ...words];
+  const managers = { keep: "launchd", snapshot: "systemd", restore: "cron" };
+  for (const [job, manager] of Object.entries(managers)) await box.ok(service("install", job, "--manager", manager));
+  // A program that is killed has given no answer, like one that runs out of time.
+  for (const name of Object.keys(box.calls)) box.fake(name, "kill -KILL $$");
+  const { stdout, stderr } = await box.run(service("status", ...Object.keys(managers), "--json"));
+  assert.deepEqual(JSON.parse(stdout).map(({ state }) => state), ["unknown", "unknown", "unknown"]);
+  assert.match(stderr, /loginctl did not say/);
+  assert.match((await box.run(["claude-kit", "doctor"])).stdout, /a crontab that could not be checked/);
+  for (const job of ["keep", "snapshot"]) await box.fails(service("uninstall", job));
+  assert.equal(fs.readdirSync(box.path(RECORDS)).length, 3);
+  assert.doesNotMatch((await box.run(service("install", "keep", "--manager", "launchd"))).stderr, /crontab -e/);
 });
 
 test("lingering is turned on or explained, and a systemd that does not answer leaves cron lines", async () => {

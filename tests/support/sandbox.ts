@@ -9,6 +9,7 @@ import { basename, join } from "node:path";
 import process from "node:process";
 import { findTmux } from "../../lib/adapters/tmux/tmux.ts";
 import { listDir } from "../../lib/basics/files.ts";
+import { LAUNCHCTL } from "./launchctl.ts";
 import { startMockApi } from "./mock-api.ts";
 import { IS_OLDER_CLAUDE, program, ROOT } from "./programs.ts";
 import { SandboxConversations } from "./sandbox/conversations.ts";
@@ -36,7 +37,7 @@ export async function sandbox(
   for (const name of ["home", "bin", "tmp"]) fs.mkdirSync(join(root, name), { mode: 0o700 });
   linkPrograms(box, { claude, tmux: findTmux(), [basename(runtime, ".exe")]: runtime });
   // The real launchctl would load a test's jobs into the user's login session, whatever HOME says.
-  if (process.platform === "darwin") box.fake("launchctl", '[ "$1" != print ]');
+  if (process.platform === "darwin") box.fake("launchctl", LAUNCHCTL);
   box.write(".claude.json", box.onboarded());
   // A tmux server that the kit starts has none of Claude's variables, and no Claude of a test may run without them.
   const forClaude = Object.keys(box.env).filter((name) => /^(ANTHROPIC|CLAUDE_CODE)_/.test(name));

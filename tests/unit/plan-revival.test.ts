@@ -50,6 +50,9 @@ const CASES = [
     disk: { reachable: false },
     revival: chosen,
   }, 'skip: cannot reach /api; it stays due (if it has moved, run "claude-tmux move first --dir FOLDER")'],
+  ["fails for a directory that is refused, which does not pass by itself", {
+    disk: { reachable: false, refusal: "you may not read /api" },
+  }, "fail: you may not read /api; it stays due"],
   ["does not replace a deleted transcript with an empty one", {
     disk: { hasTranscript: false },
     revival: chosen,

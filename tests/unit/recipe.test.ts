@@ -35,6 +35,15 @@ test("a file that has gone stops the start, and --anyway leaves out its option a
   assert.deepEqual(plan(record, facts, { anyway: true }).args.slice(2), ["--permission-mode", "default", "--verbose"]);
 });
 
+test("an option that ps left in doubt stops the start only if it may be a restriction", () => {
+  const restricted = { unreadOptions: ["--append-system-prompt", "--verbose"], ...inMode("bypassPermissions") };
+  assert.match(plan(restricted).reason, /may have had --append-system-prompt, which ps/);
+  assert.deepEqual(plan(restricted, {}, { anyway: true }).args.slice(2), ["--permission-mode", "default"]);
+  assert.deepEqual(plan({ unreadOptions: ["--verbose"] }).recipe.notes, ["without --verbose, which it may have had"]);
+  assert.equal(plan({ unreadOptions: ["--permission-mode"] }).kind, "offer");
+  assert.equal(plan({ unreadOptions: ["--permission-mode"], ...inMode("plan") }).kind, "start");
+});
+
 test("a wrapper's options are not given again, and it may not turn bypass mode back on", () => {
   assert.deepEqual(plan({ options: ["--verbose", "--model", "a"] }, { added: ["--verbose"] }).args.slice(2), [
     "--model",

@@ -56,6 +56,9 @@ export const CLAUDE_VARIABLES: NamePatterns = `
 export const HIDDEN_FROM_HOOKS =
   /^(CLAUDE_CODE_(OAUTH_TOKEN|CLIENT_KEY_PASSPHRASE)|OTEL_\w+|ANTHROPIC_\w+|AWS_\w+|AZURE_CLIENT_SECRET|GOOGLE_APPLICATION_CREDENTIALS)$/;
 
+/** What Claude adds to its hooks' environment, besides `SESSION_VARIABLES`. A user may have set these too. */
+export const ADDED_FOR_HOOKS = ["COREPACK_ENABLE_AUTO_PIN", "NoDefaultCurrentDirectoryInExePath"];
+
 /** What git sets for an alias or a hook. With these, any other git would work on the caller's repository. */
 const SET_BY_GIT = "GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_PREFIX".split(" ");
 

@@ -2,7 +2,7 @@
 import { basename, dirname, resolve } from "node:path";
 import process from "node:process";
 import { realPath } from "../../basics/files.ts";
-import { expandHome, tilde, xdg } from "../../basics/paths.ts";
+import { composed, expandHome, tilde, xdg } from "../../basics/paths.ts";
 import { type Environment, findProgram, installCommand, type Output, run } from "../../basics/programs.ts";
 import { refuseOldVersion } from "../../basics/versions.ts";
 import { HOUR_MS, MINUTE_MS } from "../../rules/duration.ts";
@@ -106,7 +106,7 @@ export function openRepo(start: string): Repo {
   const named = settings.get("core.worktree");
   return {
     gitDir,
-    dir: named ? resolve(gitDir, named) : mainDirOf(gitDir, { start, bare }),
+    dir: named ? composed(resolve(gitDir, named)) : mainDirOf(gitDir, { start, bare }),
     bare,
     remotes: remotes.sort((a, b) => Number(b === "origin") - Number(a === "origin")),
     excludesFile: expandHome(settings.get("core.excludesfile") ?? `${xdg("XDG_CONFIG_HOME", ".config")}/git/ignore`),
@@ -130,7 +130,7 @@ function mainDirOf(gitDir: string, { start, bare }: { start: string; bare: boole
   if (bare) return gitDir;
   // With --separate-git-dir, nothing leads from the git directory to its checkout, so only a call from there finds it.
   const [ownGitDir, top] = tryGit(start, ["rev-parse", "--absolute-git-dir", "--show-toplevel"]).stdout.split("\n");
-  return ownGitDir === gitDir && top ? top : gitDir;
+  return composed(ownGitDir) === gitDir && top ? composed(top) : gitDir;
 }
 
 export interface Worktree {
@@ -150,7 +150,7 @@ export function listWorktrees(repo: Repo): Worktree[] {
     const field = (name: string): string | undefined => block.match(new RegExp(`^${name}(?: |$)(.*)`, "m"))?.[1];
     const isMain = index === 0;
     return {
-      path: isMain ? repo.dir : field("worktree") ?? "",
+      path: isMain ? repo.dir : composed(field("worktree") ?? ""),
       head: field("HEAD") ?? "",
       branch: field("branch")?.replace("refs/heads/", ""),
       isMain,

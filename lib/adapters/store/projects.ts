@@ -2,9 +2,10 @@
 import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { type Config, readConfigOrDefaults } from "../../basics/config.ts";
-import { listDir, realPath } from "../../basics/files.ts";
+import { readableChildren, realFolder } from "../../basics/folders.ts";
 import { mayHang } from "../../basics/mounts.ts";
-import { expandHome, home, tilde } from "../../basics/paths.ts";
+import { composed, expandHome, home, tilde } from "../../basics/paths.ts";
+import { refusalOf } from "../../basics/reach.ts";
 import { type Claude, type Conversation, recordOf, type World } from "../../rules/model.ts";
 import { MAIN, type Named } from "../../rules/targets.ts";
 import { didYouMean } from "../../rules/text.ts";
@@ -31,13 +32,13 @@ function isDirectory(path: string): boolean {
 
 /** The project that a name or path stands for. A missing project gets the directory that it would have. */
 export function findProject(word: string, config: Config): Project {
-  const bare = word.replace(/(?<=.)\/+$/, "");
+  const bare = composed(word).replace(/(?<=.)\/+$/, "");
   const candidates = candidateDirs(word, bare, config);
   const found = candidates.find(isDirectory);
   const worktree = found ? undefined : findWorktree(bare, config);
   if (worktree) return { name: bare, dir: worktree, exists: true };
   const path = found ?? candidates[0];
-  const dir = found ? realPath(found) : path;
+  const dir = found ? realFolder(found) : path;
   const name = config.projects.get(bare)?.dir ? bare : configuredName(dir, config) ?? nameAtPath(path, dir, config);
   return { name, dir, exists: !!found };
 }
@@ -45,8 +46,13 @@ export function findProject(word: string, config: Config): Project {
 /** The name of a directory that the user has reached by `path`. A link to it lends its own name. */
 function nameAtPath(path: string, dir: string, config: Config): string {
   const name = folderName(path);
-  const isLinkName = name !== folderName(dir) && (name !== MAIN || isOverseer(dir, config));
+  // On a disk that ignores letter case, "MyApp" leads to "myapp" without being a link.
+  const isLinkName = !isSpellingOf(name, folderName(dir)) && (name !== MAIN || isOverseer(dir, config));
   return isLinkName ? name : ownName(dir, config, bareLayoutOf(dir));
+}
+
+function isSpellingOf(name: string, other: string): boolean {
+  return name.normalize().toLowerCase() === other.normalize().toLowerCase();
 }
 
 /** The directories that a word may stand for, in order. `bare` is the word without a final slash. */
@@ -73,12 +79,12 @@ function isOverseer(dir: string, config: Config): boolean {
 
 /** Whether the first of the paths that exists is the directory. A path that may hang is taken to exist as written. */
 function leadsTo(dir: string, paths: string[]): boolean {
-  const first = paths.find((path) => mayHang(path) ? path === dir : isDirectory(path)) ?? paths[0];
+  const first = paths.find((path) => mayHang(path) ? composed(path) === dir : isDirectory(path)) ?? paths[0];
   return !!first && resolved(first) === dir;
 }
 
 function resolved(path: string): string {
-  return mayHang(path) ? path : realPath(path);
+  return mayHang(path) ? composed(path) : realFolder(path);
 }
 
 /** The directory of a name such as "shop@main". */
@@ -87,7 +93,7 @@ function findWorktree(name: string, config: Config): string | undefined {
   const record = readWorktrees().find((record) => worktreeName(record, config) === name && isDirectory(record.path));
   if (record) return record.path;
   const hasName = (dir: string): boolean => isDirectory(dir) && ownName(dir, config, bareLayoutOf(dir)) === name;
-  const inRoots = dirsSpelledBy(name, config).filter(isDirectory).map(realPath).find(hasName);
+  const inRoots = dirsSpelledBy(name, config).filter(isDirectory).map(realFolder).find(hasName);
   if (inRoots) return inRoots;
   // A folder outside the roots is known by the conversations that have run in it.
   const used = new Set(readRecords().records.map(({ dir, projectDir }) => projectDir ?? dir));
@@ -170,7 +176,7 @@ export function projectName(
 /** The names of all projects: those in the config, and each directory in a root. */
 export function projectNames(config: Config): string[] {
   const inRoot = (root: string): string[] =>
-    listDir(root).filter((name) => !name.startsWith(".") && isDirectory(join(root, name)));
+    readableChildren(root).filter(isDirectory).map((dir) => basename(dir)).filter((name) => !name.startsWith("."));
   return [...new Set([...config.projects.keys(), ...config.roots.flatMap(inRoot)])].sort();
 }
 
@@ -182,6 +188,8 @@ export async function completeProjects(): Promise<string[]> {
 
 /** The error for a project whose directory is missing. */
 export function noSuchProject(word: string, project: Project, config: Config): Error {
+  const refusal = candidateDirs(word, word, config).map(refusalOf).find(Boolean);
+  if (refusal) return new Error(`Cannot open "${word}": ${refusal}`);
   const hint = didYouMean(project.name, projectNames(config));
   return new Error(`Cannot open "${word}": there is no directory ${tilde(project.dir)}${hint}`);
 }

@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { makeDir } from "../../basics/files.ts";
 import { refuseOldVersion } from "../../basics/versions.ts";
+import { composed } from "../../basics/paths.ts";
 import { tiledLayout } from "../../rules/layout.ts";
 import type { Pane, Place } from "../../rules/model.ts";
 import type { Move } from "../../rules/placement.ts";
@@ -36,8 +37,8 @@ function parsePanes(output: string): Pane[] {
       pid: Number(field.pane_pid),
       dead: field.pane_dead === "1",
       mirror: false,
-      sessionDir: field.session_path,
-      dir: field.pane_current_path,
+      sessionDir: composed(field.session_path),
+      dir: composed(field.pane_current_path),
       command: field.pane_current_command,
       active: field.pane_active === "1",
       windowActive: field.window_active === "1",

@@ -6,6 +6,7 @@ import { transcriptsIn } from "../../adapters/claude/transcript.ts";
 import { knownAccounts } from "../../adapters/store/accounts.ts";
 import { hasOtherPid, withInnerPid } from "../../basics/confinement.ts";
 import { realPath } from "../../basics/files.ts";
+import { realFolder } from "../../basics/folders.ts";
 import { isRunning, lineage, type Processes, startTime } from "../../basics/processes.ts";
 import { parseCommandLine } from "../../rules/claude-args.ts";
 import { type Claude, type Conversation, isSameProcess, type Pane, type ProcessId } from "../../rules/model.ts";
@@ -58,7 +59,7 @@ function makeInspector(panes: Pane[], records: Conversation[], processes: Proces
       source: record ? "record" : "unknown",
       process,
       args: readArguments(pid, processes)?.args ?? [],
-      dir: record?.dir ?? processes.cwd(pid) ?? realPath(pane?.sessionDir ?? "/"),
+      dir: record?.dir ?? processes.cwd(pid) ?? realFolder(pane?.sessionDir ?? "/"),
       account: record ? record.account : accountOf(processes.environment(pid) ?? {}),
       pane,
     };

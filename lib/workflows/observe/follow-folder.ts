@@ -4,6 +4,7 @@ import { readSessionChanges } from "../../adapters/claude/local-commands.ts";
 import { findMovedFolder, folderIdOf, isInBin, isMissing } from "../../basics/folders.ts";
 import { mayHang } from "../../basics/mounts.ts";
 import type { Processes } from "../../basics/processes.ts";
+import { refusalOf } from "../../basics/reach.ts";
 import type { Conversation } from "../../rules/model.ts";
 import { applySessionChange, movedTo } from "../../rules/session-changes.ts";
 
@@ -21,7 +22,8 @@ export function currentFolder(record: Conversation, pid: number, registered: str
 }
 
 function isLinkedWorktree(dir: string): boolean {
-  return mayHang(dir) || !!statSync(join(dir, ".git"), { throwIfNoEntry: false })?.isFile();
+  const dotGit = join(dir, ".git");
+  return mayHang(dir) || !!refusalOf(dotGit) || !!statSync(dotGit, { throwIfNoEntry: false })?.isFile();
 }
 
 /** The record, with the id of its folder if it has none yet. */

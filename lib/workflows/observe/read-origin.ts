@@ -1,6 +1,7 @@
 import { dirname, isAbsolute } from "node:path";
 import { readArguments } from "../../adapters/claude/arguments.ts";
 import {
+  ADDED_FOR_HOOKS,
   carriedVariables,
   HIDDEN_FROM_HOOKS,
   namesSetBySettings,
@@ -55,14 +56,15 @@ function readOrigin(
   };
 }
 
-/** A hook's environment has what Claude's settings add, and lacks some keys. */
+/** A hook's environment has what Claude and its settings add, and lacks some keys. */
 function startingVariables(
   pid: number,
   hookEnv: Environment,
   conversation: Pick<Conversation, "account" | "dir" | "options">,
 ): Values {
-  const hidden = variablesWhere(variablesShownByPs(pid), (name) => HIDDEN_FROM_HOOKS.test(name));
-  const added = namesSetBySettings(conversation);
+  const shown = variablesShownByPs(pid);
+  const hidden = variablesWhere(shown, (name) => HIDDEN_FROM_HOOKS.test(name));
+  const added = [...namesSetBySettings(conversation), ...ADDED_FOR_HOOKS.filter((name) => !(name in shown))];
   return variablesWhere({ ...hidden, ...hookEnv }, (name) => !added.includes(name));
 }
 

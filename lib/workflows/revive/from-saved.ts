@@ -4,7 +4,7 @@ import { accountOf } from "../../adapters/claude/claude.ts";
 import { findTranscript, firstDirectory, summarise, type TranscriptSummary } from "../../adapters/claude/transcript.ts";
 import { fileSize } from "../../basics/files.ts";
 import { home } from "../../basics/paths.ts";
-import { isReachable } from "../../basics/programs.ts";
+import { isReachable } from "../../basics/reach.ts";
 import { type Conversation, type Place, successorOf, type World } from "../../rules/model.ts";
 
 /** A conversation as a snapshot, a tmux-resurrect save or the keeper's list has it. */

@@ -8,8 +8,9 @@ import { type Project, projectName } from "../../adapters/store/projects.ts";
 import { readScreen } from "../../adapters/tmux/screens.ts";
 import { messageOf, UsageError, warn } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
-import { realPath } from "../../basics/files.ts";
+import { realFolder } from "../../basics/folders.ts";
 import { withLock } from "../../basics/lock.ts";
+import { reach } from "../../basics/reach.ts";
 import { withRemoteControlFor } from "../../rules/claude-args.ts";
 import { type LaunchIntent, planLaunch, type PlannedLaunch } from "../../rules/launch-plan.ts";
 import type { Claude, Conversation, Pane, World } from "../../rules/model.ts";
@@ -93,6 +94,8 @@ async function planFor(request: LaunchRequest, world: World, config: Config): Pr
   }
   if (step.kind === "id-in-use") throw new Error(`Cannot open ${step.id}: it is already running`);
   if (step.kind === "found") return step;
+  // The plan passes over a conversation whose directory it cannot read, and would begin a new one in its place.
+  if (step.fresh && project.exists) await requireReadable(project);
   if (step.lastIsElsewhere) {
     warn(`The last conversation of "${project.name}" is open outside this tmux server, so this is a new one`);
   }
@@ -101,6 +104,11 @@ async function planFor(request: LaunchRequest, world: World, config: Config): Pr
   if (ready.kind === "start") return ready;
   const wayOut = `"claude-launch ${project.name} --anyway" starts it as it can`;
   throw new Error(`Cannot start "${project.name}" as it was: ${ready.reason} (${wayOut})`);
+}
+
+async function requireReadable({ name, dir }: Project): Promise<void> {
+  const { reachable, refusal = `${dir} does not answer (try again)` } = await reach(dir);
+  if (!reachable) throw new Error(`Cannot start "${name}": ${refusal}`);
 }
 
 async function start(step: ReadyStep, request: LaunchRequest, config: Config): Promise<Launched> {
@@ -154,5 +162,5 @@ function ownersOf(session: string, world: World): Pick<Conversation, "dir" | "pr
   const records = world.conversations.filter(({ place, ended }) =>
     place?.session === session && ended?.how !== "closed"
   );
-  return [...panes.map((pane) => ({ dir: realPath(pane.sessionDir) })), ...records];
+  return [...panes.map((pane) => ({ dir: realFolder(pane.sessionDir) })), ...records];
 }

@@ -7,7 +7,7 @@ import { messageOf, warn } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
 import { withLock } from "../../basics/lock.ts";
 import { tilde } from "../../basics/paths.ts";
-import { isReachable } from "../../basics/programs.ts";
+import { reach } from "../../basics/reach.ts";
 import { claudeInPane, claudeOf, type Conversation, type World } from "../../rules/model.ts";
 import { type Inspected, lostConversations, planRevival, type Revival, type StartStep } from "../../rules/plan.ts";
 import type { FullStep, ReadyStep } from "../../rules/recipe.ts";
@@ -32,8 +32,8 @@ export async function inspect(stored: Conversation, { roots }: Config): Promise<
   if (conversation.dir !== latest.dir) {
     warn(`${shortId(id)} follows its folder from ${tilde(latest.dir)} to ${tilde(conversation.dir)}`);
   }
-  const reachable = await isReachable(conversation.dir);
-  return { conversation, disk: { id, name, hasTranscript, reachable, inContainer: isSeenInContainer(id) } };
+  const access = await reach(conversation.dir);
+  return { conversation, disk: { id, name, hasTranscript, ...access, inContainer: isSeenInContainer(id) } };
 }
 
 /** Decides what to do about a revival. `adjust` can change the settings that the conversation comes back with. */

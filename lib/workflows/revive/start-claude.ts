@@ -5,6 +5,7 @@ import { removeGivenStart, sweepStarts, writeGivenStart } from "../../adapters/s
 import { keepVariables } from "../../adapters/tmux/kept-variables.ts";
 import { readLastLines, readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
 import { isFromRace } from "../../adapters/tmux/tmux.ts";
+import { privacyCure, protectedFolderOf, saysNotPermitted } from "../../basics/privacy.ts";
 import { lineage, pidExists, type Processes, readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Place } from "../../rules/model.ts";
@@ -36,8 +37,11 @@ export interface StartRequest {
 
 /** Claude ended before it was up. */
 export class ExitedAtOnce extends Error {
-  constructor(readonly printed: string) {
-    super(`Claude exited at once${printed ? `: ${printed}` : ", and printed nothing"}`);
+  constructor(readonly printed: string, dir: string) {
+    // The tmux server can be refused a folder that we may read.
+    const isRefused = saysNotPermitted(printed) && protectedFolderOf(dir);
+    const cure = isRefused ? ` (macOS's privacy protection refuses the folder to tmux: ${privacyCure()})` : "";
+    super(`Claude exited at once${printed ? `: ${printed}` : ", and printed nothing"}${cure}`);
   }
 }
 
@@ -102,7 +106,7 @@ async function waitUntilUp(pid: number, place: Place, { step, timeoutMs }: Start
     // Each look costs a run of tmux, and on macOS one of ps, which would slow the start that we are waiting for.
     if (!hasStatus && pidExists(pid) && performance.now() - lookedAt < LOOK_EVERY_MS) return undefined;
     lookedAt = performance.now();
-    if (!readProcesses().get(pid)) throw new ExitedAtOnce(await lastWordsIn(place));
+    if (!readProcesses().get(pid)) throw new ExitedAtOnce(await lastWordsIn(place), step.revival.conversation.dir);
     const screen = readScreen(place);
     const focus = screen && readFocus(screen);
     if (focus?.kind === "dialog") {

@@ -16,6 +16,7 @@ import {
   checkTimers,
   checkTmuxOptions,
 } from "./machine.ts";
+import { checkAccess } from "./macos.ts";
 import { checkProjects } from "./projects.ts";
 import { checkClaudeSettings, checkRetention } from "./settings.ts";
 import { checkStores } from "./stores.ts";
@@ -43,6 +44,7 @@ const CHECKS: Record<string, Check> = {
   predecessors: { inEachAccount: checkAccountPredecessors, once: checkMachinePredecessors },
   tmux: { once: checkTmuxOptions },
   timers: { once: checkTimers },
+  access: { once: checkAccess },
   inbox: { once: checkInboxes },
   stores: { once: checkStores },
   companions: { inEachAccount: checkCompanions },

@@ -11,7 +11,7 @@ import { observe } from "../../../lib/workflows/observe/observe.ts";
 import { stateOf } from "../../jobs/install.ts";
 import { type InstalledJob, readJobRecords } from "../../jobs/records.ts";
 import { isInstalled } from "../../jobs/services.ts";
-import { isLingering } from "../../jobs/systemd.ts";
+import { lingeringProblem } from "../../jobs/systemd.ts";
 import { readKeptRows } from "../../keep/list-file.ts";
 import { checkoutOf } from "../origin.ts";
 import { findAccountLeftovers, findMachineLeftovers, type Leftover } from "../predecessors.ts";
@@ -84,15 +84,15 @@ export function checkTimers(): Finding[] {
   if (keepsConversations && !isInstalled("keep")) {
     findings.push(warning("conversations are kept, but the keeper has no timer", 'run "claude-keep install-timer"'));
   }
-  if (jobs.some(isSystemdTimer) && !isLingering()) {
-    findings.push(warning("timers run only while you are logged in", 'run "loginctl enable-linger"'));
-  }
+  const lingering = jobs.some(isSystemdTimer) && lingeringProblem();
+  if (lingering) findings.push(warning(lingering, 'run "loginctl enable-linger"'));
   return findings;
 }
 
 function checkJob(job: InstalledJob): Finding {
-  const { active, detail } = stateOf(job);
-  if (active) return detail ? warning(`${job.name}: ${detail}`, "read that log") : healthy(job.name);
+  const { state, detail } = stateOf(job);
+  if (state === "unknown") return fault(`${job.name} could not be checked: ${detail}`, "mend that, and run this again");
+  if (state === "active") return detail ? warning(`${job.name}: ${detail}`, "read that log") : healthy(job.name);
   const reason = detail ? `: ${detail}` : "";
   return fault(`${job.name} will not run${reason}`, 'install it again, as with "claude-kit service install"');
 }
