@@ -1,7 +1,7 @@
 /** What `ps` says about processes. It is the only source on macOS, and it joins a process's arguments with spaces. */
 import { statSync } from "node:fs";
 import process from "node:process";
-import { NoAnswer, run } from "./programs.ts";
+import { NoAnswer, requireProgram, run } from "./programs.ts";
 
 /** One line of `ps`. */
 export interface PsRow {
@@ -38,7 +38,9 @@ export function readPsRows(pid?: number): PsRow[] {
 
 function ps(...args: string[]): ReturnType<typeof run> {
   const env = { LC_ALL: "", LC_TIME: "C", LC_CTYPE: process.platform === "darwin" ? "UTF-8" : "C.UTF-8", TZ: "UTC" };
-  return run(["/bin/ps", ...args], { env });
+  // On macOS a package's ps may come first on the PATH, and only Apple's may read every process.
+  const program = process.platform === "darwin" ? "/bin/ps" : requireProgram("ps");
+  return run([program, ...args], { env });
 }
 
 /** The rows in the output of `ps`, without zombies. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
+import process from "node:process";
 import { test } from "node:test";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { LAUNCHCTL } from "../support/launchctl.ts";
@@ -42,6 +43,27 @@ test("through ps, a prompt hides no Claude and is never an option, and a doubtfu
   assert.match(await box.tmux("show-environment", "-g"), /^CLAUDE_TMUX_PROCESSES=ps$/m);
   const units = await box.ok(["claude-kit", "service", "install", "keep", "--manager", "systemd", "--dry-run"]);
   assert.match(units, /^Environment=CLAUDE_TMUX_PROCESSES=ps$/m);
+});
+
+test("the wait for a start polls single processes, and the choice of ps reaches a server that lacks it", {
+  skip: process.platform === "darwin",
+}, async () => {
+  await using box = await sandbox();
+  delete box.env.CLAUDE_TMUX_PROCESSES;
+  await box.shell(box.mkdir("app"));
+  const claude = fs.realpathSync(box.path("../bin/claude"));
+  const calls = box.fake("ps", `exec ${findProgram("ps")} "$@"`);
+  box.configure({
+    command: ["sh", "-c", `: > ~/waiting; until [ -e ~/go ]; do sleep 0.1; done; exec ${claude} "$@"`, "sh"],
+  });
+  const launch = box.ok(["claude-launch", "app", "--detach"], { env: { CLAUDE_TMUX_PROCESSES: "ps" } });
+  await until("the start waits", () => fs.existsSync(box.path("waiting")));
+  const before = calls().length;
+  await until("it has polled a few times", () => calls().length > before + 3);
+  assert.deepEqual(calls().slice(before).filter((call) => !call.startsWith("-p ")), []);
+  box.write("go", "");
+  await launch;
+  assert.equal(box.environment(box.registered()[0].pid).CLAUDE_TMUX_PROCESSES, "ps");
 });
 
 test("a Claude that macOS says is in a sandbox is not restored outside it", async () => {

@@ -76,11 +76,11 @@ function keepingCases(inherited: Inherited): string {
   return names.length ? `${always} ${keep(names)}` : always;
 }
 
-/** One line for the script to evaluate. The kit's own directories go too, so that the hooks find its files. */
+/** One line for the script to evaluate. The kit's own directories go too, and its way to read processes, for the hooks. */
 function exportLine(token: string, { revival, recipe }: ReadyStep): string {
-  const directories = variablesWhere(process.env, (name) => name.startsWith("XDG_"));
+  const forHooks = variablesWhere(process.env, (name) => name.startsWith("XDG_") || name === "CLAUDE_TMUX_PROCESSES");
   const own = { PATH: recipe.path, CLAUDE_CONFIG_DIR: revival.conversation.account, [START_VARIABLE]: token };
-  const variables = variablesWhere({ ...directories, ...recipe.variables.env, ...own }, () => true);
+  const variables = variablesWhere({ ...forHooks, ...recipe.variables.env, ...own }, () => true);
   const quote = (value: string): string => value.split("\n").map(quoteShell).join('"$_newline"');
   return `${Object.entries(variables).map(([name, value]) => `command export ${name}=${quote(value)}`).join("; ")}\n`;
 }
