@@ -45,7 +45,7 @@ test("through ps, a prompt hides no Claude and is never an option, and a doubtfu
   assert.match(units, /^Environment=CLAUDE_TMUX_PROCESSES=ps$/m);
 });
 
-test("the wait for a start polls single processes, and the choice of ps reaches a server that lacks it", {
+test("the wait for a start polls single processes, and the choice of ps reaches a server that lacks it (Linux only)", {
   skip: process.platform === "darwin",
 }, async () => {
   await using box = await sandbox();

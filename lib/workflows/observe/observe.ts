@@ -4,7 +4,14 @@ import { readRecord, readRecords } from "../../adapters/store/conversations.ts";
 import { listPanes } from "../../adapters/tmux/panes.ts";
 import { warn } from "../../basics/cli/errors.ts";
 import { fileSize } from "../../basics/files.ts";
-import { bootTime, isFromEarlierBoot, type Processes, readProcesses, startTime } from "../../basics/processes.ts";
+import {
+  bootTime,
+  isFromEarlierBoot,
+  pidExists,
+  type Processes,
+  readProcesses,
+  startTime,
+} from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import { isTeammate } from "../../rules/claude-args.ts";
 import {
@@ -27,6 +34,7 @@ import { withModeFromLastScreen } from "./latest-settings.ts";
 import { readStart } from "./read-origin.ts";
 import { recordChanges } from "./store-changes.ts";
 
+const WHOLE_LOOK_EVERY_MS = 250;
 /** How long a Claude that is on its way out gets to go. */
 const EXIT_WAIT_MS = 10_000;
 
@@ -171,13 +179,16 @@ export async function observeAndRecord(
  * and for any that has only just been told to resume a conversation and does not yet say which.
  */
 export async function observeForStart({ dryRun }: { dryRun?: boolean } = {}): Promise<World> {
-  const whenSettled = (): World | undefined => {
+  const whenSettled = async (): Promise<World | undefined> => {
     const world = observe();
     const processes = readProcesses();
     const isUnsettled = (claude: Claude): boolean => isLeaving(claude, world, processes) || isArriving(claude, world);
-    return world.claudes.some(isUnsettled) ? undefined : world;
+    const unsettled = world.claudes.filter(isUnsettled);
+    if (!unsettled.length) return world;
+    // The next look reads the whole table, so it is put off while those processes are there.
+    await waitFor(() => !unsettled.some(({ process }) => pidExists(process.pid)), WHOLE_LOOK_EVERY_MS);
   };
-  return await observeAndRecord({ dryRun, thorough: true, world: await waitFor(whenSettled, EXIT_WAIT_MS, 50) });
+  return await observeAndRecord({ dryRun, thorough: true, world: await waitFor(whenSettled, EXIT_WAIT_MS) });
 }
 
 function isArriving(claude: Claude, { now }: World): boolean {

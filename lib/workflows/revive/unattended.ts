@@ -9,6 +9,8 @@ import { observe } from "../observe/observe.ts";
 import { launch, type Launched, type LaunchRequest } from "./launch.ts";
 
 const APPEAR_TIMEOUT_MS = 1000;
+/** Each look reads the whole process table. */
+const APPEAR_POLL_MS = 200;
 
 /** Like `launch`, but it backs off from a project whose Claude keeps failing to start. */
 export function launchUnattended(request: LaunchRequest, config: Config): Promise<Launched> {
@@ -30,7 +32,7 @@ export type Prompted = { kind: "sent"; claude: Claude; status: DeliveryStatus } 
 /** Submits a prompt, as the user's own, to the Claude in a pane. If it throws, nothing was submitted. */
 export async function promptPane(request: PromptRequest): Promise<Prompted> {
   const { place, prompt, timeoutMs, hasPrompt, shouldSend } = request;
-  const claude = await waitFor(() => claudeInPane(place, observe()), APPEAR_TIMEOUT_MS);
+  const claude = await waitFor(() => claudeInPane(place, observe()), APPEAR_TIMEOUT_MS, APPEAR_POLL_MS);
   if (!claude) throw new Error("Claude has exited");
   if (!shouldSend(claude)) return { kind: "not-needed" };
   if (hasPrompt) return { kind: "sent", claude, status: await confirmFirstPrompt(claude, prompt, timeoutMs) };
