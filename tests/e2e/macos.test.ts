@@ -50,7 +50,7 @@ test("the wait for a start polls single processes, and the choice of ps reaches 
 }, async () => {
   await using box = await sandbox();
   delete box.env.CLAUDE_TMUX_PROCESSES;
-  await box.shell(box.mkdir("app"));
+  await box.tmux("new-session", "-d", "-c", box.mkdir("app"));
   const claude = fs.realpathSync(box.path("../bin/claude"));
   const calls = box.fake("ps", `exec ${findProgram("ps")} "$@"`);
   box.configure({
