@@ -119,6 +119,7 @@ function withLaunchSettings(
     project: project.name,
     envPath: lost?.envPath,
     modeUnread: typed.permissionMode ? undefined : lost?.modeUnread,
+    unreadOptions: lost?.unreadOptions?.filter((name) => !hasOption(typed.options, name)),
     options: mergeOptions(mergeOptions(configured.options, lost?.options ?? []), typed.options),
     permissionMode: setting("permissionMode"),
     effort: setting("effort"),

@@ -93,6 +93,8 @@ export interface Origin {
   program?: string;
   /** The sandbox that Claude ran in: a program's name, or a few words about its limits. */
   confinedBy?: string;
+  /** The names of options that Claude may have had too, where `ps` did not show them for certain. */
+  unreadOptions?: string[];
   /** The kit started this process, so the options and variables are those from before any wrapper. */
   startedByKit?: boolean;
 }
@@ -117,8 +119,6 @@ export interface Conversation extends Origin {
   envPath?: string;
   /** Launch options, without those that choose the conversation, its permission mode or its effort. */
   options: string[];
-  /** The names of options that Claude may have had too, where `ps` did not show them for certain. */
-  unreadOptions?: string[];
   permissionMode?: SettingAtOffset;
   /** Claude was killed in bypass mode, and its screen did not show whether that mode was still on. */
   modeUnread?: boolean;
@@ -230,8 +230,8 @@ export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined
 }
 
 /** The part of a record that says how its Claude was started. */
-export function originOf({ command, variables, program, confinedBy, startedByKit }: Origin): Origin {
-  return { command, variables, program, confinedBy, startedByKit };
+export function originOf({ command, variables, program, confinedBy, unreadOptions, startedByKit }: Origin): Origin {
+  return { command, variables, program, confinedBy, unreadOptions, startedByKit };
 }
 
 /** The Claude that is running that conversation. */

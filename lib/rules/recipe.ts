@@ -94,7 +94,7 @@ function unreadOptionsOf({ unreadOptions = [], permissionMode }: Conversation): 
 }
 
 function describeUnread(names: string[]): string {
-  const cure = 'give that again after "claude-launch PROJECT --"';
+  const cure = 'to start it with that, give it again after "claude-launch PROJECT --"';
   return `it may have had ${names.join(", ")}, which ps does not tell apart from a prompt; ${cure}`;
 }
 

@@ -104,8 +104,9 @@ export function formatPaneLine(
   const { account } = conversation;
   const setAccount = account ? ["env", `CLAUDE_CONFIG_DIR=${account}`] : [];
   const direct = [...setAccount, "claude", ...startStep({ conversation }, start).args];
-  // Where our plugin does not take over, tmux-resurrect types this line, and would leave a wrapper or a sandbox out.
-  const words = conversation.command || conversation.confinedBy ? ["claude-restore", conversation.id] : direct;
+  // Where our plugin does not take over, tmux-resurrect types this line, and would leave out a wrapper or a limit.
+  const needsKit = conversation.command || conversation.confinedBy || conversation.unreadOptions;
+  const words = needsKit ? ["claude-restore", conversation.id] : direct;
   const command = words.map((word) => quoteShell(withoutControls(word))).join(" ");
   const dir = directoryOf(line) === conversation.dir ? line.dir : escapeDirectory(conversation.dir);
   // A line keeps its form, since the tmux-resurrect that wrote it will read it.

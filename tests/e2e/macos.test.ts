@@ -31,13 +31,14 @@ test("through ps, a prompt hides no Claude and is never an option, and a doubtfu
   assert.match(box.record(plain).process.start, /^\w+ \w+ /);
   await box.killServer();
 
-  const { stdout } = await box.run(["claude-restore"]);
-  assert.match(stdout, /limited .* not started: it may have had --append-system-prompt/);
+  const OFFER = /limited .* not started: it may have had --append-system-prompt/;
+  assert.match((await box.run(["claude-restore"])).stdout, OFFER);
   assert.deepEqual(box.liveIds(), [plain, spaced].sort());
   const wordsOf = (id) => box.argv(box.registered().find(({ sessionId }) => sessionId === id).pid);
   assert.doesNotMatch(wordsOf(plain).join(" "), /update|-p\b|--force/);
   assert.deepEqual(wordsOf(spaced).slice(-2), ["--settings", settings]);
-  assert.equal(box.record(limited).ended.how, "lost");
+  await box.ok(["claude-launch", "limited", "--detach", "--", "--append-system-prompt", "never push"]);
+  assert.ok(wordsOf(limited).includes("never push"));
 
   // The new server has the choice too, so it reaches the hooks. So does a job.
   assert.match(await box.tmux("show-environment", "-g"), /^CLAUDE_TMUX_PROCESSES=ps$/m);

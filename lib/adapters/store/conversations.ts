@@ -23,6 +23,7 @@ export const ORIGIN_FIELDS = {
   variables: optional(objectWith({ salt: isText, values: isTextByName, secrets: isTextByName, others: isTextByName })),
   program: optional(isText),
   confinedBy: optional(isText),
+  unreadOptions: optional(arrayOf(isText)),
 };
 
 /** Only the fields that a start relies on are checked, so that an odd value elsewhere does not lose a conversation. */
@@ -31,7 +32,6 @@ const hasCoreFields = objectWith({
   id: isText,
   dir: (dir): dir is string => isText(dir) && isAbsolute(dir),
   options: arrayOf(isText),
-  unreadOptions: optional(arrayOf(isText)),
   activeAt: isNumber,
   seenAt: isNumber,
   account: optional(isText),
