@@ -17,6 +17,12 @@ test("control keys arrive as keys: the resume dialog is answered, and a killed C
   assert.deepEqual([chosen(), await box.panes("#{pane_id}")], [["Resume full session as-is"], [pane]]);
 });
 
+test("a new session is wide enough for Claude, and still follows a client's size", async () => {
+  await using box = await sandbox();
+  await box.launch("app");
+  assert.deepEqual(await box.panes("#{window_width} #{window-size}"), ["160 latest"]);
+});
+
 test("a dollar sign stays as it is in the user's tmux-resurrect hook, and in a session's name and folder", async () => {
   await using box = await sandbox();
   const hook = "@resurrect-hook-post-save-layout";

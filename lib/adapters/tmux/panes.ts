@@ -13,6 +13,8 @@ const FIELDS = ("socket_path pid start_time session_name session_id window_index
   "window_name window_layout pane_index pane_id pane_pid pane_dead session_path " +
   "pane_current_path pane_current_command pane_active window_active").split(" ");
 const PANE_FORMAT = FIELDS.map((field) => `#{${field}}${SEPARATOR}`).join("");
+/** With no client yet, tmux would give Claude 80 columns by 24. */
+const SESSION_SIZE = ["-x", "160", "-y", "48"];
 /** The options that end a session with no client. A session can be exempt from the second only. */
 const ENDING_OPTIONS = ["exit-unattached", "destroy-unattached"];
 
@@ -88,12 +90,20 @@ export function makePane(socket: string, move: Exclude<Move, { kind: "reuse" }>,
   }
   const name = move.windowName ? ["-n", quoteTmuxFormat(move.windowName)] : [];
   if (move.kind === "window") return make("new-window", "-t", `${move.sessionId}:${move.window}`, ...name);
-  // With no client yet, tmux would give Claude 80 columns by 24.
-  const newSession = making("new-session", "-s", quoteTmuxFormat(move.name), "-x", "160", "-y", "48", ...name);
+  const newSession = making("new-session", "-s", quoteTmuxFormat(move.name), ...SESSION_SIZE, ...name);
   const pane = makeLastingSession(socket, move.name, newSession);
+  widenIfDefaultSize(pane.place);
   if (move.window === undefined || move.window === pane.place.window) return pane;
   tmux(socket, [["move-window", "-s", pane.place.windowId, "-t", `${pane.place.sessionId}:${move.window}`]]);
   return { ...pane, place: { ...pane.place, window: move.window } };
+}
+
+/** tmux 3.2 ignores the size that `new-session` is given. */
+function widenIfDefaultSize(place: Place): void {
+  if (!/^\w+,80x/.test(place.layout)) return;
+  // A resize also pins the window, which would then no longer follow a client.
+  const unpin = ["set-option", "-wu", "-t", place.windowId, "window-size"];
+  tryTmux(place, [["resize-window", "-t", place.windowId, ...SESSION_SIZE], unpin]);
 }
 
 /** Runs commands that make a pane and print it. */
