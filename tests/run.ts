@@ -4,6 +4,7 @@
  * `TEST_CLAUDE=/path/to/claude` runs the tests on another version of Claude Code, older or newer.
  * `TEST_TMUX=3.2a` runs them on that tmux from conda-forge, and `TEST_TMUX=/path/to/tmux` on any other.
  * `TEST_RUNTIME=/path/to/bun` runs the kit, but not the tests themselves, on another Bun or Deno.
+ * `TEST_PATH=/some/bin` puts that folder's git or fzf before the system's.
  * `TEST_PROCESSES=ps` has the kit read processes as it must on macOS.
  * The words `@tmux` and `@processes` stand for the files in `SETS`. With `--vary`, as in CI, the two runs of those
  * files differ in tmux or in process reader: see support/variants.ts.
@@ -76,7 +77,7 @@ async function prepareMachine(jobs) {
   const wanted = LARGE_PROGRAMS.filter((name) => sources.includes(`program("${name}")`));
   await prepare("claude", "bun", ...wanted);
   leaveRoot();
-  for (const name of ["TEST_TMUX", "TEST_RUNTIME", "TEST_PROCESSES"]) {
+  for (const name of ["TEST_TMUX", "TEST_RUNTIME", "TEST_PATH", "TEST_PROCESSES"]) {
     if (process.env[name]) console.log("%s", `Testing with ${name}=${process.env[name]}`);
   }
   if (process.env.TEST_CLAUDE) await announceClaudeVersion(process.env.TEST_CLAUDE);

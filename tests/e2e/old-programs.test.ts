@@ -61,7 +61,7 @@ test("an old git, gh or tmux is refused in one line, before anything is changed"
   assert.match(await box.fails(["claude-backlog", "status", "me/app"], { cwd }), refusal("gh"));
   assert.equal(wasRun(gh), false);
 
-  box.fake("git", '[ "$1" = --version ] && echo "git version 2.30.2" || PATH=${PATH#*/bin:*/bin:} exec git "$@"');
+  box.fake("git", '[ "$1" = --version ] && echo "git version 2.30.2" || exec /usr/bin/git "$@"');
   assert.match(await box.fails(["worktree-create", "one"], { cwd }), refusal("git"));
   assert.equal(existsSync(`${cwd}/.git/worktrees`), false);
 

@@ -85,6 +85,15 @@ test("an option or an alias that leaves no pane is named, and the launch works o
   await box.launch("app");
 });
 
+test("doctor names destroy-unattached, which still ends the user's own sessions", async () => {
+  await using box = await sandbox();
+  box.write(".tmux.conf", "set -g destroy-unattached on\n");
+  await box.launch("app");
+  const { code, stdout } = await box.run(["claude-kit", "doctor"]);
+  assert.match(stdout, /set -g destroy-unattached off/);
+  assert.equal(code, 1);
+});
+
 test("a pane whose input is off, or that is in a mode, is named, and takes the prompt afterwards", async () => {
   await using box = await sandbox();
   const { pane } = await box.launch("app");

@@ -92,6 +92,17 @@ test("a Claude in a floating pane comes back in one, or in a split where tmux ha
   assert.equal(size, canFloat ? "100" : "160");
 });
 
+test("a tmux that the server hangs up on is passed over for one that it answers", async () => {
+  await using box = await sandbox();
+  const { pane } = await box.launch("app");
+  box.write("older/tmux", "#!/bin/sh\necho 'server exited unexpectedly' >&2; exit 1\n", 0o755);
+  // With TEST_TMUX at 3.6 or later, the system's own tmux may be such a one too.
+  for (const dir of [box.path("older"), "/usr/bin"]) {
+    const listed = await box.ok(["claude-tmux", "list", "--json"], { env: { PATH: `${dir}:${box.env.PATH}` } });
+    assert.deepEqual(JSON.parse(listed).map((row) => row.pane), [pane], dir);
+  }
+});
+
 test("a refusal by tmux is reported, and is not taken for a pane that has gone", async () => {
   await using box = await sandbox();
   await box.launch("app");

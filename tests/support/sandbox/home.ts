@@ -36,7 +36,7 @@ export class SandboxHome {
     const tmp = join(root, "tmp");
     this.env = {
       HOME: this.home,
-      PATH: `${this.home}/.local/bin:${root}/bin:/usr/bin:/bin`,
+      PATH: [`${this.home}/.local/bin:${root}/bin`, process.env.TEST_PATH, "/usr/bin:/bin"].filter(Boolean).join(":"),
       SHELL: findProgram("bash") ?? assert.fail("The tests need bash"),
       TERM: "xterm-256color",
       LANG: "C.UTF-8",
