@@ -3,7 +3,7 @@
 /** Installs, checks and removes the kit, its companions, its jobs, and prompts on a timetable. */
 import process from "node:process";
 import { completeProjects, projectWord } from "../lib/adapters/store/projects.ts";
-import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
+import { type CommandArguments, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
 import { UsageError } from "../lib/basics/cli/errors.ts";
 import { printJson, printText } from "../lib/basics/cli/output.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
@@ -19,11 +19,14 @@ import { completionScript, SHELLS } from "./kit/completions.ts";
 import { runDoctor } from "./kit/doctor/doctor.ts";
 import { install, PROFILES } from "./kit/install.ts";
 import { handToOrigin } from "./kit/origin.ts";
+import { runSelftestHook, runTrials } from "./kit/selftest/run-trials.ts";
+import { runSelftest } from "./kit/selftest/selftest.ts";
 import { showConfig } from "./kit/show-config.ts";
 import { uninstall } from "./kit/uninstall.ts";
 
 const help = `
 Usage: claude-kit install [options] | uninstall | doctor [--json] | config [--json | --schema]
+       claude-kit selftest [--json] [--timeout T]
        claude-kit wire | unwire lcm | icm | qmd | specstory | rtk | sqz SERVER | clawband | compact-plus | starship
        claude-kit service install | uninstall | status [job…]
        claude-kit schedule add <project> (--at TIMES | --every N) (--prompt TEXT | --prompt-file F)
@@ -45,6 +48,9 @@ settings.json. Run it from the checkout, the package or dist/. It covers every a
 "uninstall" takes all that out again and keeps your data. "doctor" checks everything, and gives each fault's
 cure. "config" prints the settings in force. "wire" connects another program that you have installed.
 
+"selftest" tries your Claude Code, tmux and runtime in a throwaway home, with no account and no network, and says
+which of the kit's assumptions held. --timeout is the limit of each wait: seconds, or such as 1m (default 15).
+
 "service" looks after these jobs, or all four, under launchd or systemd. With neither, it prints lines for cron.
   restore, ensure-session   at login; --projects A,B are the ones to start (default main)
   keep, snapshot            every 5 and every 15 minutes, or every --interval N
@@ -59,7 +65,7 @@ cure. "config" prints the settings in force. "wire" connects another program tha
   --dry-run     only say what would change
   --manager M   launchd, systemd or cron, in place of the one that is found
   --no-linger   do not have systemd run the jobs while you are logged out
-  --json        for "doctor", "config", "status" and "ls"
+  --json        for "doctor", "selftest", "config", "status" and "ls"
 
 Examples:
   deno run -A scripts/claude-kit.ts install --profile laptop
@@ -80,6 +86,7 @@ const flags = {
   "remote-control": "boolean",
   schema: "boolean",
   json: "boolean",
+  timeout: "string",
   manager: "string",
   "no-linger": "boolean",
   interval: "string",
@@ -91,6 +98,8 @@ const flags = {
   prompt: "string",
   "prompt-file": "string",
 } as const;
+
+const SELFTEST_TIMEOUT_SECONDS = 15;
 
 type Args = CommandArguments<typeof flags>;
 
@@ -155,6 +164,12 @@ const subcommands: Subcommands<typeof flags> = {
   },
   uninstall: { flags: ["yes", "dry-run"], run: runUninstall },
   doctor: { flags: ["json"], run: ({ flags }) => runDoctor({ json: flags.json }) },
+  selftest: {
+    flags: ["json", "timeout"],
+    run: (args) => runSelftest({ json: args.flags.json, timeoutMs: timeoutOf(args) }),
+  },
+  "selftest-trials": { hidden: true, flags: ["timeout"], run: (args) => runTrials(timeoutOf(args)) },
+  "selftest-hook": { hidden: true, run: runSelftestHook },
   config: { flags: ["json", "schema"], run: runConfig },
   wire: { flags: ["yes", "dry-run"], maxWords: 2, complete: completeFirstWord(COMPANIONS), run: runWire },
   unwire: { flags: ["yes", "dry-run"], maxWords: 2, complete: completeFirstWord(COMPANIONS), run: runUnwire },
@@ -233,6 +248,10 @@ async function runScheduleAdd({ flags, words }: Args): Promise<ExitStatus> {
   if (words.length !== 1) throw new UsageError('"add" takes one project; the prompt follows --prompt');
   const { "dry-run": dryRun, "no-linger": noLinger, "prompt-file": promptFile } = flags;
   return await addSchedule(words[0], await readConfig(), { ...flags, dryRun, noLinger, promptFile });
+}
+
+function timeoutOf({ flags }: Args): number {
+  return parseTimeoutMs(flags.timeout, SELFTEST_TIMEOUT_SECONDS);
 }
 
 function answerOf({ flags }: Args): Answer {

@@ -111,7 +111,8 @@ export function runsClaudeItself({ revival, recipe }: ReadyStep): boolean {
   return !revival.conversation.command && !readScript(recipe.runs[0]);
 }
 
-function readScript(program: string): string {
+/** The text of a program if it is a script, and else an empty text. */
+export function readScript(program: string): string {
   const text = (length: number): string => new TextDecoder().decode(readBytes(program, 0, length));
   return text(2) === "#!" ? text(MAX_SCRIPT_BYTES) : "";
 }

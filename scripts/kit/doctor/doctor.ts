@@ -18,6 +18,7 @@ import {
 } from "./machine.ts";
 import { checkAccess } from "./macos.ts";
 import { checkProjects } from "./projects.ts";
+import { checkSelftest } from "./selftest.ts";
 import { checkClaudeSettings, checkRetention } from "./settings.ts";
 import { checkStores } from "./stores.ts";
 import { checkVersions } from "./versions.ts";
@@ -36,6 +37,7 @@ type Reported = Finding & { check: string; account?: string };
 /** The checks in the order in which they run, by the names that the report gives them. */
 const CHECKS: Record<string, Check> = {
   versions: { once: checkVersions },
+  selftest: { once: checkSelftest },
   settings: { inEachAccount: checkClaudeSettings },
   transcripts: { inEachAccount: checkRetention },
   config: { once: checkKitConfig },

@@ -13,6 +13,7 @@ import { KEEPER_NOTES_FORMAT } from "../../keep/notes.ts";
 import { HOOK_NOTE_FORMAT } from "../../watch/hook-notes.ts";
 import { SCAN_FORMAT } from "../../watch/scan-file.ts";
 import { LEDGER_FORMAT } from "../ledger.ts";
+import { LAST_RUN_FORMAT } from "../selftest/last-run.ts";
 import { fault, type Finding, warning } from "./finding.ts";
 
 interface StoredKind {
@@ -36,6 +37,7 @@ const KINDS: StoredKind[] = [
   { pattern: "notes/*.json", format: HOOK_NOTE_FORMAT, isExpendable: true },
   { pattern: "backoff/*.json", format: FAILED_STARTS_FORMAT, isExpendable: true },
   { pattern: "rates/*.json", format: MESSAGE_RATES_FORMAT, isExpendable: true },
+  { pattern: "selftest.json", format: LAST_RUN_FORMAT, isExpendable: true },
   { pattern: "containers.json", format: SCAN_FORMAT, isExpendable: true },
 ];
 

@@ -8,15 +8,11 @@ import { readText } from "../../../lib/basics/files.ts";
 import { findProgram } from "../../../lib/basics/programs.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
 import { isObject, parseJsonAs } from "../../../lib/rules/shapes.ts";
-import type { startMockApi } from "../mock-api.ts";
+import { type MockApi, mockVariables, onboardedState } from "../../../scripts/kit/selftest/mock-api.ts";
 import { ROOT, runtimeCommand } from "../programs.ts";
-
-const API_KEY = "sk-ant-made-up-for-tests-0000000000000000";
 
 /** macOS may have no C.UTF-8, and its bash greets each new shell with a note about zsh. */
 const MACOS_VARIABLES = { LANG: "en_US.UTF-8", BASH_SILENCE_DEPRECATION_WARNING: "1" };
-
-type MockApi = Awaited<ReturnType<typeof startMockApi>>;
 
 interface RunOptions {
   input?: string | Uint8Array;
@@ -47,9 +43,7 @@ export class SandboxHome {
       CLAUDE_TMUX_RUNTIME: runtime,
       CLAUDE_TMUX_DOCKER: "0",
       DENO_NO_UPDATE_CHECK: "1",
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      ANTHROPIC_API_KEY: API_KEY,
-      ANTHROPIC_BASE_URL: api.url,
+      ...mockVariables(api.url),
     };
     if (process.platform === "darwin") Object.assign(this.env, MACOS_VARIABLES);
     if (process.env.TEST_PROCESSES) this.env.CLAUDE_TMUX_PROCESSES = process.env.TEST_PROCESSES;
@@ -57,11 +51,7 @@ export class SandboxHome {
 
   /** A `.claude.json` past the first-run questions, which trusts everything in the sandbox's home. */
   onboarded() {
-    return {
-      hasCompletedOnboarding: true,
-      customApiKeyResponses: { approved: [API_KEY.slice(-20)], rejected: [] },
-      projects: { [this.home]: { hasTrustDialogAccepted: true } },
-    };
+    return onboardedState(this.home);
   }
 
   path(name: string) {

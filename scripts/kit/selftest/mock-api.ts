@@ -1,14 +1,15 @@
 /**
- * Enough of the Messages API for the real Claude Code to hold a conversation offline.
+ * Enough of the Messages API for the real Claude Code to hold a conversation offline. The selftest, the demo and the
+ * tests all use it.
  *
  * A prompt that has "MOCK_HOLD" gets no end to its reply until `release()`. One that has "MOCK_BASH <command>" gets a
  * call of the Bash tool, "MOCK_TOOL <name> <json>" a call of that tool, "MOCK_ERROR <status>" that error, and
  * "MOCK_SAY <text>" that text. Any other gets a short reply. `summaries` answers and keeps the requests for a summary.
  * `model.play` can give the order for each request in place of the prompt.
  */
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text as readAll } from "node:stream/consumers";
+import process from "node:process";
 
 /** One request for a turn, with the text that is new in it. */
 export interface Turn {
@@ -21,12 +22,39 @@ export interface Turn {
   history: string;
 }
 
+/** A running mock. */
+export interface MockApi {
+  url: string;
+  turns: Turn[];
+  summaries: { status: number; hang: boolean; text: string; requests: { body: string; key: string }[] };
+  model: { play?: (texts: string[], request: object) => Promise<string> };
+  /** How many times the text has reached the model as something new. */
+  count(text: string): number;
+  release(): void;
+  close(): void;
+}
+
 interface Message {
   role: string;
   content: string | { type: string; text?: string; content?: unknown }[];
 }
 
+const API_KEY = "sk-ant-made-up-for-tests-0000000000000000";
 const ERRORS: Record<number, string> = { 401: "authentication_error", 429: "rate_limit_error" };
+
+/** The variables that make Claude Code talk to the mock at that URL, and to nothing else. */
+export function mockVariables(url: string): Record<string, string> {
+  return { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", ANTHROPIC_API_KEY: API_KEY, ANTHROPIC_BASE_URL: url };
+}
+
+/** A `.claude.json` past the first-run questions, which accepts the mock's key and trusts everything in that folder. */
+export function onboardedState(trustedDir: string): Record<string, unknown> {
+  return {
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: [API_KEY.slice(-20)], rejected: [] },
+    projects: { [trustedDir]: { hasTrustDialogAccepted: true } },
+  };
+}
 
 function newTexts(messages: Message[]): string[] {
   return messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)
@@ -35,19 +63,18 @@ function newTexts(messages: Message[]): string[] {
     );
 }
 
-export async function startMockApi() {
+/** Starts the mock on a free port of the loopback interface. */
+export async function startMockApi(): Promise<MockApi> {
+  // An import of these would slow the start of every other subcommand.
+  const { createServer } = process.getBuiltinModule("node:http");
+  const { text: readAll } = process.getBuiltinModule("node:stream/consumers");
   const turns: Turn[] = [];
   let gate = Promise.withResolvers<void>();
   let serial = 0;
-  const model = { play: undefined as ((texts: string[], request: object) => Promise<string>) | undefined };
-  const summaries = {
-    status: 200,
-    hang: false,
-    text: "A mock summary",
-    requests: [] as { body: string; key: string }[],
-  };
+  const model: MockApi["model"] = {};
+  const summaries: MockApi["summaries"] = { status: 200, hang: false, text: "A mock summary", requests: [] };
 
-  async function answer(body: string, headers: IncomingHttpHeaders, response: ServerResponse) {
+  async function answer(body: string, headers: IncomingHttpHeaders, response: ServerResponse): Promise<unknown> {
     const request = JSON.parse(body);
     const session = String(headers["x-claude-code-session-id"]);
     const isSummary = body.includes("<excerpt>");
@@ -63,7 +90,7 @@ export async function startMockApi() {
     // A prompt that got an error is sent again with the next one.
     const played = texts.length ? await model.play?.(texts, request) : undefined;
     const latest = played ?? texts.findLast((said) => said.includes("MOCK_")) ?? "";
-    const order = (word: string) => latest.match(new RegExp(`MOCK_${word} (.*)`))?.[1];
+    const order = (word: string): string | undefined => latest.match(new RegExp(`MOCK_${word} (.*)`))?.[1];
     const status = isSummary ? summaries.status : parseInt(order("ERROR") ?? "200");
     if (status !== 200) {
       const error = { type: ERRORS[status] ?? "api_error", message: `mock ${status}` };
@@ -87,7 +114,7 @@ export async function startMockApi() {
         { type: "input_json_delta", partial_json: input },
       ]
       : [{ type: "text", text: "" }, { type: "text_delta", text }];
-    const send = (type: string, fields = {}) =>
+    const send = (type: string, fields = {}): boolean =>
       response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
     response.setHeader("content-type", "text/event-stream");
     send("message_start", { message: { ...message, content: [] } });
@@ -103,7 +130,7 @@ export async function startMockApi() {
   const server = createServer(async (request, response) => {
     // A Claude that a test kills leaves its request unfinished.
     const body = await readAll(request).catch(() => "");
-    if (!body || !/^\/v1\/messages(\?|$)/.test(request.url!)) return response.writeHead(404).end("{}");
+    if (!body || !/^\/v1\/messages(\?|$)/.test(request.url ?? "")) return response.writeHead(404).end("{}");
     await answer(body, request.headers, response);
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
@@ -113,8 +140,7 @@ export async function startMockApi() {
     turns,
     summaries,
     model,
-    /** How many times the text has reached the model as something new. */
-    count: (text: string) => turns.flatMap((turn) => turn.texts).join("\0").split(text).length - 1,
+    count: (text) => turns.flatMap((turn) => turn.texts).join("\0").split(text).length - 1,
     release() {
       gate.resolve();
       gate = Promise.withResolvers();
