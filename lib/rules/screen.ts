@@ -27,6 +27,9 @@ export type Focus =
   | { kind: "other"; name: string };
 
 export const RESUME_DIALOG = "resume dialog";
+export const AGENTS_VIEW = "agents view";
+/** With no agent to list, this hint is all that tells that view from a conversation. */
+const AGENTS_HINT = /^❯.describe a task for a new session$/;
 const FULL_RESUME = "Resume full session";
 /** The line above and below the input box. */
 const RULE = /^─{3}/;
@@ -71,7 +74,8 @@ function readInputBox(screen: Screen, rows: string[]): Focus | undefined {
   if (!PROMPT.test(firstRow) || isMenuItem) return undefined;
 
   const footer = rows.slice(bottom + 1).join("\n");
-  if (/space to reply|ctrl\+x to remove/.test(footer)) return { kind: "other", name: "agents view" };
+  const isAgentsView = /space to reply|ctrl\+x to remove/.test(footer) || AGENTS_HINT.test(firstRow);
+  if (isAgentsView) return { kind: "other", name: AGENTS_VIEW };
   const text = rows.slice(top + 1, bottom).join("\n").slice(PROMPT_COLUMNS);
   const isCursorAtStart = bottom === top + 2 && screen.cursorX === PROMPT_COLUMNS;
   const showsTypedText = !!text && !HINT.test(text) && !isFaint(screen.rows[top + 1]);

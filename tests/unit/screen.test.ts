@@ -82,3 +82,8 @@ test("in screen-reader mode, only a bare last row with the cursor right after it
   assert.equal(focus(24, 1, "! for shell mode", "effort: medium · /effort").kind, "other");
   assert.equal(focus(11, 1, "Trust this folder?", "Enter y/n:", "enter to confirm · esc to cancel").kind, "dialog");
 });
+
+test("the agents view is no input box, also when it lists no agent", () => {
+  const rows = ["────", "❯ describe a task for a new session", "────", "  ? for shortcuts"];
+  assert.deepEqual(readFocus({ ...captured("idle"), rows, cursorY: 1 }), { kind: "other", name: "agents view" });
+});

@@ -6,7 +6,7 @@ import { LockBusy, withLock } from "../../basics/lock.ts";
 import { NoAnswer } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Claude, Place } from "../../rules/model.ts";
-import type { Focus } from "../../rules/screen.ts";
+import { AGENTS_VIEW, type Focus } from "../../rules/screen.ts";
 import { shortHash } from "../../rules/text.ts";
 import { currentFocus } from "./keyboard.ts";
 import { requireSubmitKeys, submit } from "./submit.ts";
@@ -54,6 +54,9 @@ export async function paste(claude: Claude, text: string, options: PasteOptions)
 function obstacleIn(focus: Focus): string | undefined {
   if (focus.kind === "draft") return "its input box holds a draft";
   if (focus.kind === "dialog") return `it shows a ${focus.name}`;
+  if (focus.kind === "other" && focus.name === AGENTS_VIEW) {
+    return 'it shows the agents view, which the left arrow or the setting "defaultToAgentsView" opens';
+  }
   if (focus.kind === "other") return `it shows ${focus.name}`;
   // Claude may merge two queued prompts into one.
   return focus.queued ? "it is busy, with a prompt already queued" : undefined;
