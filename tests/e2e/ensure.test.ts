@@ -56,6 +56,9 @@ test("a prompt arrives once, as the user's own, however many runs carry it", asy
   assert.equal(await ensure(), "");
   await until("the model has it", () => box.api.turns.length);
   assert.equal(box.api.count("!touch ran; sort the backlog\\"), 1);
+  // That prompt was an argument of the start. This one is pasted.
+  await box.ok(["ensure-session", "app", "--prompt", "!touch pasted\\"]);
+  await until("the model has it once", () => box.api.count("!touch pasted\\") === 1);
   assert.equal(box.api.count("Another Claude session"), 0);
   assert.deepEqual(readdirSync(box.path("app")), []);
 });
