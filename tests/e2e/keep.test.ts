@@ -119,7 +119,9 @@ test("pause, a missing directory, migrate and low memory each hold a start back 
   const short = { env: { KEEP_RESTORE_MEM_MIN: "99999999" } };
   assert.match(await box.ok(["claude-keep", "restore"], short), /deferred: low memory/);
 
-  fs.renameSync(box.path("app"), box.path("moved"));
+  // A copy is another folder, which the keeper cannot follow by itself.
+  box.mkdir("moved");
+  fs.rmSync(box.path("app"), { recursive: true });
   assert.match(await box.ok(["claude-keep", "restore"]), /skipped: cannot reach/);
   const { code, stdout } = await box.run(["claude-keep", "audit"]);
   assert.deepEqual([code, /claude-keep migrate claude-app/.test(stdout)], [1, true]);
@@ -136,6 +138,20 @@ test("pause, a missing directory, migrate and low memory each hold a start back 
   box.write(TSV, box.read(TSV).replace("/moved", "/app"));
   assert.match(await box.ok(["claude-keep", "restore"], { env: { KEEP_AUTO_MIGRATE_RENAMED: "0" } }), /skipped/);
   assert.match(await box.ok(["claude-keep", "restore"]), /restored/);
+  assert.equal(rowsOf(box)[0][2], box.path("moved"));
+});
+
+test("a folder that is renamed while its conversation is down is followed, at every later restore too", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  await box.ok(["claude-keep", "add", "app"]);
+  await box.killServer();
+  fs.renameSync(box.path("app"), box.path("moved"));
+  for (let round = 0; round < 2; round++) {
+    assert.match(await box.ok(["claude-keep", "restore"]), /restored/);
+    await box.row({ id, dir: box.path("moved"), state: "finished" });
+    await box.killServer();
+  }
   assert.equal(rowsOf(box)[0][2], box.path("moved"));
 });
 
