@@ -1,3 +1,4 @@
+/** Finds out whether a process runs in a sandbox. It gives the same answer from inside the sandbox and from outside. */
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { ProcessId } from "../rules/model.ts";
@@ -6,8 +7,6 @@ import { lineage, type Processes, readProcFile, readProcLink } from "./processes
 import { NoAnswer } from "./programs.ts";
 import { usesProc } from "./ps.ts";
 import { readSeatbelts } from "./seatbelt.ts";
-
-/** Finds out whether a process runs in a sandbox. It gives the same answer from inside the sandbox and from outside. */
 
 /** What confines the process, beyond what confines its tmux server or its terminal. */
 export function confinementOf(pid: number, processes: Processes): string | undefined {

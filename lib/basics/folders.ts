@@ -1,10 +1,9 @@
+/** Knows a folder again after it has been renamed or moved on its disk. */
 import { lstatSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { hasCode, listDir, realPath } from "./files.ts";
 import { mayHang } from "./mounts.ts";
 import { composed } from "./paths.ts";
-
-/** Knows a folder again after it has been renamed or moved on its disk. */
 
 /** As `realPath`, for a project's folder. One that is refused keeps its path, so that it hides no other project. */
 export function realFolder(dir: string): string {

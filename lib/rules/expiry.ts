@@ -1,7 +1,6 @@
+/** Decides which records are no longer needed, and which are needed only now and then. */
 import { DAY_MS } from "./duration.ts";
 import type { Conversation } from "./model.ts";
-
-/** Decides which records are no longer needed, and which are needed only now and then. */
 
 const KEEP_ENDED_MS = 30 * DAY_MS;
 const MAX_RECENT_CLOSED = 200;

@@ -1,11 +1,10 @@
+/** Decides whether a conversation can be started as it was, and with which words and variables. */
 import { type NeededFile, parseCommandLine, withoutAdded, withoutFiles } from "./claude-args.ts";
 import { mayRestrict } from "./joined-args.ts";
 import type { Conversation } from "./model.ts";
 import { type OfferStep, type Revival, type StartStep, startStep, type Step } from "./plan.ts";
 import { sandboxNamedIn } from "./sandboxes.ts";
 import type { VariablePlan } from "./start-variables.ts";
-
-/** Decides whether a conversation can be started as it was, and with which words and variables. */
 
 /** All that the start of a Claude needs, apart from its arguments. It holds secrets, so it is never stored or printed. */
 export interface Recipe {

@@ -1,8 +1,7 @@
+/** Takes into a record what the user has changed in a session, and `--resume` would forget. */
 import { type NeededFile, optionValue, withoutFiles, withoutOptions } from "./claude-args.ts";
 import type { Conversation } from "./model.ts";
 import { isObject, parseJsonAs } from "./shapes.ts";
-
-/** Takes into a record what the user has changed in a session, and `--resume` would forget. */
 
 export type SessionChange =
   | { kind: "moved"; dir: string }

@@ -1,7 +1,6 @@
+/** Decides which variables a Claude starts with: those that its conversation had, or those of whoever starts it. */
 import type { Revival } from "./plan.ts";
 import { claudeNamesIn, hasSecretName, type Lack, type Recovered, type Values } from "./variables.ts";
-
-/** Decides which variables a Claude starts with: those that its conversation had, or those of whoever starts it. */
 
 /** What is known of the variables around a start. */
 export interface VariableFacts {

@@ -1,3 +1,4 @@
+/** `claude-tmux move`: takes a conversation to another account or another folder. */
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { accountDir } from "../../lib/adapters/claude/claude.ts";
@@ -30,8 +31,6 @@ import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts"
 import { planAll } from "../../lib/workflows/revive/revive-many.ts";
 import { carryOut, START_TIMEOUT_MS } from "../../lib/workflows/revive/revive.ts";
 import { copyConversation, moveConversation } from "./move-files.ts";
-
-/** `claude-tmux move`: takes a conversation to another account or another folder. */
 
 export interface MoveRequest {
   /** The name of an account. */

@@ -78,7 +78,7 @@ async function summariseEach(due: Candidate[], ask: AskForTitle): Promise<number
 }
 
 async function makeSummary({ id, excerpt }: Candidate, ask: AskForTitle): Promise<string> {
-  const [firstLine] = (await ask(excerpt)).trim().split("\n");
+  const [firstLine] = (await ask(excerpt, id)).trim().split("\n");
   // A model may put its title in quotes or in Markdown.
   const text = oneLine(firstLine.replace(/^["#* ]+|["* ]+$/g, ""), MAX_TITLE_CHARS);
   if (!text) throw new Error("the reply was empty");

@@ -1,9 +1,8 @@
+/** Reads from a transcript what the user's commands have changed. Most of these fire no hook. */
 import type { SessionChange } from "../../rules/session-changes.ts";
 import { isText } from "../../rules/shapes.ts";
 import { linesForwards } from "./transcript-files.ts";
 import type { TranscriptEntry } from "./transcript.ts";
-
-/** Reads from a transcript what the user's commands have changed. Most of these fire no hook. */
 
 const OUTPUT_MARK = "<local-command-stdout>";
 const BOLD_PATH = "\\x1b\\[1m(/.*?)\\x1b\\[22m";

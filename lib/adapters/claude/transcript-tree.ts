@@ -1,7 +1,6 @@
+/** The files of one conversation: its transcript, and a folder beside it with its subagents and long tool results. */
 import { lstatSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
-
-/** The files of one conversation: its transcript, and a folder beside it with its subagents and long tool results. */
 
 /** The folder that goes with a transcript. */
 export function sideFolderOf(transcript: string): string {

@@ -1,11 +1,10 @@
+/** The conversations of which the user wants no copy kept. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../basics/config.ts";
 import { expandHome, isWithin } from "../../basics/paths.ts";
 import { accountDir, accountOf } from "../claude/claude.ts";
 import { knownAccounts } from "./accounts.ts";
-
-/** The conversations of which the user wants no copy kept. */
 
 /** An entry of `history.exclude` is a directory, or the name of a project, which covers the project's worktrees. */
 export function isExcluded({ project, dir }: { project: string; dir: string }, { history }: Config): boolean {

@@ -1,8 +1,7 @@
+/** A little disk space that is held back, so that a record can still be written when the disk is full. */
 import { existsSync } from "node:fs";
 import { hasCode, removeFile, writeAtomic } from "../../basics/files.ts";
 import { statePath } from "../../basics/paths.ts";
-
-/** A little disk space that is held back, so that a record can still be written when the disk is full. */
 
 const RESERVE_BYTES = 128 * 1024;
 

@@ -1,3 +1,7 @@
+/**
+ * What the kit gave to a Claude that it is starting. A hook finds the file through a variable, and so can tell the
+ * user's options and variables from those that a wrapper added. The file holds no secret.
+ */
 import { lstatSync } from "node:fs";
 import { ifPresent, listDir, removeFile, writeAtomic } from "../../basics/files.ts";
 import { statePath } from "../../basics/paths.ts";
@@ -7,11 +11,6 @@ import { DAY_MS, MINUTE_MS } from "../../rules/duration.ts";
 import type { Conversation } from "../../rules/model.ts";
 import { arrayOf, isText, objectWith } from "../../rules/shapes.ts";
 import { ORIGIN_FIELDS } from "./conversations.ts";
-
-/**
- * What the kit gave to a Claude that it is starting. A hook finds the file through a variable, and so can tell the
- * user's options and variables from those that a wrapper added. The file holds no secret.
- */
 
 /** The variable that names the start. */
 export const START_VARIABLE = "CLAUDE_TMUX_START";

@@ -1,14 +1,13 @@
+/**
+ * Our links to, or copies of, the transcripts that we have promised to bring back. Claude Code deletes its own after
+ * `cleanupPeriodDays`. Each conversation has a folder in `transcripts/`.
+ */
 import { existsSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode, listDir, placeAtomic, removeFile, writeAtomic } from "../../basics/files.ts";
 import { statePath } from "../../basics/paths.ts";
 import { isConversationId } from "../../rules/model.ts";
 import { pairFiles } from "../claude/transcript-tree.ts";
-
-/**
- * Our links to, or copies of, the transcripts that we have promised to bring back. Claude Code deletes its own after
- * `cleanupPeriodDays`. Each conversation has a folder in `transcripts/`.
- */
 
 function folderOf(id: string): string {
   return statePath("transcripts", id);

@@ -1,13 +1,12 @@
+/**
+ * Keeps a conversation's variables in the memory of its tmux session, so that a timer can start it again. They are in
+ * one hidden variable, which tmux gives to no pane.
+ */
 import type { Place } from "../../rules/model.ts";
 import { quoteTmuxConfig } from "../../rules/quote.ts";
 import { isText, parseJsonAs, recordOfShape } from "../../rules/shapes.ts";
 import type { Values } from "../../rules/variables.ts";
 import { SEPARATOR, tmux, unlessNoServer } from "./tmux.ts";
-
-/**
- * Keeps a conversation's variables in the memory of its tmux session, so that a timer can start it again. They are in
- * one hidden variable, which tmux gives to no pane.
- */
 
 /** The salt tells one conversation's variables from another's. */
 function nameFor(salt: string): string {

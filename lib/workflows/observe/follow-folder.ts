@@ -1,3 +1,4 @@
+/** Follows a conversation through `/cd`, and through a rename of its folder. */
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { readSessionChanges } from "../../adapters/claude/local-commands.ts";
@@ -7,8 +8,6 @@ import type { Processes } from "../../basics/processes.ts";
 import { refusalOf } from "../../basics/reach.ts";
 import type { Conversation } from "../../rules/model.ts";
 import { applySessionChange, movedTo } from "../../rules/session-changes.ts";
-
-/** Follows a conversation through `/cd`, and through a rename of its folder. */
 
 /** The directory that a running Claude would have to be resumed in. `registered` is the one that it believes it is in. */
 export function currentFolder(record: Conversation, pid: number, registered: string, processes: Processes): string {

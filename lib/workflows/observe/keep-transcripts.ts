@@ -1,3 +1,4 @@
+/** Keeps the transcripts of running, lost and kept conversations from Claude Code's clean-up. */
 import { join } from "node:path";
 import { findTranscript, projectFolder } from "../../adapters/claude/transcript.ts";
 import { isExcluded, isForgotten } from "../../adapters/store/exclusions.ts";
@@ -14,8 +15,6 @@ import {
 } from "../../adapters/store/transcript-copies.ts";
 import { readConfig } from "../../basics/config.ts";
 import type { Conversation, World } from "../../rules/model.ts";
-
-/** Keeps the transcripts of running, lost and kept conversations from Claude Code's clean-up. */
 
 /** Whether the user's settings allow a copy. It throws if they cannot be read. */
 async function mayCopy(record: Conversation): Promise<boolean> {

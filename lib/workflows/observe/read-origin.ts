@@ -1,3 +1,4 @@
+/** Reads from a running Claude how it was started. */
 import { dirname, isAbsolute } from "node:path";
 import { readArguments } from "../../adapters/claude/arguments.ts";
 import {
@@ -17,8 +18,6 @@ import { claudeArguments } from "../../rules/claude-args.ts";
 import { type Conversation, isSameProcess, type ProcessId } from "../../rules/model.ts";
 import type { SeenOrigin, Sighting } from "../../rules/record-changes.ts";
 import { type Values, variablesWhere } from "../../rules/variables.ts";
-
-/** Reads from a running Claude how it was started. */
 
 /**
  * What a sighting of that process can add to its record.

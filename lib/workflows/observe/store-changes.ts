@@ -1,3 +1,4 @@
+/** Stores what `observe` found. */
 import { existsSync } from "node:fs";
 import { archiveOldRecords, updateRecord } from "../../adapters/store/conversations.ts";
 import { dropCopy, isPinned } from "../../adapters/store/transcript-copies.ts";
@@ -5,8 +6,6 @@ import { messageOf, warn } from "../../basics/cli/errors.ts";
 import { expiredRecords } from "../../rules/expiry.ts";
 import type { Conversation, World } from "../../rules/model.ts";
 import { canResume, keepTranscripts } from "./keep-transcripts.ts";
-
-/** Stores what `observe` found. */
 
 /** Stores what was observed, except where a record has changed since, and deletes expired records. */
 export async function recordChanges(world: World, { thorough = false } = {}): Promise<void> {

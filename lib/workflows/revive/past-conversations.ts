@@ -1,3 +1,4 @@
+/** Finds the account that a launch uses, and the conversations that it could resume. */
 import { statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { callingClaude } from "../../adapters/claude/caller.ts";
@@ -19,8 +20,6 @@ import { movedTo } from "../../rules/session-changes.ts";
 import { isInProject, shortId } from "../../rules/targets.ts";
 import { withSessionChanges } from "../observe/follow-folder.ts";
 import { canResume } from "../observe/keep-transcripts.ts";
-
-/** Finds the account that a launch uses, and the conversations that it could resume. */
 
 /** The account for a launch. `flag` is the name that the user gave, and `setting` the one in the project's settings. */
 export function launchAccount(

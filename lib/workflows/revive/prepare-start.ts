@@ -1,3 +1,4 @@
+/** Reads from the disk, the settings and tmux what a start's recipe depends on. */
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import process from "node:process";
@@ -11,20 +12,18 @@ import {
 } from "../../adapters/claude/variables.ts";
 import { type LaunchSettings, launchSettings } from "../../adapters/store/launch-settings.ts";
 import { projectName } from "../../adapters/store/projects.ts";
-import { readServerVariables } from "../../adapters/tmux/kept-variables.ts";
 import type { Config } from "../../basics/config.ts";
 import { readBytes } from "../../basics/files.ts";
 import { home } from "../../basics/paths.ts";
 import { findProgram, joinPaths, searchPath } from "../../basics/programs.ts";
 import { type NeededFile, neededFiles } from "../../rules/claude-args.ts";
-import type { Conversation, Variables, World } from "../../rules/model.ts";
+import type { Conversation, World } from "../../rules/model.ts";
 import type { OfferStep, Revival, StartStep } from "../../rules/plan.ts";
 import { chooseCommand, planRecipe, type ReadyStep } from "../../rules/recipe.ts";
 import { planVariables, type VariableFacts } from "../../rules/start-variables.ts";
-import { changedNames, type Recovered, recoverVariables, type Values, variablesWhere } from "../../rules/variables.ts";
+import { changedNames, variablesWhere } from "../../rules/variables.ts";
 import { passingArguments, wordsAddedByCommand, wordsAddedByScript } from "../../rules/wrappers.ts";
-
-/** Reads from the disk, the settings and tmux what a start's recipe depends on. */
+import { findVariables } from "./find-variables.ts";
 
 const MAX_SCRIPT_BYTES = 64 * 1024;
 /** What a conversation whose variables are not known gets from the caller. */
@@ -75,17 +74,10 @@ function variableFacts(
   const { variables } = conversation;
   if (!variables) return { caller, legacy, hasCommand, changed: [], setBySettings: [] };
 
-  const recovered = recover(conversation, variables, [variablesWhere(process.env, () => true), configured]);
+  const recovered = findVariables(conversation, variables, [variablesWhere(process.env, () => true), configured]);
   const changed = changedNames(variables, caller, { isClaudes: isClaudesOr(named), hash: hashVariable });
   const setBySettings = recovered.lackingSecrets.length ? namesSetBySettings(conversation) : [];
   return { caller, legacy, hasCommand, recovered, changed, setBySettings };
-}
-
-/** tmux is asked only for what the caller lacks. */
-function recover({ place }: Conversation, variables: Variables, sources: Values[]): Recovered {
-  const found = recoverVariables(variables, sources, hashVariable);
-  if (!found.lackingSecrets.length && !found.lackingOthers.length) return found;
-  return recoverVariables(variables, [...sources, ...readServerVariables(place?.socket, variables.salt)], hashVariable);
 }
 
 /** Claude Code's last executable comes last, for a user whose `claude` is an alias. */

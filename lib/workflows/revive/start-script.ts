@@ -1,20 +1,19 @@
+/**
+ * The script that starts Claude in a pane. It is a file for `/bin/sh`, so that no login shell parses the arguments.
+ * The variables reach it through a named pipe, so that no key is ever on disk or in a list of processes.
+ */
 import { closeSync, constants, openSync, writeSync } from "node:fs";
 import process from "node:process";
 import { CLAUDE_VARIABLES, SESSION_VARIABLES } from "../../adapters/claude/variables.ts";
 import { START_VARIABLE, startPath } from "../../adapters/store/starts.ts";
 import { findTmux } from "../../adapters/tmux/tmux.ts";
 import { hasCode, readText, removeFile, writeAtomic } from "../../basics/files.ts";
-import { runChecked } from "../../basics/programs.ts";
+import { run } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
 import { quoteShell } from "../../rules/quote.ts";
 import type { ReadyStep } from "../../rules/recipe.ts";
 import type { Inherited } from "../../rules/start-variables.ts";
 import { isVariableName, LOGIN_VARIABLES, type NamePatterns, variablesWhere } from "../../rules/variables.ts";
-
-/**
- * The script that starts Claude in a pane. It is a file for `/bin/sh`, so that no login shell parses the arguments.
- * The variables reach it through a named pipe, so that no key is ever on disk or in a list of processes.
- */
 
 const WRITE_TIMEOUT_MS = 10_000;
 
@@ -31,7 +30,7 @@ export interface StartScript extends Disposable {
 export function makeStartScript(token: string, step: ReadyStep): StartScript {
   const path = startPath(token, "sh");
   writeAtomic(path, scriptText(step));
-  runChecked("mkfifo", "-m", "600", `${path}.pipe`);
+  makePipe(`${path}.pipe`);
   const pipe = openSync(`${path}.pipe`, constants.O_RDWR | constants.O_NONBLOCK);
   return {
     path,
@@ -42,6 +41,12 @@ export function makeStartScript(token: string, step: ReadyStep): StartScript {
       for (const suffix of ["", ".pid", ".pipe"]) removeFile(path + suffix);
     },
   };
+}
+
+/** The caller's `PATH` need not have the system's directories. */
+function makePipe(path: string): void {
+  const { ok, stderr } = run(["/bin/sh", "-c", 'PATH=$PATH:/usr/bin:/bin; exec mkfifo -m 600 "$0"', path]);
+  if (!ok) throw new Error(`Cannot make a pipe for its variables: ${stderr.trim()}`);
 }
 
 function scriptText({ revival, args, recipe }: ReadyStep): string {
