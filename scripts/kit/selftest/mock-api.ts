@@ -5,6 +5,7 @@
  * A prompt that has "MOCK_HOLD" gets no end to its reply until `release()`. One that has "MOCK_BASH <command>" gets a
  * call of the Bash tool, "MOCK_TOOL <name> <json>" a call of that tool, "MOCK_ERROR <status>" that error, and
  * "MOCK_SAY <text>" that text. Any other gets a short reply. `summaries` answers and keeps the requests for a summary.
+ * "MOCK_LIMIT <seconds>" begins a usage limit, once: the weekly one if it lasts over five hours.
  * `model.play` can give the order for each request in place of the prompt.
  */
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
@@ -30,6 +31,8 @@ export interface MockApi {
   model: { play?: (texts: string[], request: object) => Promise<string> };
   /** How many times the text has reached the model as something new. */
   count(text: string): number;
+  /** The usage limit, which lasts until the second `resetsAt`. */
+  limit: { resetsAt: number; isWeekly: boolean };
   release(): void;
   close(): void;
 }
@@ -56,6 +59,22 @@ export function onboardedState(trustedDir: string): Record<string, unknown> {
   };
 }
 
+/** The headers with which the API refuses a subscriber until that second. */
+function limitHeaders({ resetsAt, isWeekly }: MockApi["limit"]): Record<string, string | number> {
+  const span = isWeekly ? "7d" : "5h";
+  const fields = {
+    status: "rejected",
+    reset: resetsAt,
+    "representative-claim": isWeekly ? "seven_day" : "five_hour",
+    [`${span}-utilization`]: "1.0",
+    [`${span}-reset`]: resetsAt,
+    "overage-status": "rejected",
+  };
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]),
+  );
+}
+
 function newTexts(messages: Message[]): string[] {
   return messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)
     .flatMap(({ content }) =>
@@ -73,6 +92,7 @@ export async function startMockApi(): Promise<MockApi> {
   let serial = 0;
   const model: MockApi["model"] = {};
   const summaries: MockApi["summaries"] = { status: 200, hang: false, text: "A mock summary", requests: [] };
+  const limit: MockApi["limit"] = { resetsAt: 0, isWeekly: false };
 
   async function answer(body: string, headers: IncomingHttpHeaders, response: ServerResponse): Promise<unknown> {
     const request = JSON.parse(body);
@@ -91,10 +111,22 @@ export async function startMockApi(): Promise<MockApi> {
     const played = texts.length ? await model.play?.(texts, request) : undefined;
     const latest = played ?? texts.findLast((said) => said.includes("MOCK_")) ?? "";
     const order = (word: string): string | undefined => latest.match(new RegExp(`MOCK_${word} (.*)`))?.[1];
-    const status = isSummary ? summaries.status : parseInt(order("ERROR") ?? "200");
+    const limitSeconds = parseInt(order("LIMIT") ?? "0");
+    if (limitSeconds && !limit.resetsAt) {
+      Object.assign(limit, {
+        resetsAt: Math.ceil(Date.now() / 1000) + limitSeconds,
+        isWeekly: limitSeconds > 5 * 3600,
+      });
+    }
+    const isLimited = Date.now() < limit.resetsAt * 1000;
+    const status = isSummary ? summaries.status : parseInt(isLimited ? "429" : order("ERROR") ?? "200");
     if (status !== 200) {
       const error = { type: ERRORS[status] ?? "api_error", message: `mock ${status}` };
-      return response.writeHead(status, { "content-type": "application/json", "x-should-retry": "false" })
+      return response.writeHead(status, {
+        "content-type": "application/json",
+        "x-should-retry": "false",
+        ...isLimited && limitHeaders(limit),
+      })
         .end(JSON.stringify({ type: "error", error }));
     }
     const call = order("BASH") ? `Bash ${JSON.stringify({ command: order("BASH") })}` : order("TOOL");
@@ -140,6 +172,7 @@ export async function startMockApi(): Promise<MockApi> {
     turns,
     summaries,
     model,
+    limit,
     count: (text) => turns.flatMap((turn) => turn.texts).join("\0").split(text).length - 1,
     release() {
       gate.resolve();
