@@ -31,18 +31,20 @@ import { generateSummaries } from "./watch/summaries.ts";
 import { runSwitcherAction } from "./watch/switcher-actions.ts";
 import { feedSwitcher } from "./watch/switcher-fzf.ts";
 import { runSwitcher } from "./watch/switcher.ts";
-import { parseWantedStatuses, waitForStatus } from "./watch/wait.ts";
+import { parseWanted } from "./watch/wait-rule.ts";
+import { waitForStatus } from "./watch/wait.ts";
 
 const help = `
 Usage: claude-tmux <command>
 
-▶ running a turn   ⏸ waiting for you   ✓ finished its turn   ✗ dead
+▶ running a turn   ⏸ waiting for you   ✓ finished its turn   ! stopped before that   ■ cancelled   ✗ dead
 
   switch [name]           choose a conversation and go to it; a dead one is restored
   goto-waiting            go to the conversation that has waited longest, and from there to the next
   list [fzf]              list the conversations; --json for scripts, --local without other hosts
-  count                   "⏸2 ▶3", for tmux's status bar
-  wait <name>             wait until it has finished or needs you, or for --state S; --timeout T exits 124
+  count                   "⏸2 !1 ▶3", for tmux's status bar
+  wait <name>             wait until it has finished or needs you, or for --state S; --timeout T exits 124,
+                          and a turn that ended in an error, a limit or an interruption exits 3
   move <name>             take a conversation to --account A or to --dir D; --dry-run only says
   remove-dead             drop dead rows; --force also drops those that could be restored, --dry-run only says
   generate-summaries      have a model write titles for changed conversations; -f for all, --timeout T for each
@@ -146,7 +148,7 @@ async function count(config: Config): Promise<void> {
 async function wait(config: Config, { flags, words: [name] }: Args): Promise<number> {
   const timeoutMs = parseTimeoutMs(flags.timeout, Infinity);
   const remote = splitHost(name, config);
-  if (!remote) return await waitForStatus(name, { wanted: parseWantedStatuses(flags.state), timeoutMs }, config);
+  if (!remote) return await waitForStatus(name, { wanted: parseWanted(flags.state), timeoutMs }, config);
   // The host may have an older kit, which takes only a number of seconds.
   const timeout = flags.timeout && `${timeoutMs / SECOND_MS}`;
   return await relay(remote.host, [

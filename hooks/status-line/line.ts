@@ -6,6 +6,7 @@ import { readBranch } from "../../lib/adapters/git/branch.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { formatCost, formatRateLimit } from "./figures.ts";
+import type { Others } from "./others.ts";
 
 const [RED, GREEN, YELLOW, MAGENTA, CYAN] = [31, 32, 33, 35, 36];
 const SEPARATOR = " · ";
@@ -20,14 +21,14 @@ interface Part {
   priority: number;
 }
 
-/** The line for that input, cut to the terminal's width. `waitingCount` is how many other conversations wait. */
-export function formatStatusLine(input: StatusInput, waitingCount: number): string {
-  const known = partsOf(input, waitingCount).filter(({ text }) => text);
+/** The line for that input, cut to the terminal's width. */
+export function formatStatusLine(input: StatusInput, others: Others): string {
+  const known = partsOf(input, others).filter(({ text }) => text);
   const columns = (Number(process.env.COLUMNS) || Infinity) - MARGIN_COLUMNS;
   return partsThatFit(known, columns).map(paint).join(SEPARATOR);
 }
 
-function partsOf(input: StatusInput, waitingCount: number): Part[] {
+function partsOf(input: StatusInput, { waiting, stopped }: Others): Part[] {
   const { dir, model, fiveHourLimit } = input;
   const percent = input.usedPercent ?? input.sentPercent;
   const context = percent === undefined ? "-" : `${Math.round(percent)}%`;
@@ -40,7 +41,8 @@ function partsOf(input: StatusInput, waitingCount: number): Part[] {
     { text: branch && oneLine(branch, MAX_NAME_CHARS), colour: MAGENTA, priority: 4 },
     { text: formatCost(input.costDollars), priority: 1 },
     { text: limit && `5h ${limit}`, colour: colourOf(fiveHourLimit?.usedPercent), priority: 5 },
-    { text: waitingCount ? `⏸${waitingCount} waiting` : undefined, colour: YELLOW, priority: 6 },
+    { text: waiting ? `⏸${waiting} waiting` : undefined, colour: YELLOW, priority: 6 },
+    { text: stopped ? `!${stopped} stopped` : undefined, colour: RED, priority: 6 },
   ];
 }
 

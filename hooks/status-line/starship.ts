@@ -6,11 +6,12 @@ import { summarise } from "../../lib/adapters/claude/transcript.ts";
 import { findProgram, run } from "../../lib/basics/programs.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { formatCost, formatRateLimit } from "./figures.ts";
+import type { Others } from "./others.ts";
 
 const MAX_TITLE_CHARS = 100;
 
 /** The variables for Starship. A variable with no value is left out. */
-export function starshipVariables(input: StatusInput, waitingCount: number): Record<string, string> {
+export function starshipVariables(input: StatusInput, others: Others): Record<string, string> {
   const model = input.model?.toLowerCase();
   const values = {
     ...input.verbatim(),
@@ -23,7 +24,8 @@ export function starshipVariables(input: StatusInput, waitingCount: number): Rec
     RATE_5H: formatRateLimit(input.fiveHourLimit, Date.now()),
     RATE_7D: formatRateLimit(input.sevenDayLimit, Date.now()),
     SUMMARY: input.name ?? oneLine(summarise(input.transcript).title ?? "", MAX_TITLE_CHARS),
-    WAITING: waitingCount || undefined,
+    WAITING: others.waiting || undefined,
+    STOPPED: others.stopped || undefined,
   };
   const known = Object.entries(values).filter(([, value]) => value !== undefined && value !== "");
   return Object.fromEntries(known.map(([name, value]) => [`CLAUDE_${name}`, `${value}`]));
@@ -36,14 +38,14 @@ function nerdFontIcon(model: string): string {
 }
 
 /** What Starship prints with that configuration file. It throws if Starship is missing or fails. */
-export function drawWithStarship(configFile: string, input: StatusInput, waitingCount: number): string {
+export function drawWithStarship(configFile: string, input: StatusInput, others: Others): string {
   const starship = findProgram("starship");
   if (!starship) throw new Error(`Cannot use ${configFile}: Starship is not installed`);
   if (!existsSync(configFile)) throw new Error(`Cannot find ${configFile}`);
   if (input.dir && existsSync(input.dir)) process.chdir(input.dir);
   const env = {
     ...process.env,
-    ...starshipVariables(input, waitingCount),
+    ...starshipVariables(input, others),
     PWD: process.cwd(),
     STARSHIP_CONFIG: configFile,
     // With the name of a shell that it knows, Starship would wrap its colours for that shell's prompt.

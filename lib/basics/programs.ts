@@ -226,8 +226,11 @@ export function runChecked(name: string, ...args: string[]): string {
   return stdout;
 }
 
-/** Starts a command that outlives this process and its terminal. If it cannot be started, the user is warned. */
-export function runDetached(argv: string[], options: { cwd?: string; env?: Environment; output?: number } = {}): void {
+/** Starts a command that outlives this process and its terminal. It returns the pid, or warns the user. */
+export function runDetached(
+  argv: string[],
+  options: { cwd?: string; env?: Environment; output?: number } = {},
+): number | undefined {
   const { cwd, env, output = "ignore" } = options;
   const [program, ...args] = argv;
   const report = (error: unknown): void => warn(`Cannot start ${program} in the background: ${messageOf(error)}`);
@@ -235,6 +238,7 @@ export function runDetached(argv: string[], options: { cwd?: string; env?: Envir
   try {
     const child = childProcess().spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", output, output] });
     child.on("error", report).unref();
+    return child.pid;
   } catch (error) {
     report(error);
   }

@@ -16,7 +16,12 @@ const tasks = new Map<string, TaskWork>();
  */
 export function defineTask(name: string, work: TaskWork): (...words: string[]) => void {
   tasks.set(name, work);
-  return (...words) => runDetached(commandForSelf([TASK_FLAG, name, ...words]), { cwd: "/" });
+  return (...words) => void runDetached(taskCommand(name, ...words), { cwd: "/" });
+}
+
+/** The command that runs a task which this script has defined. */
+export function taskCommand(name: string, ...words: string[]): string[] {
+  return commandForSelf([TASK_FLAG, name, ...words]);
 }
 
 /** Whether this process was started to run a task. */

@@ -178,6 +178,8 @@ export interface Claude {
   bridged?: boolean;
   /** When its status last changed. */
   activeAt?: number;
+  /** When it started, by the clock that dates its transcript's lines. */
+  startedAt?: number;
 }
 
 /** Everything that a decision needs, as seen at one moment from one tmux server. */

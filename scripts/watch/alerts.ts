@@ -1,6 +1,8 @@
 /** Decides when the user gets an alert: once for each wait or long turn, and not while the user is looking. */
 import { isUsersOwnDialog } from "../../lib/adapters/claude/waits.ts";
+import { readRecord } from "../../lib/adapters/store/conversations.ts";
 import { type Client, listClients } from "../../lib/adapters/tmux/clients.ts";
+import { listPanes } from "../../lib/adapters/tmux/panes.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
@@ -9,7 +11,7 @@ import { type Alert, sendAlert } from "../../lib/workflows/message/send-alert.ts
 import { type Breadcrumb, leaveBreadcrumb, takeBreadcrumbs } from "./breadcrumbs.ts";
 import { runsAsGuest } from "./guest.ts";
 import { updateNote } from "./hook-notes.ts";
-import { localKey, makeRow, type OverviewRow } from "./row.ts";
+import { hasStopped, localKey, makeRow, type OverviewRow, reasonOf } from "./row.ts";
 import { rowLabel } from "./show.ts";
 import { STATE_WORDS, statusOfWord } from "./state-words.ts";
 
@@ -40,12 +42,21 @@ export async function alertOfTurnEnd(
   await alertOnce(row, { key: `finished ${endedAt}`, turnMs }, config);
 }
 
-/** Sends the alerts that containers have left, and those for waits that no hook has reported. */
+/** Alerts the user to a Claude that died in mid-turn. If tmux died with it, the restore says so instead. */
+async function alertOfDeath(row: OverviewRow, config: Config): Promise<void> {
+  if (row.status !== "dead" || row.outcome !== "interrupted" || !row.id) return;
+  const place = readRecord(row.id)?.place;
+  const hasServer = !!place && listPanes(place.socket).some((pane) => pane.place.server === place.server);
+  if (hasServer) await alertOnce(row, { key: `died ${row.outcomeAt}` }, config);
+}
+
+/** Sends the alerts that containers have left, and those for waits and deaths, which no hook may have reported. */
 export async function deliverDueAlerts(rows: OverviewRow[], config: Config): Promise<void> {
   for (const crumb of takeBreadcrumbs()) await deliverBreadcrumb(crumb, rows, config);
   for (const row of rows.filter(({ container }) => !container)) {
     // One note that cannot be written must not hold back the other conversations' alerts.
-    await alertOfWait(row, config).catch((error) => warn(messageOf(error)));
+    const alertOf = row.status === "dead" ? alertOfDeath : alertOfWait;
+    await alertOf(row, config).catch((error) => warn(messageOf(error)));
   }
 }
 
@@ -85,7 +96,7 @@ async function deliverBreadcrumb(crumb: Breadcrumb, rows: OverviewRow[], config:
 }
 
 function isWorthAnAlert({ status, error }: OverviewRow, turnMs: number | undefined, { alerts }: Config): boolean {
-  return status === "waiting" || !!error || (turnMs ?? 0) >= alerts.longTurnSeconds * SECOND_MS;
+  return status === "waiting" || status === "dead" || !!error || (turnMs ?? 0) >= alerts.longTurnSeconds * SECOND_MS;
 }
 
 function attachedClients(): Client[] {
@@ -101,11 +112,12 @@ function describeAlert(row: OverviewRow): Alert {
     project: row.project,
     state: STATE_WORDS[row.status],
     title: `Claude: ${rowLabel(row)} ${whatHappened(row)}`,
-    body: row.why ?? row.error ?? (row.title || "its turn is over"),
+    body: reasonOf(row) ?? (row.title || "its turn is over"),
   };
 }
 
-function whatHappened({ status, error }: OverviewRow): string {
-  if (status === "waiting") return "is waiting";
-  return error ? "has stopped" : "has finished";
+function whatHappened(row: OverviewRow): string {
+  if (row.status === "dead") return "has died in mid-turn";
+  if (row.error || hasStopped(row)) return "has stopped";
+  return row.status === "waiting" ? "is waiting" : "has finished";
 }

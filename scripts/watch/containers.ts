@@ -46,8 +46,9 @@ function isScanDue(scan: ContainerScan, recent: OverviewRow[], panes: Pane[]): b
 
 /** Takes the status from a hook that has reported a change since the scan. */
 function withReport(row: OverviewRow, recent: OverviewRow[]): OverviewRow {
-  const { status, why, error, since } = recent.find(({ id, status }) => id === row.id && status !== row.status) ?? row;
-  return { ...row, status, why, error, since };
+  const { status, why, error, outcome, outcomeAt, resetsAt, since } =
+    recent.find(({ id, status }) => id === row.id && status !== row.status) ?? row;
+  return { ...row, status, why, error, outcome, outcomeAt, resetsAt, since };
 }
 
 /** The pane is the row's only for as long as the `docker exec` in it runs. */

@@ -22,7 +22,7 @@ import {
   transcriptOfReport,
 } from "./hook-report.ts";
 import { overview } from "./overview.ts";
-import type { OverviewRow } from "./row.ts";
+import { hasStopped, type OverviewRow } from "./row.ts";
 import { readStateFile, writeStateFiles } from "./state-files.ts";
 
 /** How long the registry gets to show a wait. */
@@ -49,10 +49,11 @@ async function followUp(report: HookReport): Promise<void> {
   if (!await isConfirmed(report)) return;
   const config = await readConfigOrDefaults();
   const row = currentRow(report, config);
-  if (row.status !== report.turn.status) return;
+  const isStop = report.hasFailed && hasStopped(row);
+  if (row.status !== report.turn.status && !isStop) return;
   const isListed = (readStateFile(report.id)?.status ?? "dead") !== "dead";
   if (isListed && !isOvertaken(report)) writeStateFiles([row]);
-  if (row.status === "waiting") return await alertOfWait(row, config);
+  if (row.status === "waiting" && !isStop) return await alertOfWait(row, config);
   const turnMs = await stopTurnClock(report);
   await alertOfTurnEnd(row, { endedAt: report.turn.at, turnMs }, config);
 }
@@ -69,9 +70,10 @@ function isOvertaken({ id, turn }: HookReport): boolean {
   return readNote(id).turn?.at !== turn.at;
 }
 
-function registryAgrees({ id, turn }: HookReport): boolean {
+function registryAgrees({ id, turn, hasFailed }: HookReport): boolean {
   const status = registryEntryOf(id)?.status;
-  return status === undefined || status === turn.status;
+  // The weekly limit ends a turn with a menu.
+  return status === undefined || status === turn.status || (hasFailed && status === "waiting");
 }
 
 function currentRow(report: HookReport, config: Config): OverviewRow {

@@ -17,7 +17,7 @@ import { observeAndRecord, observeForStart } from "../../lib/workflows/observe/o
 import { planAll } from "../../lib/workflows/revive/revive-many.ts";
 import { carryOut } from "../../lib/workflows/revive/revive.ts";
 import { observeRows } from "./gather-rows.ts";
-import { byUrgency, localKey, type OverviewRow } from "./row.ts";
+import { byUrgency, localKey, needsAttention, type OverviewRow } from "./row.ts";
 
 /** Shows the conversation's pane, and returns the exit status. A dead conversation is restored first. */
 export async function goToRow(row: OverviewRow, config: Config, client?: string): Promise<number> {
@@ -70,9 +70,9 @@ async function restore(row: OverviewRow, config: Config): Promise<Place> {
   return pane.place;
 }
 
-/** Goes to the conversation that has waited longest or, from a waiting conversation, to the next. */
+/** Goes to the conversation that has waited longest or, from there, to the next. Stopped ones come after those that wait. */
 export async function gotoWaiting(config: Config, clientName?: string): Promise<number> {
-  const waiting = byUrgency(await observeRows(config)).filter(({ status }) => status === "waiting");
+  const waiting = byUrgency(await observeRows(config)).filter(needsAttention);
   const reachable = waiting.filter(({ pane, job }) => pane || job);
   const client = listClients().find(({ name }) => name === clientName) ?? ownClient();
   if (!reachable.length) {

@@ -5,7 +5,7 @@ import { PERMISSION_WAIT } from "../../lib/adapters/claude/waits.ts";
 import type { ClaudeStatus } from "../../lib/rules/model.ts";
 import type { Focus } from "../../lib/rules/screen.ts";
 import type { NotedTurn } from "./hook-notes.ts";
-import type { OverviewRow } from "./row.ts";
+import { outcomeFields, type OverviewRow } from "./row.ts";
 
 /** The message that ends a turn can be this much older than the hook's event. */
 const HOOK_LAG_MS = 500;
@@ -41,7 +41,7 @@ export function guessStatus({ focus, turn, last }: StatusEvidence): TimedStatus 
 /** Corrects a container's row by its pane, which says less than a scan does but is always current. */
 export function correctByScreen(row: OverviewRow, focus: Focus | undefined): OverviewRow {
   const change = (status: ClaudeStatus, why: string | null = null): OverviewRow =>
-    status === row.status ? row : { ...row, status, waitingFor: why, why, error: null };
+    status === row.status ? row : { ...row, status, waitingFor: why, why, error: null, ...outcomeFields(undefined) };
   if (focus?.kind === "dialog") return change("waiting", focus.name);
   if (focus?.kind !== "empty") return row;
   if (focus.busy) return change("busy");

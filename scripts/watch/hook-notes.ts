@@ -3,7 +3,7 @@ import { listDir, removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { statePath } from "../../lib/basics/paths.ts";
 import { type Format, readStored, readStoredOrSetAside } from "../../lib/basics/stored.ts";
-import type { ClaudeStatus } from "../../lib/rules/model.ts";
+import type { ClaudeStatus, ProcessId } from "../../lib/rules/model.ts";
 import { isNumber, isText, objectWith, oneOf, optional } from "../../lib/rules/shapes.ts";
 import { warnOnce } from "./warn-once.ts";
 
@@ -31,6 +31,8 @@ export interface HookNote {
   /** The occasion of the last alert. */
   told?: string;
   summary?: Summary;
+  /** The shell that waits for the end of the turn. */
+  watcher?: ProcessId;
 }
 
 /** The shape of a `NotedTurn`. */
@@ -47,6 +49,7 @@ export const HOOK_NOTE_FORMAT: Format<HookNote> = {
     turn: optional(isNotedTurn),
     busyAt: optional(isNumber),
     told: optional(isText),
+    watcher: optional(objectWith<ProcessId>({ pid: isNumber, start: isText })),
     summary: optional(objectWith<Summary>({ text: isText, of: isText })),
   }),
   fix: "delete it",

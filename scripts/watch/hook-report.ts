@@ -11,8 +11,9 @@ import { findProgram } from "../../lib/basics/programs.ts";
 import { addressOf, isConversationId, type Place } from "../../lib/rules/model.ts";
 import { isBoolean, isNumber, isText, objectWith, optional } from "../../lib/rules/shapes.ts";
 import { ownPlace } from "../../lib/workflows/observe/hook-sender.ts";
+import { readLastTurn } from "../../lib/workflows/observe/last-turn.ts";
 import { isNotedTurn, type NotedTurn, readNote } from "./hook-notes.ts";
-import { makeRow, type OverviewRow } from "./row.ts";
+import { makeRow, outcomeFields, type OverviewRow } from "./row.ts";
 
 /** A hook's report. It travels to the follow-up task as an argument, so it has none of an event's long fields. */
 export interface HookReport {
@@ -25,6 +26,8 @@ export interface HookReport {
   notice?: string;
   /** The turn ended with an error. */
   hasFailed: boolean;
+  /** The event is the start of a Claude, or of another conversation in it. */
+  isStart?: boolean;
   /** The hook runs in a container, for the host. */
   isGuest: boolean;
 }
@@ -38,6 +41,7 @@ export const isHookReport = objectWith<HookReport>({
   turn: isNotedTurn,
   notice: optional(isText),
   hasFailed: isBoolean,
+  isStart: optional(isBoolean),
   isGuest: isBoolean,
 });
 
@@ -62,6 +66,8 @@ export function rowOfReport(report: HookReport): OverviewRow {
   const place = placeOfHook(report);
   const transcript = transcriptOfReport(report);
   const { name, title, last } = summarise(transcript);
+  const isFailedOrResumed = report.hasFailed || report.isStart;
+  const lastTurn = isFailedOrResumed ? readLastTurn({ id, transcript, last }) : undefined;
   return makeRow({
     id,
     project: basename(dir),
@@ -70,6 +76,7 @@ export function rowOfReport(report: HookReport): OverviewRow {
     title: name ?? readNote(id).summary?.text ?? title,
     why: turn.status === "waiting" ? whyWaiting(report, transcript) : undefined,
     error: turn.status === "idle" ? errorIn(last) : undefined,
+    ...outcomeFields(lastTurn),
     since: turn.at,
     dir,
     branch: readBranch(dir),

@@ -16,8 +16,9 @@ import { track } from "../../lib/workflows/observe/track.ts";
 import { startFollowUp } from "./follow-up.ts";
 import { runsAsGuest } from "./guest.ts";
 import { type HookNote, type NotedTurn, removeNote, updateNote } from "./hook-notes.ts";
-import { type HookReport, registryEntryOf, rowOfReport } from "./hook-report.ts";
+import { canSeeTmux, type HookReport, registryEntryOf, rowOfReport } from "./hook-report.ts";
 import { readStateFile, removeStateFile, writeStateFiles } from "./state-files.ts";
+import { watchTurn } from "./turn-watcher.ts";
 
 /** Each hook's name, and the event that it assumes if its input names none. */
 const DEFAULT_EVENTS = new Map<string, TurnEventKind>([
@@ -83,13 +84,15 @@ async function reportStatus(event: TurnEvent, { isGuest }: { isGuest: boolean })
 
   const notice = event.notice?.text?.slice(0, MAX_NOTICE_CHARS);
   const hasFailed = kind === "failure";
-  const report: HookReport = { id, dir, pid, transcript, turn: noted.turn, notice, hasFailed, isGuest };
+  const isStart = kind === "start";
+  const report: HookReport = { id, dir, pid, transcript, turn: noted.turn, notice, hasFailed, isStart, isGuest };
   // Teammates and the daemon's spares fire hooks too, and a late hook must not speak for a Claude that has gone.
   const isConversation = event.attended || entry;
   const isAlive = !pid || readProcesses().get(pid);
   if (isConversation && isAlive) writeStateFiles([rowOfReport(report)]);
-  const hasTurnEnded = isConversation && status === "idle" && kind !== "start";
+  const hasTurnEnded = isConversation && status === "idle" && !isStart;
   if (hasTurnEnded || status === "waiting") startFollowUp(report);
+  if (kind === "prompt" && entry && canSeeTmux(report)) await watchTurn(entry);
 }
 
 function turnOf({ pid, tool }: TurnEvent, status: ClaudeStatus): NotedTurn {

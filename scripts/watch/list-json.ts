@@ -1,6 +1,7 @@
 /** A row as JSON: what `list --json` prints, what other hosts answer, and what a scan of the containers stores. */
 import { isConversationId } from "../../lib/rules/model.ts";
-import { isBoolean, isNumber, isObject, isText, objectWith, type Shape } from "../../lib/rules/shapes.ts";
+import { OUTCOMES } from "../../lib/rules/outcome.ts";
+import { isBoolean, isNumber, isObject, isText, objectWith, oneOf, type Shape } from "../../lib/rules/shapes.ts";
 import { type ContainerPlace, makeRow, type OverviewRow } from "./row.ts";
 import { STATE_WORDS, type StateWord, statusOfWord } from "./state-words.ts";
 
@@ -34,6 +35,10 @@ export function fromListRow(item: unknown): OverviewRow | undefined {
     waitingFor: field("waitingFor", isText),
     why: field("why", isText),
     error: field("error", isText),
+    outcome: field("outcome", oneOf(...OUTCOMES)),
+    outcomeAt: field("outcomeAt", isNumber),
+    resetsAt: field("resetsAt", isNumber),
+    pending: field("pending", isNumber),
     since: field("since", isNumber),
     dir: field("dir", isText),
     branch: field("branch", isText),

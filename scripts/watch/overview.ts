@@ -16,11 +16,13 @@ import { mayHang } from "../../lib/basics/mounts.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
 import { claudeArguments } from "../../lib/rules/claude-args.ts";
 import { addressOf, type Claude, claudeOf, type Conversation, type Place, type World } from "../../lib/rules/model.ts";
+import type { LastTurn } from "../../lib/rules/outcome.ts";
 import { lostConversations } from "../../lib/rules/plan.ts";
 import { nameDialog, readFocus } from "../../lib/rules/screen.ts";
+import { readLastTurn } from "../../lib/workflows/observe/last-turn.ts";
 import { guessStatus, type TimedStatus } from "./guess-status.ts";
 import { type HookNote, notedIds, type NotedTurn, readNote } from "./hook-notes.ts";
-import { makeRow, type OverviewRow } from "./row.ts";
+import { hasStopped, makeRow, outcomeFields, type OverviewRow, reasonOf } from "./row.ts";
 
 /** A hook's event and a change of status in the registry are the same wait if they are this close in time. */
 const SAME_WAIT_MS = 2000;
@@ -51,13 +53,17 @@ function readSources(world: World, config: Config): Sources {
 
 function runningRow({ id, project, dir, claude }: NamedClaude, sources: Sources): OverviewRow {
   const place = placeOf(claude, sources.world);
-  const transcript = id && findTranscript({ ...claude, id, transcript: sources.records.get(id)?.transcript });
+  const transcript = id
+    ? findTranscript({ ...claude, id, transcript: sources.records.get(id)?.transcript })
+    : undefined;
   const summary = summarise(transcript);
   const note = noteOf(id, sources);
   const turn = turnOfThisRun(note, claude);
   const current = statusOf(claude, turn, summary);
   const screen = place && sources.screens.get(place.paneId);
-  return makeRow({
+  const taker = { ...claude, status: current.status, activeAt: current.activeAt };
+  const lastTurn = id ? readLastTurn({ id, transcript, claude: taker, last: summary.last }) : undefined;
+  const row = makeRow({
     id,
     project,
     address: place && addressOf(place),
@@ -66,7 +72,8 @@ function runningRow({ id, project, dir, claude }: NamedClaude, sources: Sources)
     waitingFor: current.waitingFor,
     why: whyWaiting(current, { screen, turn, transcript }),
     error: current.status === "idle" ? errorIn(summary.last) : undefined,
-    since: current.activeAt ?? startTime(claude.process),
+    ...outcomeFields(lastTurn),
+    since: statusSince(current, claude, lastTurn),
     dir,
     branch: branchOf(dir, summary),
     pane: place?.paneId,
@@ -74,6 +81,15 @@ function runningRow({ id, project, dir, claude }: NamedClaude, sources: Sources)
     account: claude.account,
     job: claude.jobId,
   });
+  // The registry knows the weekly limit's menu only as a dialog that is open.
+  return row.why && hasStopped(row) ? { ...row, why: reasonOf(row) } : row;
+}
+
+/** A Claude that has had no turn since it was resumed has been idle since the last turn before that. */
+function statusSince({ status, activeAt }: TimedStatus, claude: Claude, lastTurn: LastTurn | undefined): number {
+  const startedAt = claude.startedAt ?? startTime(claude.process);
+  const isAsResumed = status === "idle" && lastTurn && lastTurn.at < startedAt;
+  return isAsResumed ? lastTurn.at : activeAt ?? startedAt;
 }
 
 /** A lost conversation has no row of its own if it goes on in the background under another id. */
@@ -88,6 +104,7 @@ function lostRow(record: Conversation, sources: Sources): OverviewRow | undefine
     address: place && addressOf(place),
     status: "dead",
     title: summary.name ?? noteOf(id, sources).summary?.text ?? summary.title,
+    ...outcomeFields(readLastTurn({ id, transcript, last: summary.last })),
     since: record.ended?.at,
     dir,
     branch: branchOf(dir, summary),

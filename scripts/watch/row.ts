@@ -1,5 +1,8 @@
 /** A conversation as the list, the switcher and the alerts see it. */
+import { isUsersOwnDialog } from "../../lib/adapters/claude/waits.ts";
+import { describeOutcome } from "../../lib/basics/cli/outcome-words.ts";
 import type { ClaudeStatus } from "../../lib/rules/model.ts";
+import { isStopped, type LastTurn, type Outcome } from "../../lib/rules/outcome.ts";
 
 /** A running Claude's status; "dead" if the Claude has gone; "down" for the one row of a host that did not answer. */
 export type RowStatus = ClaudeStatus | "dead" | "down";
@@ -26,6 +29,13 @@ export interface OverviewRow {
   why: string | null;
   /** How the last turn failed, or why the host is down. */
   error: string | null;
+  /** How the last turn ended, and when. Both are null during a turn and before the first. */
+  outcome: Outcome | null;
+  outcomeAt: number | null;
+  /** When the limit that stopped the last turn is reset. */
+  resetsAt: number | null;
+  /** How many messages wait for the conversation. */
+  pending: number;
   /** When the status began, in milliseconds since the epoch. */
   since: number | null;
   dir: string;
@@ -42,7 +52,7 @@ export interface OverviewRow {
   host: string | null;
 }
 
-const MOST_URGENT_FIRST: RowStatus[] = ["waiting", "busy", "idle", "dead", "down"];
+const MOST_URGENT_FIRST = ["waiting", "stopped", "busy", "idle", "dead", "down"];
 
 /** A row in which only these fields are known. */
 export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project" | "status">): OverviewRow {
@@ -55,6 +65,10 @@ export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project
     waitingFor: known.waitingFor ?? null,
     why: known.why ?? null,
     error: known.error ?? null,
+    outcome: known.outcome ?? null,
+    outcomeAt: known.outcomeAt ?? null,
+    resetsAt: known.resetsAt ?? null,
+    pending: known.pending ?? 0,
     since: known.since ?? null,
     dir: known.dir ?? "",
     branch: known.branch ?? null,
@@ -69,9 +83,32 @@ export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project
   };
 }
 
+/** The fields of a row that say how its last turn ended. */
+export function outcomeFields(turn: LastTurn | undefined): Pick<OverviewRow, "outcome" | "outcomeAt" | "resetsAt"> {
+  return { outcome: turn?.outcome ?? null, outcomeAt: turn?.at ?? null, resetsAt: turn?.resetsAt ?? null };
+}
+
 /** The row as it is once its Claude has gone. */
 export function asDead(row: OverviewRow): OverviewRow {
   return { ...row, status: "dead", why: null, error: null };
+}
+
+/** Whether a running Claude's work has stopped. The weekly limit opens a menu, so that stop is also a wait. */
+export function hasStopped({ status, outcome, waitingFor }: OverviewRow): boolean {
+  if (status === "waiting") return outcome === "limited" && isUsersOwnDialog(waitingFor);
+  return status === "idle" && isStopped(outcome);
+}
+
+/** Whether a running Claude needs its user. */
+export function needsAttention(row: OverviewRow): boolean {
+  return row.status === "waiting" || hasStopped(row);
+}
+
+/** Why the row needs its user, or why its host is down. */
+export function reasonOf(row: OverviewRow): string | null {
+  const { status, outcome, why, error } = row;
+  const showsOutcome = status === "dead" ? isStopped(outcome) : hasStopped(row) && outcome !== "error";
+  return showsOutcome && outcome ? describeOutcome({ ...row, outcome }) : why ?? error;
 }
 
 /** A word that finds the row again on its own machine. It holds nothing that a shell or fzf would interpret. */
@@ -84,11 +121,12 @@ export function rowKey(row: OverviewRow): string {
   return row.host ? `${row.host}:${localKey(row)}` : localKey(row);
 }
 
-/** Sorts the waiting rows first, longest wait first; then the busy, the idle and the dead, each latest first. */
+/** Sorts the waiting rows and then the stopped ones, oldest first; then the busy, idle and dead ones, latest first. */
 export function byUrgency(rows: OverviewRow[]): OverviewRow[] {
+  const rankOf = (row: OverviewRow): number => MOST_URGENT_FIRST.indexOf(hasStopped(row) ? "stopped" : row.status);
   return rows.toSorted((a, b) => {
-    if (a.status !== b.status) return MOST_URGENT_FIRST.indexOf(a.status) - MOST_URGENT_FIRST.indexOf(b.status);
+    if (rankOf(a) !== rankOf(b)) return rankOf(a) - rankOf(b);
     const oldestFirst = (a.since ?? 0) - (b.since ?? 0);
-    return a.status === "waiting" ? oldestFirst : -oldestFirst;
+    return needsAttention(a) ? oldestFirst : -oldestFirst;
   });
 }

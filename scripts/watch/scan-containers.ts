@@ -1,6 +1,7 @@
 /** Asks Docker for the Claudes in devcontainers, finds the pane that shows each, and stores the result. */
 import { basename } from "node:path";
 import { summariseLines } from "../../lib/adapters/claude/transcript.ts";
+import { readTurnEnd } from "../../lib/adapters/claude/turn-end.ts";
 import { branchIn, describeCall, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
 import { markSeenInContainer } from "../../lib/adapters/store/conversations.ts";
 import { listPanes } from "../../lib/adapters/tmux/panes.ts";
@@ -10,6 +11,7 @@ import { type Processes, readProcesses, startTime } from "../../lib/basics/proce
 import { findProgram } from "../../lib/basics/programs.ts";
 import { defineTask } from "../../lib/basics/rerun.ts";
 import type { Pane, ProcessId } from "../../lib/rules/model.ts";
+import { outcomeOf } from "../../lib/rules/outcome.ts";
 import {
   claudesInContainer,
   type ContainedClaude,
@@ -19,7 +21,7 @@ import {
   parseExec,
   saysDockerIsStopped,
 } from "./docker.ts";
-import { makeRow, type OverviewRow } from "./row.ts";
+import { makeRow, outcomeFields, type OverviewRow } from "./row.ts";
 import { type ContainerScan, readScanToReplace, type ScannedClaude, writeScan } from "./scan-file.ts";
 
 const MAX_LOCK_WAIT_MS = 15_000;
@@ -129,6 +131,9 @@ function containedRow(claude: ContainedClaude, { id, name, hostDir }: Devcontain
   const { title, last } = summariseLines(lines);
   const status = entry?.status ?? "idle";
   const call = status === "waiting" ? pendingCall(lines) : undefined;
+  const end = readTurnEnd(lines);
+  const outcome = end &&
+    outcomeOf(end, { ...entry, status, startedAt: entry?.startedAt ?? root.startedAt }, Date.now());
   return makeRow({
     id: entry?.id,
     project: basename(hostDir) || name,
@@ -137,6 +142,7 @@ function containedRow(claude: ContainedClaude, { id, name, hostDir }: Devcontain
     waitingFor: entry?.waitingFor,
     why: call ? describeCall(call) : entry?.waitingFor,
     error: status === "idle" ? errorIn(last) : undefined,
+    ...outcomeFields(end && outcome && { ...end, outcome }),
     since: entry?.activeAt ?? Math.round(root.startedAt),
     dir: hostDir,
     branch: branchIn(last),

@@ -2,18 +2,21 @@
 import { basename } from "node:path";
 import { fitToColumns, type Measure, measureFor } from "../../lib/basics/cli/table.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../lib/rules/duration.ts";
+import type { Outcome } from "../../lib/rules/outcome.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { shortId } from "../../lib/rules/targets.ts";
-import { type OverviewRow, rowKey, type RowStatus } from "./row.ts";
+import { hasStopped, type OverviewRow, reasonOf, rowKey, type RowStatus } from "./row.ts";
 import { STATE_WORDS } from "./state-words.ts";
 
 const [RED, GREEN, YELLOW, BLUE] = [31, 32, 33, 34];
 const COLOURS: Record<RowStatus, number> = { busy: GREEN, waiting: YELLOW, idle: BLUE, dead: RED, down: RED };
 const MARKS: Record<RowStatus, string> = { busy: "▶", waiting: "⏸", idle: "✓", dead: "✗", down: "✗" };
+const STOPPED_MARK = "!";
+const CANCELLED_MARK = "■";
 
 /** A switcher with fewer columns shows a status as its mark alone. */
 const MIN_WIDE_COLUMNS = 90;
-const STATUS_COLUMNS = "✓ finished".length;
+const STATUS_COLUMNS = "! interrupted".length;
 const AGE_COLUMNS = 4;
 const MIN_DETAIL_COLUMNS = 8;
 const MIN_PROJECT_COLUMNS = 8;
@@ -29,11 +32,27 @@ export function rowLabel({ host, project, container, account, accountName, job }
 
 /** A mark and a word, such as "⏸ waiting". */
 function statusText(row: OverviewRow): string {
-  return `${MARKS[row.status]} ${hasFailedTurn(row) ? "error" : STATE_WORDS[row.status]}`;
+  return `${markOf(row)} ${unfinishedAs(row) ?? STATE_WORDS[row.status]}`;
 }
 
-function hasFailedTurn({ status, error }: OverviewRow): boolean {
-  return !!error && status !== "down";
+function markOf(row: OverviewRow): string {
+  const outcome = unfinishedAs(row);
+  if (!outcome) return MARKS[row.status];
+  return outcome === "cancelled" ? CANCELLED_MARK : STOPPED_MARK;
+}
+
+/** The outcome that is shown in the place of a running Claude's status. An older kit on a host gives only the error. */
+function unfinishedAs(row: OverviewRow): Outcome | undefined {
+  const { status, outcome, error } = row;
+  if (outcome && (hasStopped(row) || (status === "idle" && outcome === "cancelled"))) return outcome;
+  return status === "idle" && error ? "error" : undefined;
+}
+
+/** The row's reason and its pending messages, in a few words each. */
+function remarksOn(row: OverviewRow): string[] {
+  const reason = reasonOf(row);
+  const repeatsStatus = reason === unfinishedAs(row);
+  return [...reason && !repeatsStatus ? [reason] : [], ...row.pending ? [`${row.pending} pending`] : []];
 }
 
 /** The time in this status: "45s", "12m", "3h" or "2d". */
@@ -49,7 +68,7 @@ function ageText({ since }: OverviewRow): string {
 /** The cells of a row in `list`. */
 export function overviewCells(row: OverviewRow): string[] {
   const title = oneLine(row.title, 50);
-  const reason = row.why ?? row.error;
+  const remarks = remarksOn(row).map((remark) => oneLine(remark, 100)).join("; ");
   return [
     statusText(row),
     rowLabel(row),
@@ -57,13 +76,13 @@ export function overviewCells(row: OverviewRow): string[] {
     row.status === "down" ? "-" : shortId(row.id ?? undefined),
     oneLine(row.branch ?? "-", 24),
     ageText(row),
-    reason ? `${title} (${oneLine(reason, 100)})` : title,
+    remarks ? `${title} (${remarks})` : title,
   ];
 }
 
 /** A line of `list fzf`. */
 export function pipedLine(row: OverviewRow): string {
-  const title = [row.title, row.why ?? row.error].filter(Boolean).join(": ");
+  const title = [row.title, ...remarksOn(row)].filter(Boolean).join(": ");
   const cells = [rowKey(row), statusText(row), rowLabel(row), row.branch, title, ageText(row), row.address];
   return cells.map((cell) => oneLine(cell ?? "").replaceAll("|", "¦")).join("|");
 }
@@ -84,7 +103,7 @@ export async function switcherLines(rows: OverviewRow[], layout: SwitcherLayout)
     const [status, ...rest] = cells[index]
       .with(1, switcherLabel(row, widths[1], measure))
       .map((cell, column) => fitToColumns(cell, widths[column], measure));
-    const colour = row.error ? RED : COLOURS[row.status];
+    const colour = row.error || hasStopped(row) ? RED : COLOURS[row.status];
     return [layout.hasColour ? `\x1b[${colour}m${status}\x1b[0m` : status, ...rest].join(" ");
   });
 }
@@ -99,10 +118,9 @@ function switcherLabel(row: OverviewRow, columns: number, measure: Measure): str
 }
 
 function switcherCells(row: OverviewRow, { columns }: SwitcherLayout): string[] {
-  const mark = hasFailedTurn(row) ? "!" : MARKS[row.status];
-  const details = [row.status === "down" && STATE_WORDS.down, row.why ?? row.error, row.title].filter(Boolean);
+  const details = [row.status === "down" && STATE_WORDS.down, ...remarksOn(row), row.title].filter(Boolean);
   return [
-    columns < MIN_WIDE_COLUMNS ? mark : statusText(row),
+    columns < MIN_WIDE_COLUMNS ? markOf(row) : statusText(row),
     rowLabel(row),
     oneLine(row.branch ?? ""),
     oneLine(details.join(" · "), 300),
@@ -124,11 +142,11 @@ function switcherWidths(cells: string[][], measure: Measure, { columns, hasFixed
   return [status, project, branch, details, AGE_COLUMNS];
 }
 
-/** "⏸2 ▶3 ✗1". A count of zero is left out, and a dead conversation counts only if it could be restored. */
+/** "⏸2 !1 ▶3 ✗1". A count of zero is left out, and a dead conversation counts only if it could be restored. */
 export function countLine(rows: OverviewRow[]): string {
   const shown = rows.filter(({ status, restorable }) => status !== "dead" || restorable);
-  return (["waiting", "busy", "dead"] as const).flatMap((status) => {
-    const count = shown.filter((row) => row.status === status).length;
-    return count ? `${MARKS[status]}${count}` : [];
+  return [MARKS.waiting, STOPPED_MARK, MARKS.busy, MARKS.dead].flatMap((mark) => {
+    const count = shown.filter((row) => row.status !== "down" && markOf(row) === mark).length;
+    return count ? `${mark}${count}` : [];
   }).join(" ");
 }

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { SECOND_MS } from "../../lib/rules/duration.ts";
 import { isConversationId } from "../../lib/rules/model.ts";
+import { isStopped, OUTCOMES } from "../../lib/rules/outcome.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { type ContainerPlace, makeRow, type OverviewRow } from "./row.ts";
 import { STATE_WORDS, statusOfWord } from "./state-words.ts";
@@ -25,6 +26,7 @@ export function formatState(row: OverviewRow): string {
     PID: row.pid,
     ...row.why && { WAITING_FOR: row.why },
     ...row.error && { ERROR: row.error },
+    ...isStopped(row.outcome) && { OUTCOME: row.outcome },
     ...row.container && dockerFields(row.container, row.dir),
   };
   return Object.entries(fields).map(([key, value]) => formatField(key, String(value ?? ""))).join("");
@@ -69,6 +71,7 @@ export function parseState(id: string, text: string): OverviewRow {
     title: field("SUMMARY"),
     why: field("WAITING_FOR") || null,
     error: field("ERROR") || null,
+    outcome: OUTCOMES.find((outcome) => outcome === field("OUTCOME")),
     since: Number(field("LAST_ACTIVITY")) * SECOND_MS || null,
     dir,
     branch: field("GIT_BRANCH") || null,

@@ -68,7 +68,7 @@ for (const name of ["claude", "oldClaude"]) {
 }
 
 test("Starship gets starship-claude's variables", () => {
-  const variables = starshipVariables(parseStatusInput(JSON.stringify(busy("/x"))), 2);
+  const variables = starshipVariables(parseStatusInput(JSON.stringify(busy("/x"))), { waiting: 2, stopped: 0 });
   const names = "CONTEXT PERCENT_RAW CURRENT_TOKENS MODEL_NERD COST RATE_5H RATE_7D EXCEEDS_200K WAITING".split(" ");
   assert.deepEqual(names.map((name) => variables[`CLAUDE_${name}`]), [
     "69%",
@@ -81,7 +81,7 @@ test("Starship gets starship-claude's variables", () => {
     "false",
     "2",
   ]);
-  assert.deepEqual(starshipVariables(parseStatusInput("{}"), 0), { CLAUDE_CONTEXT: "~~%" });
+  assert.deepEqual(starshipVariables(parseStatusInput("{}"), { waiting: 0, stopped: 0 }), { CLAUDE_CONTEXT: "~~%" });
 });
 
 test(

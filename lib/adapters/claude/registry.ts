@@ -16,7 +16,8 @@ type SharedFields =
   | "status"
   | "waitingFor"
   | "inbox"
-  | "activeAt";
+  | "activeAt"
+  | "startedAt";
 
 /** A live Claude, as its registry file describes it. */
 export interface RegistryEntry extends Pick<Claude, SharedFields> {
@@ -34,6 +35,9 @@ export interface RegistryEntry extends Pick<Claude, SharedFields> {
 const PS_ROUNDING_MS = 1000;
 
 const STATUSES: Record<string, ClaudeStatus> = { idle: "idle", shell: "idle", busy: "busy", waiting: "waiting" };
+
+/** The pattern with which `grep -E` finds that a registry file is that of an idle Claude. */
+export const IDLE_IN_REGISTRY = '"status": *"(idle|shell)"';
 
 /**
  * The conversations in an account's registry, without dead processes, `claude -p` and the daemon's spares.
@@ -53,7 +57,7 @@ export function readRegistry(
 /** The inbox is left out: outside the sandbox, its path may lead to another Claude's. */
 function sandboxedEntry(account: string | undefined, id: ProcessId, processes: Processes): RegistryEntry | undefined {
   if (!id.inner || id.inner.pid === id.pid) return undefined;
-  const text = readText(join(accountDir(account), "sessions", `${id.inner.pid}.json`));
+  const text = readText(registryFileOf(account, id.inner.pid));
   const entry = text?.includes(id.inner.space) ? parseRegistryEntry(text, id.pid, processes) : undefined;
   return entry && { ...entry, process: id, inbox: undefined };
 }
@@ -75,12 +79,14 @@ export function entriesForPane(account: string | undefined, paneId: string, proc
   return findEntries(account, ({ text }) => text.includes(`.${paneId}"`) || !text.includes('"tmux"'), processes);
 }
 
-/** The entries of these accounts that wait for their user. */
-export function waitingEntries(accounts: (string | undefined)[]): RegistryEntry[] {
+/** The entries of these accounts that wait for their user, or have one of the ids. */
+export function waitingEntries(accounts: (string | undefined)[], alsoIds: string[] = []): RegistryEntry[] {
   const processes = readProcesses();
   return [...new Set(accounts.map(accountDir))]
-    .flatMap((account) => findEntries(account, ({ text }) => text.includes('"waiting"'), processes))
-    .filter(({ status }) => status === "waiting");
+    .flatMap((account) =>
+      findEntries(account, ({ text }) => ['"waiting"', ...alsoIds].some((word) => text.includes(word)), processes)
+    )
+    .filter(({ id, status }) => status === "waiting" || alsoIds.includes(id));
 }
 
 /** The live entries whose files pass a first test. Only their processes are looked at, so a poll can afford this. */
@@ -101,6 +107,11 @@ export function registryFiles(account: string | undefined): { pid: number; path:
   return listDir(dir)
     .filter((name) => /^\d+\.json$/.test(name))
     .map((name) => ({ pid: parseInt(name), path: `${dir}/${name}` }));
+}
+
+/** The path of one process's file in an account's registry. */
+export function registryFileOf(account: string | undefined, pid: number): string {
+  return join(accountDir(account), "sessions", `${pid}.json`);
 }
 
 /** Reads one registry file. The result is `undefined` unless the file is that of a live conversation. */
@@ -127,6 +138,7 @@ export function parseRegistryEntry(
     waitingFor: textOrNone(entry.waitingFor),
     inbox: textOrNone(entry.messagingSocketPath),
     activeAt: Number(entry.statusUpdatedAt ?? entry.updatedAt) || undefined,
+    startedAt: Number(entry.startedAt) || undefined,
     background,
     bridged: !!entry.bridgeSessionId,
     hasBackgroundCommand: entry.status === "shell",

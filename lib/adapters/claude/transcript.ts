@@ -33,6 +33,7 @@ export interface Block {
 /** The fields that we read from a line of a transcript. */
 export interface TranscriptEntry {
   type?: string;
+  uuid?: string;
   timestamp?: string;
   promptId?: string;
   cwd?: string;
@@ -45,8 +46,13 @@ export interface TranscriptEntry {
   forkedFrom?: { sessionId?: string };
   isApiErrorMessage?: boolean;
   error?: string;
-  message?: { content?: string | Block[]; stop_reason?: string };
-  origin?: { kind?: string; verifiedPeerPid?: number };
+  apiError?: string;
+  apiErrorStatus?: number;
+  /** `resetsAt` is in seconds. */
+  quotaLimits?: { resetsAt?: number };
+  toolCallEnded?: string;
+  message?: { content?: string | Block[]; stop_reason?: string; model?: string };
+  origin?: { kind?: string; verifiedPeerPid?: number; msg_id?: string };
   operation?: string;
   attachment?: { type?: string; prompt?: unknown; origin?: TranscriptEntry["origin"] };
   permissionMode?: string;
@@ -54,6 +60,12 @@ export interface TranscriptEntry {
   aiTitle?: string;
   lastPrompt?: string;
   continuedInSessionId?: string;
+}
+
+/** A line, and the byte at which it starts. */
+export interface TranscriptLine {
+  entry: TranscriptEntry;
+  offset: number;
 }
 
 /** What the end of a transcript says. A setting's offset is where its line starts. */
@@ -152,19 +164,19 @@ type Chunk = ReturnType<typeof Buffer.allocUnsafe>;
 const spareChunks: Chunk[] = [];
 
 /** A transcript's lines, last first. A line too long for a chunk holds only tool output or the like, and is skipped. */
-export function* linesBackwards(path: string): Generator<{ entry: TranscriptEntry; offset: number }> {
+export function* linesBackwards(path: string, maxBytes = MAX_TAIL_BYTES): Generator<TranscriptLine> {
   const chunk = spareChunks.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
   try {
-    yield* linesThrough(chunk, path);
+    yield* linesThrough(chunk, path, maxBytes);
   } finally {
     spareChunks.push(chunk);
   }
 }
 
-function* linesThrough(chunk: Chunk, path: string): Generator<{ entry: TranscriptEntry; offset: number }> {
+function* linesThrough(chunk: Chunk, path: string, maxBytes: number): Generator<TranscriptLine> {
   const size = fileSize(path);
   let parsed = 0;
-  for (let end = size; end > Math.max(0, size - MAX_PASSED_BYTES) && parsed < MAX_TAIL_BYTES;) {
+  for (let end = size; end > Math.max(0, size - MAX_PASSED_BYTES) && parsed < maxBytes;) {
     const start = Math.max(0, end - CHUNK_BYTES);
     const bytes = chunk.subarray(0, readBytes(path, start, end - start, chunk).length);
     let stop = bytes.length;
@@ -204,7 +216,7 @@ export function summarise(path: string | undefined): TranscriptSummary {
 }
 
 /** The same as `summarise`, for lines that are at hand, last first. */
-export function summariseLines(lines: Iterable<{ entry: TranscriptEntry; offset: number }>): TranscriptSummary {
+export function summariseLines(lines: Iterable<TranscriptLine>): TranscriptSummary {
   const summary: TranscriptSummary = {};
   let generated: string | undefined;
   let lastPrompt: string | undefined;

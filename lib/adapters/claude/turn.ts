@@ -50,12 +50,18 @@ export function pendingCall(lines: Iterable<{ entry: TranscriptEntry }>): Block 
 
 /** What the user is being asked, when a call of this tool waits. */
 export function describeCall({ name, input }: Pick<Block, "name" | "input">): string {
-  const given = (input ?? {}) as Record<string, unknown> & { questions?: { question?: string }[] };
+  const given = (input ?? {}) as { questions?: { question?: string }[] };
   if (name === "ExitPlanMode") return "plan approval";
   if (name === "AskUserQuestion") return oneLine(`question: ${given.questions?.[0]?.question ?? ""}`, 200);
+  return oneLine(`permission: ${nameCall({ name, input })}`, 200);
+}
+
+/** A tool and what it was called on, as in "Bash make test". */
+export function nameCall({ name, input }: Pick<Block, "name" | "input">): string {
+  const given = (input ?? {}) as Record<string, unknown>;
   const subject = ["command", "file_path", "notebook_path", "url", "query", "pattern", "skill", "description"]
     .map((key) => given[key]).find((value) => typeof value === "string");
-  return oneLine(`permission: ${name} ${subject ?? ""}`, 200);
+  return oneLine(`${name} ${subject ?? ""}`, 200);
 }
 
 /** The branch at the time of a message. Outside a repository, Claude Code writes "HEAD". */

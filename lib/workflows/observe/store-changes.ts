@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { archiveOldRecords, updateRecord } from "../../adapters/store/conversations.ts";
 import { dropCopy, isPinned } from "../../adapters/store/transcript-copies.ts";
+import { forgetWithdrawn } from "../../adapters/store/withdrawn-prompts.ts";
 import { messageOf, warn } from "../../basics/cli/errors.ts";
 import { expiredRecords } from "../../rules/expiry.ts";
 import type { Conversation, World } from "../../rules/model.ts";
@@ -14,6 +15,7 @@ export async function recordChanges(world: World, { thorough = false } = {}): Pr
   for (const record of expired) await replaceUnchanged(record.id, record, null);
   try {
     for (const { id } of expired) if (!isPinned(id)) dropCopy(id);
+    for (const { id } of expired) forgetWithdrawn(id);
     archiveOldRecords(world.conversations);
     await keepTranscripts(world, { thorough });
   } catch (error) {
