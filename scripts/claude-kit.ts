@@ -18,6 +18,7 @@ import { COMPANIONS, planUnwire, planWire } from "./kit/companions/wire.ts";
 import { completionScript, SHELLS } from "./kit/completions.ts";
 import { runDoctor } from "./kit/doctor/doctor.ts";
 import { install, PROFILES } from "./kit/install.ts";
+import { SERVER_SWITCHES } from "./kit/offers.ts";
 import { handToOrigin } from "./kit/origin.ts";
 import { runSelftestHook, runTrials } from "./kit/selftest/run-trials.ts";
 import { runSelftest } from "./kit/selftest/selftest.ts";
@@ -44,6 +45,7 @@ settings.json. Run it from the checkout, the package or dist/. It covers every a
   --keep-old      leave the tools that the kit replaces switched on
   --keep-transcripts   have Claude Code keep transcripts for ten years, not 30 days
   --remote-control     start Claude with Remote Control on
+  --continue           have a turn go on by itself after a crash, a limit or a passing error
 
 "uninstall" takes all that out again and keeps your data. "doctor" checks everything, and gives each fault's
 cure. "config" prints the settings in force. "wire" connects another program that you have installed.
@@ -84,6 +86,7 @@ const flags = {
   "keep-old": "boolean",
   "keep-transcripts": "boolean",
   "remote-control": "boolean",
+  continue: "boolean",
   schema: "boolean",
   json: "boolean",
   timeout: "string",
@@ -157,6 +160,7 @@ const subcommands: Subcommands<typeof flags> = {
       "keep-old",
       "keep-transcripts",
       "remote-control",
+      "continue",
     ],
     maxWords: Infinity,
     complete: (_, flag) => flag === "profile" ? Object.keys(PROFILES) : [...COMMANDS, ...HOOKS],
@@ -186,12 +190,13 @@ const subcommands: Subcommands<typeof flags> = {
 
 async function runInstall(args: Args): Promise<ExitStatus> {
   const { link, profile, worktrees, recall, "status-line": statusLine, "keep-old": keepOld } = args.flags;
-  const { "keep-transcripts": keepTranscripts, "remote-control": remoteControl } = args.flags;
+  const { "keep-transcripts": keepTranscripts } = args.flags;
+  const switches = SERVER_SWITCHES.filter(({ flag }) => args.flags[flag]);
   const only = scriptsNamed(args);
   const [, script, ...commandLine] = process.argv;
   const originStatus = handToOrigin(script, commandLine);
   if (originStatus !== undefined) return originStatus;
-  const choices = { only, link, profile, worktrees, recall, statusLine, keepOld, keepTranscripts, remoteControl };
+  const choices = { only, link, profile, worktrees, recall, statusLine, keepOld, keepTranscripts, switches };
   const agreed = await install(script, answerOf(args), choices);
   return agreed ? 0 : 1;
 }

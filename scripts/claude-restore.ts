@@ -3,7 +3,7 @@
 /** Brings back every conversation that was lost, and leaves closed ones closed. */
 import { findTranscript, summarise } from "../lib/adapters/claude/transcript.ts";
 import { updateRecord } from "../lib/adapters/store/conversations.ts";
-import { completeProjects, findProject, namedRecord } from "../lib/adapters/store/projects.ts";
+import { completeProjects, findProject, namedClaudes, namedRecord } from "../lib/adapters/store/projects.ts";
 import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { hasTerminal } from "../lib/basics/cli/ask.ts";
 import { UsageError } from "../lib/basics/cli/errors.ts";
@@ -16,12 +16,13 @@ import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { printTable } from "../lib/basics/cli/table.ts";
 import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
 import type { Conversation, Ending, World } from "../lib/rules/model.ts";
-import { lostConversations, type Step } from "../lib/rules/plan.ts";
+import { lostConversations, type Revival, type Step } from "../lib/rules/plan.ts";
 import { oneLine } from "../lib/rules/quote.ts";
 import type { FullStep } from "../lib/rules/recipe.ts";
 import { isFailure, type RevivalResult } from "../lib/rules/revival-result.ts";
 import { isStartOfId, matchTargets, targetCells } from "../lib/rules/targets.ts";
 import { didYouMean } from "../lib/rules/text.ts";
+import { continueRunning } from "../lib/workflows/mail/continue-running.ts";
 import { observeForStart } from "../lib/workflows/observe/observe.ts";
 import { carryOutAll, planAll, stepCells } from "../lib/workflows/revive/revive-many.ts";
 
@@ -29,10 +30,11 @@ const HELP = `
 Usage: claude-restore [project…] [options]
 
 Brings back the conversations that were lost to a crash, a kill or a reboot, each into its own pane, as it was
-started. Nothing has to be saved first, and nothing is sent to the model. One lost more than 7 days ago, or
-outside tmux, is only offered: start it by its id, or with --pick. It exits 1 if any failed to start.
+started. Nothing has to be saved first, and no turn starts unless you have asked for one. One lost more than
+7 days ago, or outside tmux, is only offered: start it by its id, or with --pick. It exits 1 if any failed to start.
 
   --dry-run   say what would be run
+  --continue  also take up each turn that a crash, an error or a limit has stopped
   --pick      choose which to bring back
   --anyway    start the named ones even if not as they were: with this shell's variables and today's command
   --forget    close the named conversations, so that they are no longer due; their transcripts stay
@@ -42,7 +44,13 @@ Examples:
   claude-restore myapp api
   claude-restore 3f2a9c1e`;
 
-const FLAGS = { "dry-run": "boolean", pick: "boolean", forget: "boolean", anyway: "boolean" } as const;
+const FLAGS = {
+  "dry-run": "boolean",
+  pick: "boolean",
+  forget: "boolean",
+  anyway: "boolean",
+  continue: "boolean",
+} as const;
 
 type Args = CommandArguments<typeof FLAGS>;
 
@@ -56,6 +64,7 @@ async function main(args: Args): Promise<ExitStatus> {
 
   const steps = await planSteps(lost, args, world, config);
   const results = await restore(steps, config, { dryRun });
+  if (args.flags.continue && !args.flags.pick) await continueThoseRunning(args, world, config);
   return results.some(isFailure) || world.problems.length ? 1 : 0;
 }
 
@@ -65,6 +74,7 @@ function checkArguments({ flags, words }: Args): void {
   }
   if (flags.pick && !hasTerminal()) throw new UsageError("--pick needs a terminal");
   if (flags.forget && (flags.pick || !words.length)) throw new UsageError("--forget takes projects or ids");
+  if (flags.forget && flags.continue) throw new UsageError("--forget and --continue exclude each other");
   if (flags.anyway && (flags.forget || !(words.length || flags.pick))) {
     throw new UsageError("--anyway takes projects or ids, or goes with --pick");
   }
@@ -98,12 +108,12 @@ async function planSteps(
   world: World,
   config: Config,
 ): Promise<FullStep[]> {
-  const { anyway } = flags;
-  const revivals = lost.map((conversation) => ({ conversation, anyway, chosen: isNamedById(conversation, words) }));
+  const wishes: Partial<Revival> = { anyway: flags.anyway, continues: flags.continue ? "all" : undefined };
+  const revivals = lost.map((conversation) => ({ ...wishes, conversation, chosen: isNamedById(conversation, words) }));
   const steps = await planAll(revivals, world, config);
   if (!flags.pick || !steps.length) return steps;
   const picked = await pickConversations(steps, config);
-  return await planAll(picked.map((conversation) => ({ conversation, anyway, chosen: true })), world, config);
+  return await planAll(picked.map((conversation) => ({ ...wishes, conversation, chosen: true })), world, config);
 }
 
 function pickConversations(steps: Step[], config: Config): Promise<Conversation[]> {
@@ -120,6 +130,17 @@ async function restore(steps: FullStep[], config: Config, { dryRun }: { dryRun?:
   if (!steps.length) printText("Nothing to restore");
   const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));
   return await carryOutAll(steps, { dryRun, onResult: (result, index) => printText(lineFor(result, index)) });
+}
+
+/** An earlier restore may have brought a conversation back, and left its turn as it was. */
+async function continueThoseRunning({ flags, words }: Args, world: World, config: Config): Promise<void> {
+  const running = namedClaudes(world, config);
+  const named = words.flatMap((word) => matchTargets(word, findProject(word, config).dir, running));
+  const chosen = words.length ? [...new Set(named)] : running;
+  const reports = await Promise.all(chosen.map((one) => continueRunning(one, "all", { dryRun: flags["dry-run"] })));
+  await printTable(
+    reports.filter(({ wasStopped }) => wasStopped).map(({ named, outcome }) => [...targetCells(named), outcome]),
+  );
 }
 
 async function forget(lost: Conversation[], config: Config, { dryRun }: { dryRun?: boolean }): Promise<void> {

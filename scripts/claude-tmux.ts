@@ -2,7 +2,7 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Shows every conversation, and takes the user to the one that needs them. */
 import { relay, splitHost } from "../lib/adapters/ssh.ts";
-import { completeProjects } from "../lib/adapters/store/projects.ts";
+import { completeProjects, namedClaudes } from "../lib/adapters/store/projects.ts";
 import { type CommandArguments, formatFlags, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
 import { hasTerminal } from "../lib/basics/cli/ask.ts";
 import { UsageError } from "../lib/basics/cli/errors.ts";
@@ -13,8 +13,10 @@ import { printTable } from "../lib/basics/cli/table.ts";
 import { type Config, readConfig, readConfigOrDefaults } from "../lib/basics/config.ts";
 import { SECOND_MS } from "../lib/rules/duration.ts";
 import { counted } from "../lib/rules/text.ts";
+import { continueUnasked } from "../lib/workflows/mail/continue-turn.ts";
 import { observeAndRecord } from "../lib/workflows/observe/observe.ts";
 import { deliverDueAlerts } from "./watch/alerts.ts";
+import { continueStopped } from "./watch/continue.ts";
 import { findRow, rowOfCaller, rowOfProcess } from "./watch/find.ts";
 import { hostRows, localRows, observeRows, observeRowsWithHosts } from "./watch/gather-rows.ts";
 import { goToRow, gotoWaiting } from "./watch/go.ts";
@@ -45,6 +47,7 @@ Usage: claude-tmux <command>
   count                   "⏸2 !1 ▶3", for tmux's status bar
   wait <name>             wait until it has finished or needs you, or for --state S; --timeout T exits 124,
                           and a turn that ended in an error, a limit or an interruption exits 3
+  continue <name…>        take up a turn that a crash, an error or a limit has stopped; --all, --dry-run
   move <name>             take a conversation to --account A or to --dir D; --dry-run only says
   remove-dead             drop dead rows; --force also drops those that could be restored, --dry-run only says
   generate-summaries      have a model write titles for changed conversations; -f for all, --timeout T for each
@@ -64,6 +67,7 @@ Examples:
 
 const flags = {
   json: "boolean",
+  all: "boolean",
   local: "boolean",
   force: "boolean",
   "dry-run": "boolean",
@@ -85,6 +89,7 @@ const subcommands: Subcommands<Flags> = {
   "goto-waiting": { flags: ["client"], run: withConfig((config, { flags }) => gotoWaiting(config, flags.client)) },
   count: { run: withConfig(count) },
   wait: { flags: ["state", "timeout"], minWords: 1, complete: completeName, run: withConfig(wait) },
+  continue: { flags: ["all", "dry-run"], maxWords: Infinity, complete: completeName, run: continueNamed },
   move: { flags: ["account", "dir", "dry-run"], minWords: 1, complete: completeName, run: moveNamed },
   "remove-dead": { flags: ["force", "dry-run"], run: withConfig(removeDeadRows) },
   "generate-summaries": { flags: ["force", "timeout"], run: withConfig(writeTitles) },
@@ -159,6 +164,14 @@ async function wait(config: Config, { flags, words: [name] }: Args): Promise<num
   ]);
 }
 
+async function continueNamed({ flags: { all, "dry-run": dryRun }, words }: Args): Promise<number> {
+  if (!!all === !!words.length) throw new UsageError('"continue" takes names, or --all');
+  const config = await readConfigOrDefaults();
+  const remote = words.length === 1 ? splitHost(words[0], config) : undefined;
+  if (!remote) return await continueStopped(words, { dryRun }, config);
+  return await relay(remote.host, ["claude-tmux", "continue", remote.name, ...formatFlags({ "dry-run": dryRun })]);
+}
+
 async function moveNamed({ flags: { account, dir, "dry-run": dryRun }, words: [name] }: Args): Promise<ExitStatus> {
   if (!account && !dir) throw new UsageError('"move" needs --account or --dir');
   if (account === "" || dir === "" || name === "") throw new UsageError("A name or a directory is empty");
@@ -183,7 +196,9 @@ async function update(config: Config): Promise<void> {
   const rows = await scanRows(config);
   printRunningCount(rows);
   await deliverDueAlerts(rows, config);
-  await removeDead(await observeAndRecord(), rows);
+  const world = await observeAndRecord();
+  await continueUnasked(namedClaudes(world, config), config);
+  await removeDead(world, rows);
 }
 
 async function scanProcesses(config: Config): Promise<void> {

@@ -1,10 +1,9 @@
+/** Counts the other conversations that need the user, in every account. */
 import { accountOf } from "../../lib/adapters/claude/claude.ts";
 import { waitingEntries } from "../../lib/adapters/claude/registry.ts";
 import { knownAccounts } from "../../lib/adapters/store/accounts.ts";
 import type { ClaudeStatus } from "../../lib/rules/model.ts";
 import { readStateFiles } from "../../scripts/watch/state-files.ts";
-
-/** Counts the other conversations that need the user, in every account. */
 
 export interface Others {
   waiting: number;

@@ -14,6 +14,7 @@ export function defaultSettings(): FileSettings {
     "env": {},
     "remoteControl": false,
     "acceptMessages": false,
+    "continue": false,
     "warmUp": [],
     "accounts": {},
     "messagesPerHour": 200,

@@ -48,6 +48,7 @@ const LAUNCH = {
   env: setting(VARIABLES, {}, "More variables for Claude: their values, or the names of those to record"),
   remoteControl: setting(SWITCH, false, "Whether Claude starts with Remote Control on, under the project's name"),
   acceptMessages: setting(SWITCH, false, "Whether a session in bypass mode takes messages"),
+  continue: setting(SWITCH, false, "Whether a turn goes on by itself after a crash, a usage limit or a passing error"),
   warmUp: setting(TEXTS, [], "Commands to run in the background when a launch starts Claude"),
 };
 

@@ -20,7 +20,11 @@ import { usesProc } from "./ps.ts";
 import { waitFor } from "./wait.ts";
 
 /** The lock stayed with another process for the whole wait. */
-export class LockBusy extends Error {}
+export class LockBusy extends Error {
+  constructor(message: string, readonly lock: string) {
+    super(message);
+  }
+}
 
 /** A wait of this length is worth a word to the user. */
 const NOTICE_AFTER_MS = 2000;
@@ -47,7 +51,7 @@ export async function withLock<T>(name: string, work: () => T | Promise<T>, time
   if (!await waitToTake(prepared, lock, timeoutMs)) {
     remove(prepared, holder);
     const who = await describeHolder(lock);
-    throw new LockBusy(`Cannot take the lock "${name}": ${who} still holds it (try again when it has ended)`);
+    throw new LockBusy(`Cannot take the lock "${name}": ${who} still holds it (try again when it has ended)`, name);
   }
   try {
     return await work();

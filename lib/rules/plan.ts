@@ -1,5 +1,6 @@
 /** The one decision behind every way of bringing a conversation back. */
 import { parseCommandLine, settingFlags, withoutOptions } from "./claude-args.ts";
+import type { Asked } from "./continuation.ts";
 import { DAY_MS } from "./duration.ts";
 import { addressOf, type Claude, claudeOf, type Conversation, type World } from "./model.ts";
 import type { NewShells } from "./placement.ts";
@@ -21,6 +22,8 @@ export interface Revival {
   launchedBy?: "person" | "program";
   /** The user wants it started even if that cannot be done as it was before. */
   anyway?: boolean;
+  /** Who wants its last turn continued, if that did not finish. */
+  continues?: Asked;
 }
 
 /** What the disk says about a conversation. */

@@ -7,7 +7,7 @@ import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { isSameProcess } from "../../lib/rules/model.ts";
 import { matchTargets } from "../../lib/rules/targets.ts";
-import { notify } from "../../lib/workflows/message/notify.ts";
+import { notify } from "../../lib/workflows/mail/notify.ts";
 import { sendAlert } from "../../lib/workflows/message/send-alert.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
 import type { Backlog } from "./model.ts";

@@ -5,14 +5,20 @@ import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
 import { isPluginOn } from "../../lib/adapters/claude/settings.ts";
 import { findProject } from "../../lib/adapters/store/projects.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
+import { clockTime, describeTurn } from "../../lib/basics/cli/outcome-words.ts";
 import { printLine } from "../../lib/basics/cli/output.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { listDir } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { MINUTE_MS, SECOND_MS } from "../../lib/rules/duration.ts";
-import { addressOf, type Claude, isSameProcess } from "../../lib/rules/model.ts";
+import { addressOf, type Claude, claudeInPane, isSameProcess, type Place } from "../../lib/rules/model.ts";
+import { isStopped } from "../../lib/rules/outcome.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
+import { continueTurn, stopOfRunning } from "../../lib/workflows/mail/continue-turn.ts";
+import { followMail } from "../../lib/workflows/mail/follow.ts";
+import { startRound } from "../../lib/workflows/mail/rounds.ts";
+import { observe } from "../../lib/workflows/observe/observe.ts";
 import { launchUnattended, promptPane } from "../../lib/workflows/revive/unattended.ts";
 import { WORK_WAKE_SECONDS } from "./run.ts";
 import { BACKLOG_LOCK_WAIT_MS, changeRun, readBacklogState } from "./state.ts";
@@ -52,6 +58,7 @@ async function launchAndPrompt(name: string, config: Config): Promise<void> {
   if (launched.kind === "at-dialog") {
     throw new Error(`Claude is waiting at the ${launched.dialog} in ${addressOf(place)}, for you to answer`);
   }
+  await continueStoppedTurn(place, project.name);
   const prompted = await promptPane({
     place,
     prompt: `${backlogSkillCommand()} ${quoteShell(name)} --continue`,
@@ -61,6 +68,32 @@ async function launchAndPrompt(name: string, config: Config): Promise<void> {
   if (prompted.kind !== "sent") return;
   await noteTickSent(name, prompted.claude);
   printLine(`${project.name}: sent a tick of ${tilde(name)} to ${addressOf(place)}`);
+}
+
+/**
+ * A kept run is unattended work, so a stopped turn is continued as the `continue` setting would. It throws if a tick
+ * must wait: it would only meet the same limit, or hide the stop from the note.
+ */
+async function continueStoppedTurn(place: Place, project: string): Promise<void> {
+  const claude = claudeInPane(place, observe());
+  const stop = claude && stopOfRunning({ claude, project });
+  if (!claude || !stop || !isStopped(stop.turn.outcome)) return;
+  const state = `its last turn was ${describeTurn(stop.turn)}`;
+  const plan = await continueTurn(stop, "setting");
+  // Each tick is a cheap new try after an error, such as a logout, but may crash Claude again.
+  if (plan.kind === "leave" && stop.turn.outcome !== "interrupted") return;
+  if (plan.kind === "leave") {
+    throw new Error(`${plan.reason} ("claude-tmux continue ${quoteShell(project)}" takes it up)`);
+  }
+  if (plan.dueAt > Date.now()) {
+    startRound(place.socket);
+    const menu = claude.status === "waiting" ? ", once you have answered its dialog" : "";
+    throw new Error(`${state}; it continues at ${clockTime(plan.dueAt)}${menu}`);
+  }
+  const result = await followMail(plan.mailId, claude);
+  if (result.status !== "failed" && result.obstacle) {
+    throw new Error(`${state}; its note waits, since ${result.obstacle}`);
+  }
 }
 
 /** A new process has no wake-up. The process that had the last tick needs another only if its wake-up is overdue. */

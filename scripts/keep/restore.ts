@@ -1,6 +1,7 @@
 /** One run of the keeper: it brings back every kept conversation that is down, through the usual plan. */
 import { basename, dirname } from "node:path";
 import { findTranscript, lastDirectory } from "../../lib/adapters/claude/transcript.ts";
+import { namedClaudes } from "../../lib/adapters/store/projects.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { printText } from "../../lib/basics/cli/output.ts";
 import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
@@ -15,6 +16,7 @@ import type { Step } from "../../lib/rules/plan.ts";
 import type { FullStep } from "../../lib/rules/recipe.ts";
 import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { shortId } from "../../lib/rules/targets.ts";
+import { continueUnasked } from "../../lib/workflows/mail/continue-turn.ts";
 import { observeForStart } from "../../lib/workflows/observe/observe.ts";
 import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
 import { carryOutAll } from "../../lib/workflows/revive/revive-many.ts";
@@ -47,7 +49,10 @@ export function restoreKept({ dryRun }: { dryRun?: boolean }): Promise<KeeperRun
     const config = await readConfigOrDefaults();
     const steps = await Promise.all(wanted.map((one) => planKept(one, world, config)));
     if (!dryRun) explainMissingBypass(wanted.filter((_, index) => startsWithoutBypass(steps[index])));
-    return { results: await carryOutAndPrint(wanted, steps, { dryRun }), hasProblems };
+    const results = await carryOutAndPrint(wanted, steps, { dryRun });
+    const running = namedClaudes(world, config).filter(({ claude }) => wanted.some((one) => one.claude === claude));
+    if (!dryRun) await continueUnasked(running, config);
+    return { results, hasProblems };
   }, LOCK_TIMEOUT_MS);
 }
 

@@ -30,7 +30,14 @@ import {
 } from "./each-account.ts";
 import { installedPath, type Occupant, planProgram, whatIsAt } from "./installed-files.ts";
 import { ledgerProblem } from "./ledger.ts";
-import { offerRemoteControl, offerRetention, planRemoteControl, planRetention } from "./offers.ts";
+import {
+  type OfferedSwitch,
+  offerRetention,
+  offerSwitch,
+  planRetention,
+  planSwitch,
+  SERVER_SWITCHES,
+} from "./offers.ts";
 import { checkoutOf, findSources, rememberOrigin, type SourceFinder } from "./origin.ts";
 import { findAccountLeftovers, findMachineLeftovers, type Leftover } from "./predecessors.ts";
 import { chooseReplacement, planSwitchingOff, type Replacement } from "./replacement.ts";
@@ -48,7 +55,7 @@ export interface InstallChoices {
   /** Leave the tools that the kit replaces switched on. */
   keepOld?: boolean;
   keepTranscripts?: boolean;
-  remoteControl?: boolean;
+  switches?: OfferedSwitch[];
   /** Tell of the settings on offer, without a question for each. */
   noOffers?: boolean;
 }
@@ -93,7 +100,9 @@ export async function install(script: string, answer: Answer, choices: InstallCh
   if (answer !== "dry run") await recordInstallation(script, accounts);
   const asks = answer === "ask" && hasTerminal() && !choices.noOffers;
   if (changes.length && !choices.keepTranscripts) await offerRetention(accounts, { asks });
-  if (choices.profile === "server" && !choices.remoteControl) await offerRemoteControl({ asks });
+  for (const offered of choices.profile === "server" ? SERVER_SWITCHES : []) {
+    if (!choices.switches?.includes(offered)) await offerSwitch(offered, { asks });
+  }
   throwIfAnyFailed(accounts, "install");
   return true;
 }
@@ -137,7 +146,7 @@ async function planInstallation(installation: Installation): Promise<Change[]> {
     ...await planInEach(accounts, (account) => planAccount(installation, account, wirings)),
     ...planJobs(installation),
     ...await planServerCompanions(choices),
-    ...choices.remoteControl ? await planRemoteControl() : [],
+    ...(await Promise.all(choices.switches?.map(planSwitch) ?? [])).flat(),
   ]);
 }
 

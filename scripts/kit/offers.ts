@@ -1,6 +1,6 @@
 /**
- * Settings that the installer offers: how long transcripts stay on disk, and who can reach a session. Both are the user's
- * to decide, so `--yes` agrees to neither. Each has a question and a flag of its own, and a value that is there stays.
+ * Settings that the installer offers: how long transcripts stay, who can reach a session, and whether work goes on
+ * unasked. `--yes` agrees to none. Each has a question and a flag of its own, and a value that is there stays.
  */
 import { DEFAULT_RETENTION_DAYS, RETENTION_PATH } from "../../lib/adapters/claude/retention.ts";
 import { settingsFile } from "../../lib/adapters/claude/settings.ts";
@@ -60,30 +60,54 @@ export async function offerRetention(accounts: KitAccount[], { asks }: { asks: b
   for (const offer of changesToMake(offers)) await offer.make();
 }
 
-async function readRemoteControl(): Promise<unknown> {
-  return valueAt(await readUserJson(configFile()), await pathInConfig(["remoteControl"]));
+/** A setting that the server profile offers. */
+export interface OfferedSwitch {
+  key: "remoteControl" | "continue";
+  flag: "remote-control" | "continue";
+  purpose: string;
+  notice: string;
+  question: string;
 }
 
-/** The change that switches `remoteControl` on; none if the config has a value. */
-export async function planRemoteControl(): Promise<Change[]> {
-  const value = await readRemoteControl();
+/** The settings that the server profile offers, each with the installer's flag that switches it on. */
+export const SERVER_SWITCHES: OfferedSwitch[] = [{
+  key: "remoteControl",
+  flag: "remote-control",
+  purpose: "Remote Control",
+  notice: "With Remote Control, anyone signed in to your Claude account can drive these sessions from elsewhere",
+  question: "Start Claude with it?",
+}, {
+  key: "continue",
+  flag: "continue",
+  purpose: "continuing turns",
+  notice:
+    'With "continue", a turn that a crash, a limit or a passing error has stopped goes on unasked, at its usual cost',
+  question: "Switch it on?",
+}];
+
+async function readSwitch({ key }: OfferedSwitch): Promise<unknown> {
+  return valueAt(await readUserJson(configFile()), await pathInConfig([key]));
+}
+
+/** The change that switches the setting on; none if the config has a value. */
+export async function planSwitch(offered: OfferedSwitch): Promise<Change[]> {
+  const value = await readSwitch(offered);
   if (value !== undefined) {
-    if (value !== true) warn(`Leaving your remoteControl of ${value} in ${tilde(configFile())}`);
+    if (value !== true) warn(`Leaving your ${offered.key} of ${value} in ${tilde(configFile())}`);
     return [];
   }
   checkWritable(configFile());
-  const { what, edit } = await configStep(["remoteControl"], true);
-  return [planEdits({ what, purpose: "Remote Control", edits: [edit] })];
+  const { what, edit } = await configStep([offered.key], true);
+  return [planEdits({ what, purpose: offered.purpose, edits: [edit] })];
 }
 
-/** Tells of `remoteControl` if the config has no value for it, and with `asks`, asks whether to switch it on. */
-export async function offerRemoteControl({ asks }: { asks: boolean }): Promise<void> {
+/** Tells of the setting if the config has no value for it, and with `asks`, asks whether to switch it on. */
+export async function offerSwitch(offered: OfferedSwitch, { asks }: { asks: boolean }): Promise<void> {
   // The installer has warned already of a config that cannot be read.
-  const isUnset = await readRemoteControl().then((value) => value === undefined, () => false);
+  const isUnset = await readSwitch(offered).then((value) => value === undefined, () => false);
   if (!isUnset) return;
-  const notice = "With Remote Control, anyone signed in to your Claude account can drive these sessions from elsewhere";
-  if (!asks) return warn(`${notice}; "claude-kit install --remote-control" switches it on`);
-  await acceptIfWanted(`${notice}. Start Claude with it?`, planRemoteControl);
+  if (!asks) return warn(`${offered.notice}; "claude-kit install --${offered.flag}" switches it on`);
+  await acceptIfWanted(`${offered.notice}. ${offered.question}`, () => planSwitch(offered));
 }
 
 async function acceptIfWanted(question: string, plan: () => Promise<Change[]>): Promise<void> {

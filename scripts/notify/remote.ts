@@ -1,7 +1,7 @@
 /** Hands a message to `notify-session` on another host. */
 import process from "node:process";
 import { type HostTarget, printRun, runOn } from "../../lib/adapters/ssh.ts";
-import { logMessage } from "../../lib/adapters/store/message-log.ts";
+import { logMessage, shortened } from "../../lib/adapters/store/message-log.ts";
 import { formatFlags } from "../../lib/basics/cli/arguments.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { printJson } from "../../lib/basics/cli/output.ts";
@@ -17,17 +17,22 @@ export async function sendToHost(
   { host, name }: HostTarget,
   sender: MessageSender,
   message: string,
-  { asUser, wait, json, timeoutMs }: SendOptions,
+  { asUser, afterTurn, start, key, wait, json, timeoutMs }: SendOptions,
 ): Promise<number> {
   const to = `${host}:${name}`;
   const from = sender.isGiven ? sender.name : `${shortHostname()}:${sender.name}`;
   // The host may have an older release, which takes only seconds.
   const timeout = timeoutMs === undefined ? undefined : String(timeoutMs / SECOND_MS);
-  const flags = formatFlags({ from, "as-user": asUser, wait, json, timeout });
+  const flags = formatFlags({ from, "as-user": asUser, "after-turn": afterTurn, start, key, wait, json, timeout });
   const at = new Date().toISOString();
-  const run = await runOn(host, ["notify-session", ...flags, "--", name, "-"], Infinity, message);
-  if (!run.started) throw new Error(`Cannot notify "${to}": ${run.problem}`);
-  const log = (status: string): Promise<void> => logMessage({ at, from, to, id: null, status, text: message });
+  const send = (): ReturnType<typeof runOn> =>
+    runOn(host, ["notify-session", ...flags, "--", name, "-"], Infinity, message);
+  const first = await send();
+  if (!first.started) throw new Error(`Cannot notify "${to}": ${first.problem}`);
+  // With a key, asking again is harmless, and tells what became of a message whose connection broke.
+  const run = first.problem && key !== undefined ? await send() : first;
+  const log = (status: string): Promise<void> =>
+    logMessage(shortened({ at, from, to, id: null, status, text: message }));
 
   if (run.problem) {
     await log("unconfirmed");

@@ -1,11 +1,21 @@
 /** Who a message is for. */
-import { findProject, type NamedClaude, type Project } from "../../lib/adapters/store/projects.ts";
+import {
+  findProject,
+  type NamedClaude,
+  namedClaudes,
+  namedRecord,
+  type Project,
+  requireProject,
+} from "../../lib/adapters/store/projects.ts";
+import { warn } from "../../lib/basics/cli/errors.ts";
 import { formatTable } from "../../lib/basics/cli/table.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { tilde } from "../../lib/basics/paths.ts";
+import { addressOf, type World } from "../../lib/rules/model.ts";
 import { oneLine, quoteShell } from "../../lib/rules/quote.ts";
-import { isInProject, isShortName, matchTargets, targetCells } from "../../lib/rules/targets.ts";
+import { isInProject, isShortName, matchTargets, type Named, targetCells } from "../../lib/rules/targets.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
+import { observe } from "../../lib/workflows/observe/observe.ts";
 import type { MessageSender } from "./sender.ts";
 
 /** The one running Claude that a word names. It throws rather than guess. */
@@ -45,4 +55,25 @@ export function everyoneElse({ name, caller }: MessageSender, running: NamedClau
   const others = running.filter((other) => other.place && !isSender(other));
   if (!others.length) throw new Error("Cannot notify anyone: no other session is running");
   return others;
+}
+
+/** The recorded conversations that the word names, if it names no running Claude. */
+export function notRunningBy(word: string, world: World, config: Config): Named[] {
+  const { dir } = findProject(word, config);
+  if (matchTargets(word, dir, namedClaudes(world, config)).length) return [];
+  return matchTargets(word, dir, world.conversations.map((record) => namedRecord(record, config)));
+}
+
+/** The running Claudes, after a launch of the project that the word names, if the word names none of them. */
+export async function withStarted(word: string, running: NamedClaude[], config: Config): Promise<NamedClaude[]> {
+  const { dir, exists } = findProject(word, config);
+  const matches = matchTargets(word, dir, running);
+  if (exists ? matches.some((one) => isInProject(one, dir)) : matches.length) return running;
+  const { launchUnattended } = await import("../../lib/workflows/revive/unattended.ts");
+  const project = requireProject(word, config);
+  const launched = await launchUnattended({ project }, config);
+  const address = addressOf(launched.place);
+  if (launched.kind === "at-dialog") warn(`"${project.name}" is waiting at the ${launched.dialog} in ${address}`);
+  else if (launched.how !== "found") warn(`"${project.name}" was ${launched.how} in ${address}`);
+  return namedClaudes(observe(), config);
 }

@@ -4,12 +4,14 @@
  */
 import { linesBackwards } from "../../lib/adapters/claude/transcript.ts";
 import { isInterruption } from "../../lib/adapters/claude/turn.ts";
-import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
+import { namedClaudes } from "../../lib/adapters/store/projects.ts";
+import { messageOf, redirectWarnings, warn } from "../../lib/basics/cli/errors.ts";
 import { type Config, readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { logHook } from "../../lib/basics/hook-log.ts";
 import { defineTask } from "../../lib/basics/rerun.ts";
 import { waitFor } from "../../lib/basics/wait.ts";
 import { parseJsonAs } from "../../lib/rules/shapes.ts";
+import { continueUnasked } from "../../lib/workflows/mail/continue-turn.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
 import { alertOfTurnEnd, alertOfWait } from "./alerts.ts";
 import { readNote, updateNote } from "./hook-notes.ts";
@@ -54,8 +56,14 @@ async function followUp(report: HookReport): Promise<void> {
   const isListed = (readStateFile(report.id)?.status ?? "dead") !== "dead";
   if (isListed && !isOvertaken(report)) writeStateFiles([row]);
   if (row.status === "waiting" && !isStop) return await alertOfWait(row, config);
+  if (report.hasFailed && canSeeTmux(report)) await continueIfSet(report, config);
   const turnMs = await stopTurnClock(report);
   await alertOfTurnEnd(row, { endedAt: report.turn.at, turnMs }, config);
+}
+
+async function continueIfSet({ id }: HookReport, config: Config): Promise<void> {
+  const own = namedClaudes(observe(undefined, { recent: true }), config).filter((named) => named.id === id);
+  await continueUnasked(own, config).catch((error) => warn(messageOf(error)));
 }
 
 /** Waits until the registry agrees with the event. It returns false if the registry does not, or a later event comes. */

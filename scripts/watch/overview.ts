@@ -8,6 +8,7 @@ import {
 import { branchIn, describeCall, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
 import { INPUT_WAIT, isWaitForTool } from "../../lib/adapters/claude/waits.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
+import type { Envelope } from "../../lib/adapters/store/mailbox.ts";
 import { type NamedClaude, namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
 import { hasCopy } from "../../lib/adapters/store/transcript-copies.ts";
 import { readScreen, readScreenRows } from "../../lib/adapters/tmux/screens.ts";
@@ -19,6 +20,7 @@ import { addressOf, type Claude, claudeOf, type Conversation, type Place, type W
 import type { LastTurn } from "../../lib/rules/outcome.ts";
 import { lostConversations } from "../../lib/rules/plan.ts";
 import { nameDialog, readFocus } from "../../lib/rules/screen.ts";
+import { envelopesByConversation, envelopesFor } from "../../lib/workflows/mail/addresses.ts";
 import { readLastTurn } from "../../lib/workflows/observe/last-turn.ts";
 import { guessStatus, type TimedStatus } from "./guess-status.ts";
 import { type HookNote, notedIds, type NotedTurn, readNote } from "./hook-notes.ts";
@@ -33,6 +35,7 @@ interface Sources {
   config: Config;
   records: Map<string, Conversation>;
   noted: Set<string>;
+  mail: Map<string, Envelope[]>;
   /** The screen of each waiting Claude, by pane id. */
   screens: Map<string, string[]>;
 }
@@ -48,7 +51,14 @@ export function overview(world: World, config: Config): OverviewRow[] {
 function readSources(world: World, config: Config): Sources {
   const waitingPlaces = world.claudes.flatMap(({ pane, status }) => pane && status === "waiting" ? pane.place : []);
   const records = new Map(world.conversations.map((record) => [record.id, record]));
-  return { world, config, records, noted: notedIds(), screens: readScreenRows(waitingPlaces) };
+  return {
+    world,
+    config,
+    records,
+    noted: notedIds(),
+    mail: envelopesByConversation(),
+    screens: readScreenRows(waitingPlaces),
+  };
 }
 
 function runningRow({ id, project, dir, claude }: NamedClaude, sources: Sources): OverviewRow {
@@ -73,6 +83,7 @@ function runningRow({ id, project, dir, claude }: NamedClaude, sources: Sources)
     why: whyWaiting(current, { screen, turn, transcript }),
     error: current.status === "idle" ? errorIn(summary.last) : undefined,
     ...outcomeFields(lastTurn),
+    pending: envelopesFor(claude, sources.mail).length,
     since: statusSince(current, claude, lastTurn),
     dir,
     branch: branchOf(dir, summary),
@@ -105,6 +116,7 @@ function lostRow(record: Conversation, sources: Sources): OverviewRow | undefine
     status: "dead",
     title: summary.name ?? noteOf(id, sources).summary?.text ?? summary.title,
     ...outcomeFields(readLastTurn({ id, transcript, last: summary.last })),
+    pending: envelopesFor({ id }, sources.mail).length,
     since: record.ended?.at,
     dir,
     branch: branchOf(dir, summary),

@@ -1,6 +1,6 @@
 /** A conversation as the list, the switcher and the alerts see it. */
 import { isUsersOwnDialog } from "../../lib/adapters/claude/waits.ts";
-import { describeOutcome } from "../../lib/basics/cli/outcome-words.ts";
+import { describeTurn } from "../../lib/basics/cli/outcome-words.ts";
 import type { ClaudeStatus } from "../../lib/rules/model.ts";
 import { isStopped, type LastTurn, type Outcome } from "../../lib/rules/outcome.ts";
 
@@ -108,7 +108,7 @@ export function needsAttention(row: OverviewRow): boolean {
 export function reasonOf(row: OverviewRow): string | null {
   const { status, outcome, why, error } = row;
   const showsOutcome = status === "dead" ? isStopped(outcome) : hasStopped(row) && outcome !== "error";
-  return showsOutcome && outcome ? describeOutcome({ ...row, outcome }) : why ?? error;
+  return showsOutcome && outcome ? describeTurn({ ...row, outcome }) : why ?? error;
 }
 
 /** A word that finds the row again on its own machine. It holds nothing that a shell or fzf would interpret. */

@@ -8,7 +8,8 @@ import {
   requireProject,
 } from "../../lib/adapters/store/projects.ts";
 import { goToPane } from "../../lib/adapters/tmux/tmux.ts";
-import { ask } from "../../lib/basics/cli/ask.ts";
+import { formatFlags } from "../../lib/basics/cli/arguments.ts";
+import { ask, confirm } from "../../lib/basics/cli/ask.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { pick, searchable } from "../../lib/basics/cli/pick.ts";
 import { type Config, readConfig } from "../../lib/basics/config.ts";
@@ -16,10 +17,11 @@ import { childProcess } from "../../lib/basics/programs.ts";
 import { rerunCommand } from "../../lib/basics/rerun.ts";
 import { describeDelivery } from "../../lib/rules/delivery.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { notify } from "../../lib/workflows/message/notify.ts";
+import { notify } from "../../lib/workflows/mail/notify.ts";
 import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 import { launch } from "../../lib/workflows/revive/launch.ts";
-import { localKey } from "./row.ts";
+import { hostRows } from "./gather-rows.ts";
+import { localKey, rowKey } from "./row.ts";
 
 /** The subcommand that each letter runs. */
 export const LETTER_COMMANDS: Record<string, string> = { u: "update", g: "generate-summaries", d: "remove-dead" };
@@ -59,12 +61,18 @@ function runOwnSubcommand(name: string): void {
 
 async function askAndSendMessage(key: string, config: Config): Promise<void> {
   const remote = splitHost(key, config);
-  const name = remote?.host ?? (await findRunning(key, config))?.project;
+  const local = remote ? undefined : await findRunning(key, config);
+  const name = remote?.host ?? local?.project;
   if (!name) throw new Error("Only a Claude that is running, outside a container, can be sent a message");
   const text = ask(`Message for ${name} (or Enter for none):`);
   if (!text) return;
-  if (remote) await sendToHost(remote, text);
-  else await sendHere(key, text, config);
+  const status = remote
+    ? (await hostRows(remote.host, config)).find((row) => rowKey(row) === key)?.status
+    : local?.claude.status;
+  const isInTurn = status === "busy" || status === "waiting";
+  const afterTurn = isInTurn && confirm("It is in a turn. Keep this as your own prompt for after that turn?", "no");
+  if (remote) await sendToHost(remote, text, { afterTurn });
+  else await sendHere(key, text, { afterTurn }, config);
   waitForEnter();
 }
 
@@ -73,19 +81,30 @@ async function findRunning(key: string, config: Config): Promise<NamedClaude | u
   return running.find(({ id, claude }) => localKey({ id, pid: claude.process.pid }) === key);
 }
 
-async function sendToHost({ host, name }: HostTarget, text: string): Promise<void> {
-  const run = await runOn(host, ["notify-session", `--from=${SENDER}`, name, "-"], REMOTE_MESSAGE_TIMEOUT_MS, text);
+async function sendToHost(
+  { host, name }: HostTarget,
+  text: string,
+  { afterTurn }: { afterTurn: boolean },
+): Promise<void> {
+  const flags = formatFlags({ from: SENDER, "after-turn": afterTurn, "as-user": afterTurn });
+  const run = await runOn(host, ["notify-session", ...flags, name, "-"], REMOTE_MESSAGE_TIMEOUT_MS, text);
   if (run.problem) throw new Error(`${host}: ${run.problem}`);
   printRun(run);
 }
 
-async function sendHere(key: string, message: string, config: Config): Promise<void> {
+async function sendHere(
+  key: string,
+  message: string,
+  { afterTurn }: { afterTurn: boolean },
+  config: Config,
+): Promise<void> {
   // The conversation may have ended while the user typed.
   const target = await findRunning(key, config);
   if (!target) throw new Error("That conversation has ended");
-  const notified = await notify(target, { from: SENDER, message, timeoutMs: LOCAL_MESSAGE_TIMEOUT_MS }, config);
+  const notice = { from: SENDER, message, afterTurn, asUser: afterTurn, timeoutMs: LOCAL_MESSAGE_TIMEOUT_MS };
+  const notified = await notify(target, notice, config);
   if (notified.status === "failed") warn(`Cannot notify "${target.project}": ${notified.reason}`);
-  else console.error("%s", oneLine(describeDelivery(notified.status, target.project)));
+  else console.error("%s", oneLine(describeDelivery(notified, target.project)));
 }
 
 /** Launches a project that the user picks, and goes to it. It returns the exit status, or nothing if none is picked. */

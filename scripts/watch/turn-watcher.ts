@@ -1,11 +1,10 @@
+/** Notices a Claude that dies in mid-turn. A kill fires no hook, so a small shell waits for the turn's end. */
 import { accountOf } from "../../lib/adapters/claude/claude.ts";
 import { IDLE_IN_REGISTRY, type RegistryEntry, registryFileOf } from "../../lib/adapters/claude/registry.ts";
 import { isRunning, readProcesses } from "../../lib/basics/processes.ts";
 import { runDetached } from "../../lib/basics/programs.ts";
 import { rerunCommand } from "../../lib/basics/rerun.ts";
 import { updateNote } from "./hook-notes.ts";
-
-/** Notices a Claude that dies in mid-turn. A kill fires no hook, so a small shell waits for the turn's end. */
 
 /** Its arguments are Claude's pid, Claude's file in the registry, and the command to run if Claude dies. */
 const WATCHER = `

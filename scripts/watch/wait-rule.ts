@@ -1,9 +1,8 @@
+/** Decides when `claude-tmux wait` is over, and how. */
 import { UsageError } from "../../lib/basics/cli/errors.ts";
 import { type Outcome, OUTCOMES } from "../../lib/rules/outcome.ts";
 import { hasStopped, type OverviewRow, type RowStatus } from "./row.ts";
 import { CONVERSATION_STATUSES, STATE_WORDS, statusOfWord } from "./state-words.ts";
-
-/** Decides when `claude-tmux wait` is over, and how. */
 
 /** What `--state` can name. */
 export type Wanted = RowStatus | Outcome;

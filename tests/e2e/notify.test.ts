@@ -129,7 +129,7 @@ test("nothing is typed into the shell that Claude left", async () => {
   assert.equal(await box.screen(pane), before);
 });
 
-test("a bypass session holds a message unless acceptMessages is set, and a refusing one gives no receipt", async () => {
+test("a bypass session holds a message unless acceptMessages is set, and a refusing one is sent nothing", async () => {
   await using box = await sandbox();
   box.addSettings({ skipDangerousModePermissionPrompt: true });
   box.configure({ claudeOptions: ["--dangerously-skip-permissions"], projects: { open: { acceptMessages: true } } });
@@ -139,14 +139,15 @@ test("a bypass session holds a message unless acceptMessages is set, and a refus
   await box.launch("open");
   assert.match(await box.ok(["notify-session", "open", "come in"]), /^delivered/);
   await box.launch("deaf", "--", "--settings", '{"crossSessionInbound":"refuse"}');
-  assert.match(await box.ok(["notify-session", "deaf", "anyone?"]), /unconfirmed/);
+  assert.match(await box.fails(["notify-session", "deaf", "anyone?"]), /"crossSessionInbound" refuses/);
   assert.deepEqual(["let me in", "come in", "anyone?"].map(box.api.count), [0, 1, 0]);
 
   await box.killServer();
   assert.doesNotMatch(await box.ok(["claude-restore"]), /failed|skipped/);
+  await box.row({ project: "held", state: "waiting", pending: 1 });
   assert.deepEqual((await box.list()).map(({ project, state }) => `${project} ${state}`), [
     "deaf finished",
-    "held finished",
+    "held waiting",
     "open finished",
   ]);
   assert.match(await box.ok(["notify-session", "open", "still open"]), /^delivered/);

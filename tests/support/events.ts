@@ -17,3 +17,6 @@ export function question(text: string) {
     JSON.stringify({ questions: [{ question: text, header: "Q", multiSelect: false, options }] })
   }`;
 }
+
+/** Claude options under which a Bash call runs without a dialog. */
+export const RUNS_BASH = [...MANUAL, "--allowedTools", "Bash"];

@@ -14,6 +14,7 @@ const MAY_USE = {
   backlog: ["worktree", "jobs"],
   kit: ["jobs"],
   resurrect: ["snapshot"],
+  "status-line": ["watch"],
   "tmux-plugin": ["resurrect", "snapshot", "watch"],
 };
 

@@ -4,17 +4,42 @@ import process from "node:process";
 import { hasCode, readText } from "../../basics/files.ts";
 import { optionValue, withoutOptions } from "../../rules/claude-args.ts";
 import { MAX_TIMER_MS } from "../../rules/duration.ts";
-import { isObject, parseJsonAs } from "../../rules/shapes.ts";
+import type { Conversation } from "../../rules/model.ts";
+import { isObject, isText, parseJsonAs } from "../../rules/shapes.ts";
+import { settingsOf } from "./session-settings.ts";
 
 /** Claude drops a longer line without a word. */
 const MAX_LINE_CHARS = 1_048_000;
 
-/** Writes one message to an inbox. False means that nothing listens there, and nothing was sent. */
-export function writeToInbox(inbox: string, content: string, timeoutMs: number): Promise<boolean> {
-  const line = `${JSON.stringify({ type: "user", message: { role: "user", content } })}\n`;
+/** Claude drops a process's messages past a burst of about 30, and one that repeats that process's last. */
+const MAX_FROM_ONE_PROCESS = 20;
+
+/** What this process has written, by inbox. */
+const written = new Map<string, string[]>();
+
+/** Whether that inbox would take this text from this process. If not, another process must write it. */
+export function mayWriteToInbox(inbox: string, content: string): boolean {
+  const earlier = written.get(inbox) ?? [];
+  return earlier.length < MAX_FROM_ONE_PROCESS && earlier.at(-1) !== content;
+}
+
+/** The line that carries a message. It throws if Claude would drop the line. */
+export function inboxLine(content: string, id: string): string {
+  const line = `${JSON.stringify({ type: "user", msg_id: id, message: { role: "user", content } })}\n`;
   if (line.length > MAX_LINE_CHARS) {
     throw new Error("with its line breaks and quotes escaped, the message is over the limit of 1 MB");
   }
+  return line;
+}
+
+/** Writes one message to an inbox. False means that nothing listens there, and nothing was sent. */
+export function writeToInbox(
+  inbox: string,
+  content: string,
+  { id, timeoutMs }: { id: string; timeoutMs: number },
+): Promise<boolean> {
+  const line = inboxLine(content, id);
+  written.set(inbox, [...written.get(inbox) ?? [], content]);
   return new Promise((resolve, reject) => {
     const socket = process.getBuiltinModule("node:net").connect(inbox);
     socket.setTimeout(Math.min(timeoutMs, MAX_TIMER_MS), () => socket.destroy(new Error("its inbox is not reading")));
@@ -41,4 +66,13 @@ export function acceptingMessages(options: string[], dir: string): string[] {
   throw new Error(
     `Cannot apply "acceptMessages" beside --settings ${given} (put "crossSessionInbound": "accept" in it)`,
   );
+}
+
+/** What a conversation's Claude does with a message from another session. */
+export function inboundPolicy(
+  conversation: Pick<Conversation, "account" | "dir" | "options" | "permissionMode">,
+): "accept" | "hold" | "refuse" {
+  const given = settingsOf(conversation).map(({ crossSessionInbound }) => crossSessionInbound).findLast(isText);
+  if (given === "accept" || given === "hold" || given === "refuse") return given;
+  return conversation.permissionMode?.value === "bypassPermissions" ? "hold" : "accept";
 }

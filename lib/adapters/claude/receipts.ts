@@ -1,32 +1,41 @@
-/** What a line of a transcript says about a message that this process has sent. */
-import process from "node:process";
-import type { DeliveryStatus, Receipt } from "../../rules/delivery.ts";
+/** What a line of a transcript says about a message that the kit has sent. */
+import type { Sign } from "../../rules/handover.ts";
+import type { Channel } from "../../rules/mail.ts";
 import { slashCommandIn } from "./input-box.ts";
 import { textOf, type TranscriptEntry } from "./transcript.ts";
 
-/** What one line shows of our message, or `undefined` if the line is about something else. */
-export type Sign = Exclude<DeliveryStatus, "unconfirmed"> | undefined;
+/** A message as it was sent. Through the inbox it also has an id, and Claude learns the writer's pid. */
+export interface Sent {
+  text: string;
+  via: Channel;
+  id?: string;
+  writerPid?: number;
+}
 
 /** The input box may shorten a long paste, so only this much of the text is compared. */
 const COMPARED_CHARS = 500;
 
-/** The sign that a line gives of our text. It throws if Claude has refused the text as an unknown command. */
-export function signIn(entry: TranscriptEntry, text: string, via: Receipt["via"]): Sign {
-  return via === "inbox" ? signOfInboxMessage(entry, text) : signOfPaste(entry, text);
+/** The sign that a line gives of a message, if any. It throws if Claude has refused the text as an unknown command. */
+export function signIn(entry: TranscriptEntry, sent: Sent): Sign | undefined {
+  return sent.via === "inbox" ? signOfInboxMessage(entry, sent) : signOfPaste(entry, sent.text);
 }
 
-function signOfInboxMessage(entry: TranscriptEntry, text: string): Sign {
+function signOfInboxMessage(entry: TranscriptEntry, { text, id, writerPid }: Sent): Sign | undefined {
   const said = textOf(entry);
-  // The pid tells our message from another sender's with the same text. Older versions give no pid.
+  if (entry.type === "system" && said.startsWith("Dropped a peer message")) return "overflow";
   if (entry.type === "system" && said.startsWith("Held peer message")) {
-    const heldFrom = Number(said.match(/\[verified pid (\d+)\]/)?.[1] ?? process.pid);
-    return heldFrom === process.pid ? "held" : undefined;
+    const heldFrom = said.match(/\[verified pid (\d+)\]/)?.[1];
+    return !heldFrom || !writerPid || Number(heldFrom) === writerPid ? "held" : undefined;
   }
-  const sender = (entry.origin ?? entry.attachment?.origin)?.verifiedPeerPid ?? process.pid;
-  return sender === process.pid && said.includes(text.trim()) ? stageOf(entry) : undefined;
+  const origin = entry.origin ?? entry.attachment?.origin;
+  if (origin?.msg_id) return origin.msg_id === id ? stageOf(entry) : undefined;
+  // A line of the queue has only the text, and older versions give no id or no pid.
+  const isFromWriter = !writerPid || (origin?.verifiedPeerPid ?? writerPid) === writerPid;
+  const isToolResult = entry.type === "user" && !origin && typeof entry.message?.content !== "string";
+  return isFromWriter && !isToolResult && said.includes(text.trim()) ? stageOf(entry) : undefined;
 }
 
-function signOfPaste(entry: TranscriptEntry, text: string): Sign {
+function signOfPaste(entry: TranscriptEntry, text: string): Sign | undefined {
   const said = textOf(entry);
   const command = slashCommandIn(text);
   if (command && entry.type === "system" && /^Unknown (command|skill): /.test(said)) throw new Error(said);
@@ -40,7 +49,7 @@ function lettersOf(text: string): string {
 }
 
 /** How far the message in a line has got. */
-function stageOf(entry: TranscriptEntry): Sign {
+function stageOf(entry: TranscriptEntry): Sign | undefined {
   if (entry.type === "user" || entry.attachment?.type === "queued_command") return "delivered";
   return entry.operation === "enqueue" ? "queued" : undefined;
 }

@@ -50,6 +50,11 @@ export function isPartOfTurn(entry: TranscriptEntry): boolean {
   return isMessage(entry) && !isMadeUp && !entry.isCompactSummary && entry.toolCallEnded !== "end_unknown";
 }
 
+/** Whether a line is something that the model said, and not an error in its place. */
+export function isRealReply(entry: TranscriptEntry): boolean {
+  return entry.type === "assistant" && isPartOfTurn(entry) && !entry.isApiErrorMessage;
+}
+
 /** Whether a message begins a turn, whoever sent it. */
 export function isPrompt(entry: TranscriptEntry): boolean {
   return entry.type === "user" && !blocksOf(entry, "tool_result").length && !isInterruption(entry);

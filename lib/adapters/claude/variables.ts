@@ -1,12 +1,8 @@
 /** The environment variables that Claude Code reads and sets. */
-import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
 import process from "node:process";
-import { ifPresent, readText } from "../../basics/files.ts";
 import { type Environment, searchPath } from "../../basics/programs.ts";
-import { optionValue } from "../../rules/claude-args.ts";
 import type { Conversation, Variables } from "../../rules/model.ts";
-import { isObject, parseJsonAs } from "../../rules/shapes.ts";
+import { isObject } from "../../rules/shapes.ts";
 import {
   describeVariables,
   LOGIN_VARIABLES,
@@ -15,7 +11,7 @@ import {
   type Values,
   variablesWhere,
 } from "../../rules/variables.ts";
-import { accountDir } from "./claude.ts";
+import { settingsOf } from "./session-settings.ts";
 
 /** What Claude sets for its own children. A Claude or a tmux server that inherits these takes on the wrong identity. */
 export const SESSION_VARIABLES = [
@@ -102,27 +98,12 @@ export function recordableVariables(env: Values, named: string[] = []): Variable
 }
 
 /** The names under "env" in the settings that apply to a conversation. Claude sets those itself, over the shell's. */
-export function namesSetBySettings(
-  { account, dir, options }: Pick<Conversation, "account" | "dir" | "options">,
-): string[] {
-  const files = [join(accountDir(account), "settings.json"), ".claude/settings.json", ".claude/settings.local.json"];
-  const given = optionValue(options, "--settings");
-  const isJson = given?.trim().startsWith("{");
-  const paths = [...files, ...given && !isJson ? [given] : []].map((file) => resolve(dir, file));
-  const texts = [...paths.filter(isRegularFile).map(readText), isJson ? given : undefined];
-  return texts.flatMap((text) => {
-    const env = parseJsonAs(isObject, text?.trim())?.env;
-    return isObject(env) ? Object.keys(env) : [];
-  });
+export function namesSetBySettings(conversation: Pick<Conversation, "account" | "dir" | "options">): string[] {
+  return settingsOf(conversation).flatMap(({ env }) => isObject(env) ? Object.keys(env) : []);
 }
 
 /** Whether the conversation may start an agent team. */
 export function usesTeams(env: Values, conversation: Pick<Conversation, "account" | "dir" | "options">): boolean {
   const name = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS";
   return name in env || namesSetBySettings(conversation).includes(name);
-}
-
-/** A read of a pipe would never end. */
-function isRegularFile(path: string): boolean {
-  return !!ifPresent(() => statSync(path).isFile());
 }

@@ -21,6 +21,8 @@ export interface LoggedMessage {
   /** The start of the message; `length` is that of the whole. */
   text: string;
   length: number;
+  /** The id that `--cancel` takes. A message that never was in the mailbox has none. */
+  messageId?: string;
 }
 
 const hasLoggedFields = objectWith({ at: isText, from: isText, to: isText, status: isText, text: isText });
@@ -30,10 +32,14 @@ export const MESSAGE_LOG_FORMAT: Format<LoggedMessage> = {
   isValid: (line): line is LoggedMessage => hasLoggedFields(line),
 };
 
-/** Adds a message to the log. The message has gone, so a failure here only warns: it is no reason to send again. */
-export async function logMessage(message: Omit<LoggedMessage, "length">): Promise<void> {
+/** A message with its length, and only as much of its text as the log keeps. */
+export function shortened(message: Omit<LoggedMessage, "length">): LoggedMessage {
   const { text } = message;
-  const line: LoggedMessage = { ...message, text: text.slice(0, MAX_LOGGED_CHARS), length: text.length };
+  return { ...message, text: text.slice(0, MAX_LOGGED_CHARS), length: text.length };
+}
+
+/** Adds a message to the log. The message has gone, so a failure here only warns: it is no reason to send again. */
+export async function logMessage(line: LoggedMessage): Promise<void> {
   try {
     await withLock("messages", () => appendLog(statePath("messages.jsonl"), JSON.stringify(line), MAX_LOG_BYTES));
   } catch (error) {

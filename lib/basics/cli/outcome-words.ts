@@ -1,7 +1,6 @@
+/** The words for a turn that did not finish. */
 import type { Outcome } from "../../rules/outcome.ts";
 import { oneLine } from "../../rules/quote.ts";
-
-/** The words for a turn that did not finish. */
 
 /** A local time, with its day if that is not today: "14:05" or "Thu Dec 31 11:06". */
 export function clockTime(at: number): string {
@@ -11,7 +10,7 @@ export function clockTime(at: number): string {
 }
 
 /** What became of a turn, as the end of a sentence that begins "Its last turn was". */
-export function describeOutcome(
+export function describeTurn(
   { outcome, resetsAt, error, cutCalls }: {
     outcome: Outcome;
     resetsAt?: number | null;

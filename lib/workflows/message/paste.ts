@@ -19,21 +19,30 @@ const ECHO_TIMEOUT_MS = 10_000;
 
 export interface PasteOptions {
   timeoutMs: number;
+  /** Runs once the input box is free. If it throws, nothing is typed. */
+  beforeTyping?(): Promise<void>;
   /** Runs at the last moment before the text is submitted. */
-  beforeEnter(): void;
+  beforeEnter?(): void;
+}
+
+/** The input box was not free in time. A later try may succeed. */
+export class BoxNotFree extends Error {
+  constructor(readonly obstacle: string) {
+    super(`${obstacle}; nothing was typed`);
+  }
 }
 
 /** Submits the text as if the user had typed it. If it throws, nothing was submitted. */
 export async function paste(claude: Claude, text: string, options: PasteOptions): Promise<{ wasIdle: boolean }> {
-  const place = claude.pane?.place;
-  if (!place) throw new Error("it is not in a pane of this tmux server, so there is nowhere to type");
+  const place = requirePane(claude);
   const deadline = performance.now() + options.timeoutMs;
   const typeAndSubmit = async (): Promise<{ wasIdle: boolean }> => {
     const { busy } = await waitForEmptyBox(claude, place, deadline - performance.now());
     const keys = requireSubmitKeys(claude);
+    await options.beforeTyping?.();
     try {
       await typeText(claude, place, text);
-      options.beforeEnter();
+      options.beforeEnter?.();
       await submit(claude, place, { text, keys });
     } catch (error) {
       // A tmux that did not answer may still carry out what it was sent, so a retry could make two.
@@ -45,9 +54,15 @@ export async function paste(claude: Claude, text: string, options: PasteOptions)
   try {
     return await withLock(`paste-${shortHash(place.socket + place.paneId)}`, typeAndSubmit, options.timeoutMs);
   } catch (error) {
-    if (error instanceof LockBusy) throw new Error("another sender was still using its input box; nothing was typed");
+    if (error instanceof LockBusy) throw new BoxNotFree("another sender was still using its input box");
     throw error;
   }
+}
+
+/** The place of Claude's pane. It throws if Claude has none here. */
+export function requirePane({ pane }: Claude): Place {
+  if (!pane) throw new Error("it is not in a pane of this tmux server, so there is nowhere to type");
+  return pane.place;
 }
 
 /** Why nothing may be typed now, if that is so. */
@@ -72,7 +87,7 @@ async function waitForEmptyBox(claude: Claude, place: Place, timeoutMs: number):
     return !focus.busy || performance.now() >= preferIdleUntil ? focus : undefined;
   };
   const box = await waitFor(check, timeoutMs, 50);
-  if (!box) throw new Error(`${obstacle}; nothing was typed`);
+  if (!box) throw new BoxNotFree(obstacle ?? "it is busy");
   return box;
 }
 

@@ -14,6 +14,7 @@ export type Reply = { kind: "reply"; text: string } | { kind: "no-reply"; reason
 
 export interface ReplyWait {
   via: Receipt["via"];
+  messageId?: string;
   timeoutMs: number;
   /** Is called once if Claude stops at a dialog, which only its user can answer. */
   onDialog(waitingFor: string | undefined): void;
@@ -35,7 +36,7 @@ export function expectReply(claude: Claude, text: string): (wait: ReplyWait) => 
   if (!id) throw new Error("Cannot wait for a reply: its conversation is not known; nothing was sent");
   const newLines = followTranscript({ ...claude, id });
 
-  return async ({ via, timeoutMs, onDialog }) => {
+  return async ({ via, messageId, timeoutMs, onDialog }) => {
     const progress: Progress = { isTaken: false, words: [], mayBeOver: false };
     let hasToldOfDialog = false;
     const check = (): Reply | undefined => {
@@ -46,7 +47,7 @@ export function expectReply(claude: Claude, text: string): (wait: ReplyWait) => 
       for (const line of lines) {
         const reply = progress.isTaken ? advance(progress, line) : undefined;
         if (reply) return reply;
-        progress.isTaken ||= signIn(line, text, via) === "delivered";
+        progress.isTaken ||= signIn(line, { text, via, id: messageId }) === "delivered";
       }
       if (progress.mayBeOver && !lines.length && entry?.status !== "busy") return replyFrom(progress);
       if (entry?.parkedJobId) return noReply("the turn was moved to the background");

@@ -52,7 +52,9 @@ export function prepareStart(step: StartStep, world: World, config: Config): Rea
   const missingFiles = command
     ? []
     : neededFiles(conversation.options).filter((file) => isGone(file, conversation.dir));
-  const revival = { ...step.revival, conversation: { ...conversation, variables: recorded } };
+  const bySetting = settings.continue && conversation.ended?.how === "lost" ? "setting" : undefined;
+  const continues = step.revival.continues ?? bySetting;
+  const revival: Revival = { ...step.revival, continues, conversation: { ...conversation, variables: recorded } };
   return planRecipe({ ...step, revival }, { command, runs, path, script, added, missingFiles, variables });
 }
 

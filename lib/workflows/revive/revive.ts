@@ -14,11 +14,13 @@ import type { FullStep, ReadyStep } from "../../rules/recipe.ts";
 import { applyStart, replacedEnding } from "../../rules/record-changes.ts";
 import { type RevivalResult, type Started, wordsOf } from "../../rules/revival-result.ts";
 import { shortId } from "../../rules/targets.ts";
+import { startRound } from "../mail/rounds.ts";
 import { withMovedFolder } from "../observe/follow-folder.ts";
 import { putBackTranscript } from "../observe/keep-transcripts.ts";
 import { readLatest } from "../observe/latest-settings.ts";
 import { observe } from "../observe/observe.ts";
 import { recordChanges } from "../observe/store-changes.ts";
+import { takeUpTurn } from "./cut-turn.ts";
 import { prepareStart } from "./prepare-start.ts";
 import { ExitedAtOnce, startClaude } from "./start-claude.ts";
 
@@ -63,7 +65,10 @@ export async function carryOut(
   if (step.kind === "offer") return { kind: "offered", reason: step.reason, needsAnyway: step.needsAnyway };
   if (step.kind === "fail") throw new Error(step.reason);
   if (step.kind !== "start") return { kind: "skipped", reason: step.reason };
-  if (dryRun) return { kind: "would-start", words: wordsOf(step), notes: step.recipe.notes };
+  if (dryRun) {
+    const notes = [...step.recipe.notes, ...await takeUpTurn(step, { dryRun })];
+    return { kind: "would-start", words: wordsOf(step), notes };
+  }
   // The claim is held until Claude is up, so that nothing else starts the conversation too.
   const claim = `claim-${step.revival.conversation.id}`;
   return await withLock(claim, () => startUnlessRunning(step, timeoutMs), 2 * START_TIMEOUT_MS);
@@ -82,6 +87,7 @@ async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<R
   const sessionName = session ?? conversation.place?.session;
   if (sessionName === undefined) throw new Error("it has no tmux session to go to");
   putBackTranscript(conversation);
+  const turnNotes = await takeUpTurn(step).catch((error) => [`without a look at its last turn (${messageOf(error)})`]);
   const to = { session: sessionName, place: conversation.place, newShells };
   const others = lostConversations(world).filter(({ id }) => id !== conversation.id);
   const reserved = others.flatMap(({ place }) => place ?? []);
@@ -96,7 +102,8 @@ async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<R
   // Claude is running by now, so a record that cannot be written does not make the start a failure.
   await recordStart(conversation, started, observe(socket, { recent: true }))
     .catch((error) => warn(`Cannot record the start of ${conversation.id}: ${messageOf(error)}`));
-  return started;
+  startRound(socket);
+  return { ...started, notes: [...started.notes ?? [], ...turnNotes] };
 }
 
 /** A transcript with notices but no message can be neither resumed nor begun again under its id. */

@@ -4,7 +4,7 @@ import type { Config } from "../../basics/config.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { DeliveryStatus } from "../../rules/delivery.ts";
 import { type Claude, claudeInPane, type Place } from "../../rules/model.ts";
-import { confirmFirstPrompt, deliver } from "../message/deliver.ts";
+import { confirmFirstPrompt, deliverByPaste } from "../message/deliver.ts";
 import { observe } from "../observe/observe.ts";
 import { launch, type Launched, type LaunchRequest } from "./launch.ts";
 
@@ -36,6 +36,6 @@ export async function promptPane(request: PromptRequest): Promise<Prompted> {
   if (!claude) throw new Error("Claude has exited");
   if (!shouldSend(claude)) return { kind: "not-needed" };
   if (hasPrompt) return { kind: "sent", claude, status: await confirmFirstPrompt(claude, prompt, timeoutMs) };
-  const { status } = await deliver(claude, prompt, { asUser: true, timeoutMs });
+  const { status } = await deliverByPaste(claude, prompt, timeoutMs);
   return { kind: "sent", claude, status };
 }

@@ -1,6 +1,7 @@
 /** Finds the files in the state directory that are damaged, or that a newer release wrote. It only reads. */
 import { join } from "node:path";
 import { FAILED_STARTS_FORMAT } from "../../../lib/adapters/store/failed-starts.ts";
+import { MAIL_END_FORMAT, MAIL_FORMAT } from "../../../lib/adapters/store/mailbox.ts";
 import { MESSAGE_LOG_FORMAT } from "../../../lib/adapters/store/message-log.ts";
 import { MESSAGE_RATES_FORMAT } from "../../../lib/adapters/store/message-rates.ts";
 import { WORKTREE_FORMAT } from "../../../lib/adapters/store/worktrees.ts";
@@ -32,6 +33,8 @@ const KINDS: StoredKind[] = [
   { pattern: "backlogs/*/backlog.json", format: BACKLOG_FORMAT },
   { pattern: "backlogs/*/claims/*.json", format: CLAIM_FORMAT },
   { pattern: "backlogs/*/outcomes.jsonl", format: OUTCOME_FORMAT, isExpendable: true },
+  { pattern: "mail/*.json", format: MAIL_FORMAT },
+  { pattern: "mail/ended/*.json", format: MAIL_END_FORMAT, isExpendable: true },
   { pattern: "messages.jsonl*", format: MESSAGE_LOG_FORMAT, isExpendable: true },
   { pattern: "keep/*.json", format: KEEPER_NOTES_FORMAT, isExpendable: true },
   { pattern: "notes/*.json", format: HOOK_NOTE_FORMAT, isExpendable: true },

@@ -4,7 +4,7 @@ import { runningScript, warn } from "../../../lib/basics/cli/errors.ts";
 import type { Config } from "../../../lib/basics/config.ts";
 import { type Claude, isSameProcess } from "../../../lib/rules/model.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
-import { notify } from "../../../lib/workflows/message/notify.ts";
+import { notify } from "../../../lib/workflows/mail/notify.ts";
 import { observe } from "../../../lib/workflows/observe/observe.ts";
 import { launch } from "../../../lib/workflows/revive/launch.ts";
 import type { FoundWorktree } from "../find.ts";

@@ -1,5 +1,6 @@
 /** Does what a user does with Claude in a sandbox: launch it, talk to it, and end it. */
 import process from "node:process";
+import { readText } from "../../../lib/basics/files.ts";
 import type { ListRow } from "../../../scripts/watch/list-json.ts";
 import { SandboxTmux } from "./tmux.ts";
 import { isAlive, until } from "./wait.ts";
@@ -34,6 +35,18 @@ export class SandboxConversations extends SandboxTmux {
     const row = await this.launch(name, ...args);
     await this.say(row, "hello there");
     return row;
+  }
+
+  /** Starts a Bash call that never ends, in a Claude that may run it. The call adds a line to the file `ran`. */
+  async startLongCall({ pane, id, dir }: { pane: string; id: string; dir: string }) {
+    await this.type(pane, "MOCK_BASH echo once >> ran; sleep 600");
+    await until("the call runs", () => readText(`${dir}/ran`) && this.transcript(id).includes('"name":"Bash"'));
+  }
+
+  /** Has later launches sign in as a subscriber, for whom a refusal with a reset time is a usage limit. */
+  subscribe() {
+    delete this.env.ANTHROPIC_API_KEY;
+    this.env.CLAUDE_CODE_OAUTH_TOKEN = "sk-ant-oat01-made-up";
   }
 
   /** Ends Claude with /exit. */

@@ -1,6 +1,7 @@
 /** Reads what Claude Code and the kit have written in a sandbox: transcripts, the registry and our records. */
 import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
+import { parseEntry, textOf } from "../../../lib/adapters/claude/transcript.ts";
 import { listDir, readText } from "../../../lib/basics/files.ts";
 import { readProcesses } from "../../../lib/basics/processes.ts";
 import type { Conversation } from "../../../lib/rules/model.ts";
@@ -39,6 +40,15 @@ export class SandboxRecords extends SandboxHome {
     const path = this.transcriptPath(id);
     if (!path) return "";
     return readText(path) ?? "";
+  }
+
+  /** The prompts and messages that the conversation holds, in order, whether they began a turn or joined one. */
+  received(id: string): string[] {
+    return this.transcript(id).split("\n").flatMap((line) => {
+      const entry = parseEntry(line);
+      const isReceived = entry?.attachment?.type === "queued_command" || (entry?.type === "user" && entry.origin);
+      return isReceived ? [textOf(entry)] : [];
+    });
   }
 
   /** The live entries of Claude Code's own registry. */

@@ -1,0 +1,58 @@
+/** Decides what has become of a message that was handed to a Claude. In doubt it waits, since a resend could make two. */
+import type { Fate, Handover } from "./mail.ts";
+import type { ClaudeStatus } from "./model.ts";
+
+/** What a line of the transcript shows of a message. `overflow` is Claude's notice that it has dropped some message. */
+export type Sign = "delivered" | "queued" | "held" | "overflow";
+
+/** How long the transcript gets to show a message that is on its way. */
+const PATIENCE_MS = 10_000;
+/** How long it gets to show that a held message was approved. */
+const APPROVAL_MS = 5000;
+
+/** The receiver must be looked at before the transcript, so that the signs are not behind it. */
+export interface HandoverFacts {
+  signs: Sign[];
+  /** `unknown` if the caller cannot tell, in which case only the transcript counts. */
+  receiver: "ended" | "unknown" | { status?: ClaudeStatus; activeAt?: number; hasStopped: boolean };
+  isWriterAlive: boolean;
+  now: number;
+}
+
+/** `unsent` means that the message is certainly not with any Claude, and may be handed over again. */
+export type Progress =
+  | { kind: "same" }
+  | { kind: "stage"; stage: Handover["stage"] }
+  | { kind: "unsent" }
+  | { kind: "ended"; fate: Fate };
+
+/** The next step of a handover. */
+export function judgeHandover(handed: Handover, facts: HandoverFacts): Progress {
+  const { signs, receiver } = facts;
+  if (signs.includes("delivered")) return { kind: "ended", fate: "delivered" };
+  if (receiver === "unknown") return { kind: "same" };
+  const isQueued = signs.includes("queued");
+  if (receiver === "ended") {
+    return handed.stage === "answered" && !isQueued ? { kind: "ended", fate: "denied" } : { kind: "unsent" };
+  }
+  if (!isQueued && signs.includes("held")) return judgeHeld(handed, receiver.status, facts.now);
+  if (isQueued && handed.stage !== "queued") return { kind: "stage", stage: "queued" };
+  const ageMs = facts.now - handed.at;
+  if (!isQueued && signs.includes("overflow") && ageMs > PATIENCE_MS) return { kind: "unsent" };
+  if (handed.stage === "writing") {
+    return !facts.isWriterAlive && ageMs > PATIENCE_MS ? { kind: "unsent" } : { kind: "same" };
+  }
+
+  // An idle Claude empties its queue at once. A change of status proves that it has not merely stalled.
+  const { status, activeAt = 0, hasStopped } = receiver;
+  const isGone = status === "idle" && !hasStopped && activeAt > handed.at && facts.now - activeAt > PATIENCE_MS;
+  return isGone ? { kind: "ended", fate: "dropped" } : { kind: "same" };
+}
+
+/** A denial leaves no trace. All that shows is that the dialog has closed, and that no approval follows. */
+function judgeHeld({ stage, stageAt }: Handover, status: ClaudeStatus | undefined, now: number): Progress {
+  if (stage !== "held" && stage !== "answered") return { kind: "stage", stage: "held" };
+  if (!status) return { kind: "same" };
+  if (stage === "held") return status === "waiting" ? { kind: "same" } : { kind: "stage", stage: "answered" };
+  return now - stageAt > APPROVAL_MS ? { kind: "ended", fate: "denied" } : { kind: "same" };
+}
