@@ -10,11 +10,18 @@ const PATIENCE_MS = 10_000;
 /** How long it gets to show that a held message was approved. */
 const APPROVAL_MS = 5000;
 
+/** `activeAt` is when its status last changed. `hasStopped` means that an error or a limit ended its last turn. */
+interface LiveReceiver {
+  status?: ClaudeStatus;
+  activeAt?: number;
+  hasStopped: boolean;
+}
+
 /** The receiver must be looked at before the transcript, so that the signs are not behind it. */
 export interface HandoverFacts {
   signs: Sign[];
   /** `unknown` if the caller cannot tell, in which case only the transcript counts. */
-  receiver: "ended" | "unknown" | { status?: ClaudeStatus; activeAt?: number; hasStopped: boolean };
+  receiver: "ended" | "unknown" | LiveReceiver;
   isWriterAlive: boolean;
   now: number;
 }
@@ -35,7 +42,7 @@ export function judgeHandover(handed: Handover, facts: HandoverFacts): Progress 
   if (receiver === "ended") {
     return handed.stage === "answered" && !isQueued ? { kind: "ended", fate: "denied" } : { kind: "unsent" };
   }
-  if (!isQueued && signs.includes("held")) return judgeHeld(handed, receiver.status, facts.now);
+  if (!isQueued && signs.includes("held")) return judgeHeld(handed, receiver, facts.now);
   if (isQueued && handed.stage !== "queued") return { kind: "stage", stage: "queued" };
   const ageMs = facts.now - handed.at;
   if (!isQueued && signs.includes("overflow") && ageMs > PATIENCE_MS) return { kind: "unsent" };
@@ -50,9 +57,12 @@ export function judgeHandover(handed: Handover, facts: HandoverFacts): Progress 
 }
 
 /** A denial leaves no trace. All that shows is that the dialog has closed, and that no approval follows. */
-function judgeHeld({ stage, stageAt }: Handover, status: ClaudeStatus | undefined, now: number): Progress {
-  if (stage !== "held" && stage !== "answered") return { kind: "stage", stage: "held" };
-  if (!status) return { kind: "same" };
-  if (stage === "held") return status === "waiting" ? { kind: "same" } : { kind: "stage", stage: "answered" };
+function judgeHeld({ stage, stageAt, at }: Handover, { status, activeAt = 0 }: LiveReceiver, now: number): Progress {
+  // Until the status changes, the dialog has yet to open.
+  const isAnswered = !!status && status !== "waiting" && activeAt > at;
+  if (!isAnswered || (stage !== "held" && stage !== "answered")) {
+    return stage === "held" ? { kind: "same" } : { kind: "stage", stage: "held" };
+  }
+  if (stage === "held") return { kind: "stage", stage: "answered" };
   return now - stageAt > APPROVAL_MS ? { kind: "ended", fate: "denied" } : { kind: "same" };
 }

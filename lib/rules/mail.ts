@@ -104,8 +104,8 @@ export function whyHeldBack(mail: Mail, mailbox: Mail[], claude: Recipient, now:
   if (!claude.status) return "its Claude is not up";
   const handed = mailbox.flatMap((other) => other.handed ?? []);
   if (mail.note) return whyNoteWaits(mail.note, claude, now) ?? whyChannelIsTaken(handed, now);
-  const isBehind = mailbox.some((other) => !other.handed && other.position < mail.position && sharesLine(mail, other));
-  if (isBehind) return EARLIER_FIRST;
+  const ahead = mailbox.find((other) => !other.handed && other.position < mail.position && sharesLine(mail, other));
+  if (ahead) return whyHeldBack(ahead, mailbox, claude, now) ?? ahead.obstacle ?? EARLIER_FIRST;
   if (!mail.afterTurn) return whyChannelIsTaken(handed, now);
   if (handed.length) return EARLIER_FIRST;
   return whyNotIdle(claude) ?? whyTurnIsUnfinished(mail, claude);

@@ -38,9 +38,10 @@ test("each accepted message is in the conversation once, in its sender's order",
         `${n}`,
         ...from === "typist" ? ["--as-user"] : [],
       ];
-      for (let code; code !== 0;) {
+      for (;;) {
         const killer = below(4) ? [] : ["sh", "-c", KILLED_AFTER, "sh", `${below(400) / 1000}`];
-        ({ code } = await box.run([...killer, ...argv]));
+        const { code } = await box.run([...killer, ...argv]);
+        if (code === 0) break;
         if (code === 137) tally.killedSenders++;
         if (code === 1) await pause(300);
       }

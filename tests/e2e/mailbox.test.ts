@@ -91,12 +91,17 @@ test("a message that its user denied stays denied, through a retry and a restore
   const { id, pane } = await box.converse("app", "--", "--dangerously-skip-permissions");
   assert.match(await send(box, "app", "no", "--key", "k"), /^held/);
   await send(box, "app", "yes");
-  await box.sees(pane, /^ no *$/m);
-  await box.tmux("send-keys", "-t", pane, "Enter");
-  await box.sees(pane, /^ yes *$/m);
-  await box.tmux("send-keys", "-t", pane, "Down");
-  await box.sees(pane, /❯ Deliver/);
-  await box.tmux("send-keys", "-t", pane, "Enter");
+  // The dialog takes no key in its first moments.
+  const answer = (text, choice) =>
+    until(`"${text}" is answered`, async () => {
+      const screen = await box.screen(pane);
+      if (screen.includes(`│ from:shell ${text}`)) {
+        await box.tmux("send-keys", "-t", pane, screen.includes(`❯ ${choice}`) ? "Enter" : "Down");
+      }
+      return !(await pending(box)).some((message) => message.text === text);
+    }, 500);
+  await answer("no", "Deny");
+  await answer("yes", "Deliver");
   await untilEmpty(box);
   await box.killServer();
   await box.ok(["claude-restore"]);

@@ -7,7 +7,15 @@ import { endMail, readdress, readMail, updateMail } from "../../adapters/store/m
 import { LockBusy, withLock } from "../../basics/lock.ts";
 import { pause } from "../../basics/wait.ts";
 import { pendingStatus } from "../../rules/delivery.ts";
-import { inTurn, isAbandoned, isSuperseded, type Mail, type Recipient, whyHeldBack } from "../../rules/mail.ts";
+import {
+  EARLIER_FIRST,
+  inTurn,
+  isAbandoned,
+  isSuperseded,
+  type Mail,
+  type Recipient,
+  whyHeldBack,
+} from "../../rules/mail.ts";
 import { type Claude, isSameProcess } from "../../rules/model.ts";
 import { lastTurnOf } from "../observe/last-turn.ts";
 import { observe } from "../observe/observe.ts";
@@ -76,9 +84,9 @@ export async function makePass(claude: Claude): Promise<Pass> {
     const heldBack = whyHeldBack(mail, mailbox, recipient, Date.now());
     const attempt: Attempt = heldBack ? { kind: "blocked", obstacle: heldBack } : await handOver(mail, claude);
     if (attempt.kind !== "blocked") return attempt.kind === "needs-new-process" ? attempt.kind : "moved";
-    // A sender learns from this that its message waits, and why. A long line must not be rewritten at every step.
-    const isNews = !mail.obstacle || (mail.obstacle !== attempt.obstacle && (!hasNoted || !heldBack));
-    if (isNews) await updateMail(mail, { obstacle: attempt.obstacle });
+    // A sender learns from this why its message waits. A long line must not be rewritten at every step.
+    const isFinal = hasNoted && !!mail.obstacle && mail.obstacle !== EARLIER_FIRST;
+    if (!isFinal && mail.obstacle !== attempt.obstacle) await updateMail(mail, { obstacle: attempt.obstacle });
     hasNoted = true;
   }
   return hasSettled ? "moved" : "still";
