@@ -70,7 +70,7 @@ async function askAndSendMessage(key: string, config: Config): Promise<void> {
     ? (await hostRows(remote.host, config)).find((row) => rowKey(row) === key)?.status
     : local?.claude.status;
   const isInTurn = status === "busy" || status === "waiting";
-  const afterTurn = isInTurn && confirm("It is in a turn. Keep this as your own prompt for after that turn?", "no");
+  const afterTurn = isInTurn && confirm("It is in a turn. Make this your prompt after that turn?", "no");
   if (remote) await sendToHost(remote, text, { afterTurn });
   else await sendHere(key, text, { afterTurn }, config);
   waitForEnter();

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { waitFor } from "../../lib/basics/wait.ts";
+import { CRASH_NOTE } from "../../lib/rules/continuation.ts";
 import { project } from "../support/backlog.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
@@ -57,6 +58,7 @@ function playSkill(box, source, before = (_) => {}) {
     const inAgent = Object.entries(IN_AGENT).find(([words]) => system.includes(words))?.[1];
     let move = inAgent;
     if (inAgent && request.messages.some(({ role }) => role === "assistant")) return "MOCK_SAY PASS";
+    if (said.includes(CRASH_NOTE) && !said.includes("This is one tick")) return "MOCK_SAY I have checked";
     if (!inAgent && said.includes("This is one tick of a backlog")) {
       [move, continues] = ["schedule", /Its arguments: .*--continue/.test(said)];
     } else if (!inAgent && last === "pick") {
@@ -118,8 +120,24 @@ test("three items land once each, though Claude is killed before every move of t
   await box.ok(timer);
   await until("the run stops", () => moves.includes("stop"));
   assert.deepEqual([await landed(), box.read("app/work")], [["one", "two", "three"], "one\ntwo\nthree\n"]);
+  assert.ok(box.api.count(CRASH_NOTE) > 0);
   assert.match(await cb("status"), /0 open, 3 done, 0 parked; the run is over/);
   assert.ok(!existsSync(box.path(".config/systemd/user/claude-backlog.timer")));
+});
+
+test("at the weekly limit, a kept run says until when, and sends no tick", async () => {
+  await using box = await sandbox();
+  box.subscribe();
+  const { cb, source } = await setUp(box, "- [ ] one\n");
+  box.fake("systemctl", "echo ActiveState=active");
+  box.api.model.play = () => "MOCK_LIMIT 200000";
+  await box.run(["claude-backlog", "start", source, "--no-linger"]);
+  await box.row({ outcome: "limited", state: "waiting" });
+  const requests = box.api.turns.length;
+  assert.match(await box.fails(["claude-backlog", "tick"]), /limited until .*it continues at .*dialog/);
+  assert.match(await cb("status"), /limited until/);
+  await box.row({ pending: 1 });
+  assert.equal(box.api.turns.length, requests);
 });
 
 test("typed by hand, /backlog goes on by its own wake-up, and then stops", async () => {

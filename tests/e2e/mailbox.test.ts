@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import process from "node:process";
 import { test } from "node:test";
+import { findTmux } from "../../lib/adapters/tmux/tmux.ts";
 import { MAIL_LIFETIME_MS } from "../../lib/rules/mail.ts";
 import { MANUAL, RUNS_BASH } from "../support/events.ts";
 import { ROOT } from "../support/programs.ts";
@@ -83,6 +85,21 @@ test("--after-turn gives each message a turn, holds at an error, follows /clear,
     "unwanted cancelled",
     "three delivered",
   ]);
+});
+
+test("a Claude that stalls between a paste and its Enter gets the message once, and the sender exits 0", async () => {
+  await using box = await sandbox();
+  // tmux wakes a stopped process that is its own child, and a shell takes the keyboard from its stopped job.
+  box.configure({ command: ["sh", "-c", 'claude "$@"; exit', "sh"] });
+  const { id, pid } = await box.converse("app");
+  const gate =
+    `case "$*" in *paste-buffer*) [ -e ~/pasted ] && [ ! -e ~/stalled ] && touch ~/stalled && kill -STOP ${pid}; touch ~/pasted;; esac`;
+  box.fake("tmux", `${gate}\nexec ${findTmux()} "$@"`);
+  const result = await box.run(["notify-session", "app", "once", "--as-user"]);
+  process.kill(pid, "SIGCONT");
+  assert.deepEqual([result.code, /unconfirmed/.test(result.stdout), box.read("stalled")], [0, true, ""]);
+  await untilEmpty(box);
+  assert.deepEqual([messagesIn(box, id), await fates(box)], [["once"], ["once delivered"]]);
 });
 
 test("a message that its user denied stays denied, through a retry and a restore", async () => {

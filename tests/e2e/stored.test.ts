@@ -21,6 +21,13 @@ test("the hash in the names of stored files stays the same", () => {
   assert.equal(shortHash("foobar"), "bf9cf968");
 });
 
+test("the first pending message opens whole", async () => {
+  await using box = await sandbox();
+  putter(box)("mail-1.json", `${STATE}/mail/1.e8181b3c-6be1-4158-85b3-6c5b7c829985.f02f4cfd.json`);
+  const [{ from, to, text, messageId }] = JSON.parse(await box.ok(["notify-session", "--log", "--json"]));
+  assert.deepEqual([from, to, text, messageId], ["web", "app", "The API has moved", "f02f4cfd"]);
+});
+
 test("the first backlog, claim and outcomes open whole", async () => {
   await using box = await sandbox();
   const { sh, cb, next, source } = await project(box, "- [x] one\n- [ ] two\n- [ ] three\n");

@@ -80,6 +80,20 @@ test("its keys message, summarise, tidy, restore and launch", { skip }, async ()
   await back();
   await terminal.sees(/✓ app +A mock summary/);
 
+  await box.type(app.pane, "MOCK_HOLD");
+  await box.row({ state: "running" });
+  await terminal.keys("C-t");
+  await terminal.sees(/Message for app \(or Enter for none\): *│/);
+  await terminal.keys("next please", "Enter");
+  await terminal.sees(/after that turn/);
+  await terminal.keys("y", "Enter");
+  await terminal.sees(/queued for app/);
+  await back();
+  await terminal.sees(/▶ app +1 pending/);
+  box.api.release();
+  await until("it is the next prompt", () => box.received(app.id).some((text) => text.startsWith("[from:user] next")));
+  await box.row({ outcome: "done", pending: 0 });
+
   await box.kill(app.pid);
   await terminal.keys("u");
   await terminal.sees(/✗ app[^]*Enter restores it/);

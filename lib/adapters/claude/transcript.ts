@@ -9,7 +9,6 @@ import { accountDir } from "./claude.ts";
 
 /** Copies of requests, and attachments, which make up most of a transcript and tell us nothing. */
 const BULK = /^\{"type":"api-request|"(type":"attachment"|attachment":\{)/;
-const REQUEST = /^\{"type":"api-request/;
 const { Buffer } = process.getBuiltinModule("node:buffer");
 const CHUNK_BYTES = 256 * 1024;
 const MAX_TAIL_BYTES = 8 * 1024 * 1024;
@@ -251,21 +250,4 @@ export function followTranscript(conversation: Located, { fromStart = false } = 
     offset += isOverlong ? bytes.length : whole;
     return decode(bytes.subarray(0, whole)).split("\n").flatMap((line) => parseEntry(line) ?? []);
   };
-}
-
-/** A transcript's lines from that byte on, without the copies of requests. */
-export function* linesForwards(path: string, from: number): Generator<TranscriptLine> {
-  let offset = from;
-  for (;;) {
-    const bytes = readBytes(path, offset, MAX_TAIL_BYTES);
-    let start = 0;
-    for (let stop; (stop = bytes.indexOf(NEWLINE, start)) !== -1; start = stop + 1) {
-      const isRequest = REQUEST.test(decode(bytes.subarray(start, start + BULK_MARK_BYTES)));
-      const entry = isRequest ? undefined : parseEntry(decode(bytes.subarray(start, stop)));
-      if (entry) yield { entry, offset: offset + start };
-    }
-    if (bytes.length < MAX_TAIL_BYTES) return;
-    // A line that is longer than one read is skipped.
-    offset += start || bytes.length;
-  }
 }

@@ -1,12 +1,8 @@
 /** Brings handed messages up to date with the transcripts, and ends those whose fate is known. */
 import { closeSync, fsyncSync, openSync } from "node:fs";
 import { signIn } from "../../adapters/claude/receipts.ts";
-import {
-  findTranscript,
-  linesForwards,
-  type TranscriptEntry,
-  type TranscriptLine,
-} from "../../adapters/claude/transcript.ts";
+import { linesForwards } from "../../adapters/claude/transcript-files.ts";
+import { findTranscript, type TranscriptEntry } from "../../adapters/claude/transcript.ts";
 import { readRecord } from "../../adapters/store/conversations.ts";
 import { endMail, updateMail } from "../../adapters/store/mailbox.ts";
 import { isRunning, type Processes, readProcesses } from "../../basics/processes.ts";
@@ -23,6 +19,8 @@ import { giveUp } from "./give-up.ts";
 const CLOCK_SLACK_MS = 2000;
 
 type Handed = Mail & { handed: Handover };
+
+type Line = { entry: TranscriptEntry; end: number };
 
 /** A conversation's transcript, if it has one. */
 type FindTranscript = (id: string) => string | undefined;
@@ -73,21 +71,21 @@ function makeReader(
   mailbox: Handed[],
   find: FindTranscript,
 ): { linesSince(handed: Handover, id: string): TranscriptEntry[]; flush(): void } {
-  const read = new Map<string, TranscriptLine[]>();
+  const read = new Map<string, Line[]>();
   const unflushed = new Set<string>();
-  const load = (id: string): TranscriptLine[] => {
+  const load = (id: string): Line[] => {
     const path = find(id);
     if (!path) return [];
     unflushed.add(path);
     const from = Math.min(...mailbox.map(({ handed }) => handed.conversation === id ? handed.offset : 0));
-    return [...linesForwards(path, from)];
+    return [...linesForwards(path, from)].flatMap(({ entry, end }) => entry ? [{ entry, end }] : []);
   };
   return {
     linesSince({ conversation, offset, at }, id) {
       const lines = read.get(id) ?? load(id);
       read.set(id, lines);
-      const isNew = (line: TranscriptLine): boolean =>
-        id === conversation ? line.offset >= offset : Date.parse(line.entry.timestamp ?? "") > at - CLOCK_SLACK_MS;
+      const isNew = (line: Line): boolean =>
+        id === conversation ? line.end > offset : Date.parse(line.entry.timestamp ?? "") > at - CLOCK_SLACK_MS;
       return lines.filter(isNew).map(({ entry }) => entry);
     },
     flush() {

@@ -1,7 +1,9 @@
 /** One trial for each assumption. A trial uses the kit's own code on the real Claude Code, and throws what it saw. */
+import { writeToInbox } from "../../../lib/adapters/claude/inbox.ts";
 import { promptArguments } from "../../../lib/adapters/claude/prompt-argument.ts";
+import { signIn } from "../../../lib/adapters/claude/receipts.ts";
 import { currentEntry } from "../../../lib/adapters/claude/registry.ts";
-import { findTranscript } from "../../../lib/adapters/claude/transcript.ts";
+import { findTranscript, followTranscript } from "../../../lib/adapters/claude/transcript.ts";
 import { readRecord } from "../../../lib/adapters/store/conversations.ts";
 import type { Project } from "../../../lib/adapters/store/projects.ts";
 import { readScreen } from "../../../lib/adapters/tmux/screens.ts";
@@ -14,7 +16,7 @@ import type { Claude } from "../../../lib/rules/model.ts";
 import { lostConversations } from "../../../lib/rules/plan.ts";
 import { describeResult, type Started } from "../../../lib/rules/revival-result.ts";
 import { readFocus, readLiveMode, type Screen, withoutEscapes } from "../../../lib/rules/screen.ts";
-import { confirmFirstPrompt, deliver } from "../../../lib/workflows/message/deliver.ts";
+import { confirmFirstPrompt, deliverByPaste } from "../../../lib/workflows/message/deliver.ts";
 import { observe } from "../../../lib/workflows/observe/observe.ts";
 import { launch } from "../../../lib/workflows/revive/launch.ts";
 import { planAll } from "../../../lib/workflows/revive/revive-many.ts";
@@ -91,10 +93,14 @@ async function tryInbox(bench: Bench): Promise<void> {
 
 async function tryMessage(bench: Bench): Promise<void> {
   const text = "The selftest's message";
-  const { status, via } = await deliver(theClaude(), text, bench);
-  if (via !== "inbox") throw new Error("nothing listens at the socket");
+  const claude = theClaude();
+  const sent = { id: crypto.randomUUID(), text, via: "inbox" } as const;
+  const newLines = followTranscript({ ...claude, id: claude.id ?? "" });
+  const isWritten = await writeToInbox(claude.inbox ?? "", text, { id: sent.id, timeoutMs: bench.timeoutMs });
+  if (!isWritten) throw new Error("nothing listens at the socket");
   await expectTurn(bench, text);
-  requireReceipt(status);
+  const hasReceipt = (): boolean => newLines().some((entry) => signIn(entry, sent) === "delivered");
+  await expect(bench, "the transcript does not show the message", hasReceipt);
 }
 
 async function tryPaste(bench: Bench): Promise<void> {
@@ -130,7 +136,7 @@ async function tryResume(bench: Bench): Promise<void> {
 async function tryHistory(bench: Bench): Promise<void> {
   const { api } = bench;
   const text = "The selftest's prompt after the restore";
-  await deliver(theClaude(), text, bench);
+  await deliverByPaste(theClaude(), text, bench.timeoutMs);
   await expectTurn(bench, text);
   if (!api.turns.at(-1)?.history.includes(FIRST_PROMPT)) throw new Error("the request lacks the first prompt");
   if (api.count(FIRST_PROMPT) > 1) throw new Error("the first prompt was sent again");
@@ -170,7 +176,7 @@ async function expectTurn(bench: Bench, text: string): Promise<void> {
 }
 
 async function pasteAndExpectTurn(bench: Bench, text: string): Promise<void> {
-  const { status } = await deliver(theClaude(), text, { asUser: true, timeoutMs: bench.timeoutMs });
+  const { status } = await deliverByPaste(theClaude(), text, bench.timeoutMs);
   await expectTurn(bench, text);
   requireReceipt(status);
 }
