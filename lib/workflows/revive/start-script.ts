@@ -8,7 +8,7 @@ import { CLAUDE_VARIABLES, SESSION_VARIABLES } from "../../adapters/claude/varia
 import { START_VARIABLE, startPath } from "../../adapters/store/starts.ts";
 import { findTmux } from "../../adapters/tmux/tmux.ts";
 import { hasCode, readText, removeFile, writeAtomic } from "../../basics/files.ts";
-import { run } from "../../basics/programs.ts";
+import { runChecked } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
 import { quoteShell } from "../../rules/quote.ts";
 import type { ReadyStep } from "../../rules/recipe.ts";
@@ -30,7 +30,7 @@ export interface StartScript extends Disposable {
 export function makeStartScript(token: string, step: ReadyStep): StartScript {
   const path = startPath(token, "sh");
   writeAtomic(path, scriptText(step));
-  makePipe(`${path}.pipe`);
+  runChecked("mkfifo", "-m", "600", `${path}.pipe`);
   const pipe = openSync(`${path}.pipe`, constants.O_RDWR | constants.O_NONBLOCK);
   return {
     path,
@@ -41,12 +41,6 @@ export function makeStartScript(token: string, step: ReadyStep): StartScript {
       for (const suffix of ["", ".pid", ".pipe"]) removeFile(path + suffix);
     },
   };
-}
-
-/** The caller's `PATH` need not have the system's directories. */
-function makePipe(path: string): void {
-  const { ok, stderr } = run(["/bin/sh", "-c", 'PATH=$PATH:/usr/bin:/bin; exec mkfifo -m 600 "$0"', path]);
-  if (!ok) throw new Error(`Cannot make a pipe for its variables: ${stderr.trim()}`);
 }
 
 function scriptText({ revival, args, recipe }: ReadyStep): string {
