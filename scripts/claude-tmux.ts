@@ -39,7 +39,7 @@ import { waitForStatus } from "./watch/wait.ts";
 const help = `
 Usage: claude-tmux <command>
 
-▶ running a turn   ⏸ waiting for you   ✓ finished its turn   ! stopped before that   ■ cancelled   ✗ dead
+▶ running a turn   ⏸ waiting for you   ✓ finished its turn   ! stopped before that   ✗ dead
 
   switch [name]           choose a conversation and go to it; a dead one is restored
   goto-waiting            go to the conversation that has waited longest, and from there to the next

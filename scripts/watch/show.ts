@@ -12,7 +12,6 @@ const [RED, GREEN, YELLOW, BLUE] = [31, 32, 33, 34];
 const COLOURS: Record<RowStatus, number> = { busy: GREEN, waiting: YELLOW, idle: BLUE, dead: RED, down: RED };
 const MARKS: Record<RowStatus, string> = { busy: "▶", waiting: "⏸", idle: "✓", dead: "✗", down: "✗" };
 const STOPPED_MARK = "!";
-const CANCELLED_MARK = "■";
 
 /** A switcher with fewer columns shows a status as its mark alone. */
 const MIN_WIDE_COLUMNS = 90;
@@ -36,16 +35,13 @@ function statusText(row: OverviewRow): string {
 }
 
 function markOf(row: OverviewRow): string {
-  const outcome = unfinishedAs(row);
-  if (!outcome) return MARKS[row.status];
-  return outcome === "cancelled" ? CANCELLED_MARK : STOPPED_MARK;
+  return unfinishedAs(row) ? STOPPED_MARK : MARKS[row.status];
 }
 
 /** The outcome that is shown in the place of a running Claude's status. An older kit on a host gives only the error. */
 function unfinishedAs(row: OverviewRow): Outcome | undefined {
-  const { status, outcome, error } = row;
-  if (outcome && (hasStopped(row) || (status === "idle" && outcome === "cancelled"))) return outcome;
-  return status === "idle" && error ? "error" : undefined;
+  if (row.outcome && hasStopped(row)) return row.outcome;
+  return row.status === "idle" && row.error ? "error" : undefined;
 }
 
 /** The row's reason and its pending messages, in a few words each. */

@@ -6,10 +6,13 @@ import { sandbox, until } from "../support/sandbox.ts";
 const COMMAND = 'printf "%s|%s\\n" "$CLAUDE_TMUX_STATE" "$1" >> ~/alerts';
 const alerts = (box) => (box.read("alerts") ?? "").split("\n").filter(Boolean);
 
-/** Waits until the hook has run that many times, and nothing that it started is left. */
+/** Waits until the hook has run that many times, and nothing that it started is left but the watcher of the turn. */
 async function settled(box, event, times) {
   await until(`${event} is logged`, () => box.read(".claude-tmux/hook.log").split(`: ${event} `).length > times);
-  await until("no hook runs", async () => (await box.run(["pgrep", "-f", `${box.home}/.local/bin/claude-tmux`])).code);
+  await until(
+    "no hook runs",
+    async () => (await box.run(["pgrep", "-f", `${box.home}/.local/bin/claude-tmux (hook|--task)`])).code,
+  );
 }
 
 /** Attaches a client whose terminal goes by that name. */

@@ -129,7 +129,7 @@ test("at the weekly limit, a kept run says until when, and sends no tick", async
   await using box = await sandbox();
   box.subscribe();
   const { cb, source } = await setUp(box, "- [ ] one\n");
-  box.fake("systemctl", "echo ActiveState=active");
+  box.fake("systemctl", 'case "$*" in *ActiveState*) echo active;; *) echo enabled;; esac');
   box.api.model.play = () => "MOCK_LIMIT 200000";
   await box.run(["claude-backlog", "start", source, "--no-linger"]);
   await box.row({ outcome: "limited", state: "waiting" });

@@ -92,8 +92,7 @@ test("a Claude that stalls between a paste and its Enter gets the message once, 
   // tmux wakes a stopped process that is its own child, and a shell takes the keyboard from its stopped job.
   box.configure({ command: ["sh", "-c", 'claude "$@"; exit', "sh"] });
   const { id, pid } = await box.converse("app");
-  const gate =
-    `case "$*" in *paste-buffer*) [ -e ~/pasted ] && [ ! -e ~/stalled ] && touch ~/stalled && kill -STOP ${pid}; touch ~/pasted;; esac`;
+  const gate = `case "$*" in *" -p -b "*) ;; *paste-buffer*) touch ~/stalled; kill -STOP ${pid};; esac`;
   box.fake("tmux", `${gate}\nexec ${findTmux()} "$@"`);
   const result = await box.run(["notify-session", "app", "once", "--as-user"]);
   process.kill(pid, "SIGCONT");

@@ -41,7 +41,7 @@ for (const hooks of ["our hooks", "no hook"]) {
 
     await box.type(pane, "MOCK_ERROR 429");
     await box.row({ state: "finished", error: "rate limit: Request rejected (429) · mock 429" });
-    assert.match(await box.ok(["claude-tmux", "list"]), /^✓ error .*\(rate limit: /);
+    assert.match(await box.ok(["claude-tmux", "list"]), /^! error .*\(rate limit: /);
 
     await box.type(pane, "first MOCK_HOLD");
     await until("the turn runs", () => box.api.count("first MOCK_HOLD"));

@@ -116,7 +116,7 @@ test("wait returns at the state, times out with 124, and fails if Claude dies", 
   const waiting = box.ok(["claude-tmux", "wait", "app"]);
   box.api.release();
   assert.equal(await waiting, "finished\n");
-  assert.match(await box.fails(["claude-tmux", "wait", "app", "--state", "done"], { code: 2 }), /not "done"/);
+  assert.match(await box.fails(["claude-tmux", "wait", "app", "--state", "over"], { code: 2 }), /not "over"/);
   assert.match(await box.fails(["claude-tmux", "wait", "apq"]), /did you mean "app"/);
   const failing = box.fails(["claude-tmux", "wait", "app", "--state", "waiting"]);
   await box.kill(pid);
@@ -200,7 +200,10 @@ test("notify-session --wait prints the reply to its own message, or exits 3 with
   await box.type(pane, "MOCK_HOLD MOCK_SAY another turn's");
   await until("it is busy", () => box.api.count("MOCK_HOLD"));
   const queued = box.ok(["notify-session", "app", "MOCK_SAY its own", "--wait", "--json"]);
-  await until("it is queued", () => box.read(".local/state/claude-tmux/messages.jsonl").includes("its own"));
+  await until(
+    "it is queued",
+    async () => /its own.*Claude's own queue/.test(await box.ok(["notify-session", "--pending"])),
+  );
   box.api.release();
   assert.deepEqual(JSON.parse(await queued).map(({ status, reply }) => [status, reply]), [["queued", "its own"]]);
 
