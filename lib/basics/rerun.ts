@@ -16,12 +16,12 @@ const tasks = new Map<string, TaskWork>();
  */
 export function defineTask(name: string, work: TaskWork): (...words: string[]) => void {
   tasks.set(name, work);
-  return (...words) => void runDetached(taskCommand(name, ...words), { cwd: "/" });
+  return (...words) => void runDetached(taskCommand([name, ...words]), { cwd: "/" });
 }
 
-/** The command that runs a task which this script has defined. */
-export function taskCommand(name: string, ...words: string[]): string[] {
-  return commandForSelf([TASK_FLAG, name, ...words]);
+/** The command that runs a task of that script, by default the running one. `words` begin with the task's name. */
+export function taskCommand(words: string[], script?: string): string[] {
+  return commandForScript([TASK_FLAG, ...words], script);
 }
 
 /** Whether this process was started to run a task. */
@@ -43,10 +43,10 @@ export async function runTask([, name, ...words]: string[]): Promise<void> {
 /** The command that runs `script` again with these arguments. It throws unless `script` is the one that is running. */
 export function rerunCommand(script: string, ...args: string[]): string[] {
   if (script !== runningScript()) throw new Error(`Cannot run ${script} again from ${runningScript()}`);
-  return commandForSelf(args);
+  return commandForScript(args);
 }
 
 /** Every entry point begins with two lines for /bin/sh, which choose the runtime that the variable names. */
-function commandForSelf(args: string[]): string[] {
-  return ["/usr/bin/env", `CLAUDE_TMUX_RUNTIME=${process.execPath}`, "/bin/sh", process.argv[1], ...args];
+function commandForScript(args: string[], script: string = process.argv[1]): string[] {
+  return ["/usr/bin/env", `CLAUDE_TMUX_RUNTIME=${process.execPath}`, "/bin/sh", script, ...args];
 }

@@ -8,7 +8,7 @@ import {
 import { branchIn, describeCall, errorIn, pendingCall } from "../../lib/adapters/claude/turn.ts";
 import { INPUT_WAIT, isWaitForTool } from "../../lib/adapters/claude/waits.ts";
 import { readBranch } from "../../lib/adapters/git/branch.ts";
-import type { Envelope } from "../../lib/adapters/store/mailbox.ts";
+import type { Envelope } from "../../lib/adapters/store/envelopes.ts";
 import { type NamedClaude, namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
 import { hasCopy } from "../../lib/adapters/store/transcript-copies.ts";
 import { readScreen, readScreenRows } from "../../lib/adapters/tmux/screens.ts";

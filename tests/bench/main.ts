@@ -44,7 +44,7 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
   if (isWanted("sessions")) {
     await using box = await sandbox({ runtime });
     await box.converse("app");
-    add("notify-session, until the model has it", 0.4, await notify(box));
+    add("notify-session, until the model has it", 0.3, await notify(box));
     add("restore of six", 1.5, await restore(box));
   }
   if (isWanted("worktrees")) {

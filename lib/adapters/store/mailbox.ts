@@ -20,14 +20,13 @@ import {
 import { isConversationId, type ProcessId } from "../../rules/model.ts";
 import { isBoolean, isNumber, isText, objectWith, oneOf, optional } from "../../rules/shapes.ts";
 import { shortHash } from "../../rules/text.ts";
+import { type Envelope, listEnvelopes, noteCarrier } from "./envelopes.ts";
 import { type LoggedMessage, logMessage, shortened } from "./message-log.ts";
 
 const MAX_PENDING = 500;
 const MAX_PENDING_BYTES = 20_000_000;
 const LOCK_TIMEOUT_MS = 60_000;
 
-/** What a message's file name says. */
-export type Envelope = Pick<Mail, "position" | "conversation" | "id">;
 type MailFile = Omit<Mail, keyof Envelope>;
 
 /** What became of a message. `textHash` tells a retry from another message with the same key. */
@@ -81,14 +80,6 @@ function withMailbox<T>(work: () => T | Promise<T>): Promise<T> {
   return withLock("mail", work, LOCK_TIMEOUT_MS);
 }
 
-/** The pending messages, oldest first, without a look inside them. */
-export function listEnvelopes(): Envelope[] {
-  return listDir(statePath("mail")).flatMap((name) => {
-    const [, position, conversation, id] = name.match(/^(\d+)\.([\w-]+)\.([\w-]+)\.json$/) ?? [];
-    return id ? [{ position: Number(position), conversation, id }] : [];
-  }).sort((a, b) => a.position - b.position);
-}
-
 const reportedProblems = new Set<string>();
 
 /** The messages in these envelopes. A file that cannot be read is reported, and stays. */
@@ -130,6 +121,7 @@ export function postMail(mail: Omit<Mail, "position">): Promise<boolean> {
     const all = listEnvelopes();
     if (!mail.note) checkRoom(mail.text, all.filter(({ conversation }) => conversation === mail.conversation));
     removeFile(endFileOf(mail.id));
+    noteCarrier();
     write({ ...mail, position: (all.at(-1)?.position ?? 0) + 1 });
     return true;
   });

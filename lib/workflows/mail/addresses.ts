@@ -1,6 +1,6 @@
 /** Which conversation a pending message is for, after any `/clear`, and which Claude has that conversation. */
 import { readRecord } from "../../adapters/store/conversations.ts";
-import { type Envelope, listEnvelopes } from "../../adapters/store/mailbox.ts";
+import { type Envelope, listEnvelopes } from "../../adapters/store/envelopes.ts";
 import { type Claude, isConversationId } from "../../rules/model.ts";
 
 /** A conversation's id, and then those of the conversations that replaced it in turn. */

@@ -3,7 +3,8 @@
  * leaves mail behind has tmux begin the next.
  */
 import process from "node:process";
-import { listEnvelopes, readMail, sweepMailEnds } from "../../adapters/store/mailbox.ts";
+import { listEnvelopes, MAIL_TASK } from "../../adapters/store/envelopes.ts";
+import { readMail, sweepMailEnds } from "../../adapters/store/mailbox.ts";
 import { runLater } from "../../adapters/tmux/timer.ts";
 import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { messageOf, redirectWarnings, runningScript, warn } from "../../basics/cli/errors.ts";
@@ -23,13 +24,12 @@ import { asItIsNow, asOnlyCarrier, carryMail } from "./carry.ts";
 import { expireMail } from "./give-up.ts";
 import { settleMail } from "./settle.ts";
 
-const TASK = "mail";
 const MIN_DELAY_MS = 2 * SECOND_MS;
 /** tmux's timers stand still while the machine sleeps, so a far time is reached in steps. */
 const MAX_DELAY_MS = 30 * SECOND_MS;
 
-const startTask = defineTask(TASK, async (socket) => {
-  redirectWarnings((text) => logHook(`${runningScript()} ${TASK}`, text));
+const startTask = defineTask(MAIL_TASK, async (socket) => {
+  redirectWarnings((text) => logHook(`${runningScript()} ${MAIL_TASK}`, text));
   await makeRound(socket);
 });
 
@@ -85,7 +85,7 @@ function arrangeRound(place: Place, delayMs: number): Promise<void> {
     const seconds = Math.ceil(delayMs / SECOND_MS);
     const directories = Object.entries(variablesWhere(process.env, (name) => /^(XDG_|HOME$)/.test(name)));
     const variables = directories.map(([name, value]) => `${name}=${value}`);
-    runLater(place, seconds, ["/usr/bin/env", ...variables, ...taskCommand(TASK, place.socket)]);
+    runLater(place, seconds, ["/usr/bin/env", ...variables, ...taskCommand([MAIL_TASK, place.socket])]);
     writeAtomic(file, `${place.server}\n${Date.now() + (seconds - 1) * SECOND_MS}`);
   });
 }

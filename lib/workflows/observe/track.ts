@@ -5,10 +5,11 @@ import { accountOf } from "../../adapters/claude/claude.ts";
 import type { HookEvent } from "../../adapters/claude/hook-event.ts";
 import { findTranscript } from "../../adapters/claude/transcript.ts";
 import { archiveOldRecords, readRecord, readRecords, updateRecord } from "../../adapters/store/conversations.ts";
-import { listEnvelopes } from "../../adapters/store/mailbox.ts";
+import { callCarrier, listEnvelopes } from "../../adapters/store/envelopes.ts";
 import { holdReserve, isDiskFull, spendReserve } from "../../adapters/store/reserve.ts";
 import { showMessage } from "../../adapters/tmux/clients.ts";
 import { listPanes, reapSoon } from "../../adapters/tmux/panes.ts";
+import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { fileSize } from "../../basics/files.ts";
 import { type Processes, readProcesses } from "../../basics/processes.ts";
 import { defineTask } from "../../basics/rerun.ts";
@@ -30,7 +31,6 @@ import {
   inheritSettings,
   replacedEnding,
 } from "../../rules/record-changes.ts";
-import { startRound } from "../mail/rounds.ts";
 import { withFolderId, withSessionChanges } from "./follow-folder.ts";
 import { findSender, type Sender, type Whereabouts, whereIs } from "./hook-sender.ts";
 import { keepWhole, linkRunning, releaseClosed } from "./keep-transcripts.ts";
@@ -55,13 +55,13 @@ export async function track(event: HookEvent, onError: (error: unknown) => void)
     return record();
   });
   if (written) await lookAfterFiles(event, written);
-  if (written && hasMailToMove(event)) startRound();
+  if (written && hasMailToMove(event)) callCarrier(currentSocket());
 }
 
 /** A start may follow a /clear, so it counts for any mail, and it is also the occasion on which old mail expires. */
 function hasMailToMove({ name, id }: HookEvent): boolean {
-  return name === "SessionStart" ||
-    (name === "Stop" && listEnvelopes().some(({ conversation }) => conversation === id));
+  if (name !== "SessionStart" && name !== "Stop") return false;
+  return listEnvelopes().some(({ conversation }) => name === "SessionStart" || conversation === id);
 }
 
 async function lookAfterFiles({ name }: HookEvent, record: Conversation): Promise<void> {
