@@ -1,7 +1,7 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Lands a worktree: it rebases the branch, tests it, fast-forwards the target, and removes the worktree. */
-import { openRepo, tryGit } from "../lib/adapters/git/git.ts";
+import { openRepo, requireFullGit, tryGit } from "../lib/adapters/git/git.ts";
 import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { messageOf, UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
@@ -46,6 +46,7 @@ const FLAGS = {
 async function main({ flags, words }: CommandArguments<typeof FLAGS>): Promise<ExitStatus> {
   if (words.length > 1) throw new UsageError("Too many arguments");
   if (words[0] === "" || flags.into === "") throw new UsageError("The name is empty");
+  requireFullGit("a merge");
   const options = { ...flags, dryRun: flags["dry-run"] };
   const config = await readConfig();
   const lookup = await lookUp(words.at(0) ?? currentCheckout(), config);

@@ -8,15 +8,18 @@ export const OLDEST = {
   deno: "2.8.0",
   claude: "2.1.250",
   tmux: "3.2",
-  git: "2.33",
+  git: "2.30",
   gh: "2.23",
   fzf: "0.38",
 };
 
+/** A landing, and a worktree that git-crypt encrypts, need `worktree add --reason`. */
+export const OLDEST_FULL_GIT = "2.33";
+
 /** A program whose version matters. */
 export type VersionedProgram = keyof typeof OLDEST;
 
-const checked = new Set<VersionedProgram>();
+const versions = new Map<VersionedProgram, string | undefined>();
 
 /** A program's version; `undefined` if it is missing, and "" if it does not say. */
 export function versionOf(name: string): string | undefined {
@@ -41,13 +44,12 @@ export function isOlder(version: string | undefined, than: string): boolean {
 }
 
 /** Throws if the installed program is too old. It asks once in each process. */
-export function refuseOldVersion(name: VersionedProgram): void {
-  if (checked.has(name)) return;
-  const version = versionOf(name);
-  if (isOlder(version, OLDEST[name])) {
-    throw new Error(`Cannot use ${name} ${version}: the kit needs ${OLDEST[name]} or later (${upgradeAdvice(name)})`);
+export function refuseOldVersion(name: VersionedProgram, { oldest = OLDEST[name], user = "the kit" } = {}): void {
+  if (!versions.has(name)) versions.set(name, versionOf(name));
+  const version = versions.get(name);
+  if (isOlder(version, oldest)) {
+    throw new Error(`Cannot use ${name} ${version}: ${user} needs ${oldest} or later (${upgradeAdvice(name)})`);
   }
-  checked.add(name);
 }
 
 /** How to get a newer version. */

@@ -1,6 +1,6 @@
 /** Where an item is worked on. Its commits never mix with the user's work, or with another item's. */
 import { existsSync } from "node:fs";
-import { commitOf, git, gitLines, openRepo, type Repo } from "../../lib/adapters/git/git.ts";
+import { commitOf, git, gitLines, openRepo, type Repo, requireFullGit } from "../../lib/adapters/git/git.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { shortHash } from "../../lib/rules/text.ts";
@@ -71,6 +71,8 @@ function branchFor({ id, item }: Claim): string {
 
 async function findMainline(backlog: Backlog, head: string): Promise<Mainline> {
   const { dir, settings } = backlog;
+  // Refuse before the work on an item begins, and not at its release.
+  requireFullGit("the backlog");
   const repo = openRepo(dir);
   const target = findTarget(backlog, repo);
   const branch = target?.branch ?? (settings.branch || defaultBranch(repo) || onlyBranch(repo));

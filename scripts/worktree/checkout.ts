@@ -1,7 +1,15 @@
 /** `git worktree add`, in repositories as people have them. */
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { git, type GitOptions, type GitPlace, type Repo, splitAtNul, tryGit } from "../../lib/adapters/git/git.ts";
+import {
+  git,
+  type GitOptions,
+  type GitPlace,
+  type Repo,
+  requireFullGit,
+  splitAtNul,
+  tryGit,
+} from "../../lib/adapters/git/git.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { readText, removeFile } from "../../lib/basics/files.ts";
 import { NoAnswer, type Output } from "../../lib/basics/programs.ts";
@@ -44,6 +52,7 @@ function tryAdding(place: GitPlace, path: string, words: string[], options?: Git
 }
 
 function checkOutEncrypted(repo: Repo, path: string, words: string[], options?: AddOptions): string | undefined {
+  requireFullGit("a worktree with git-crypt");
   const flags = ["--quiet", "--no-checkout", "--lock", `--reason=${INITIALIZING}`];
   git(options?.like ?? repo, ["worktree", "add", ...flags, ...words], options);
   const admin = adminDirOf(path);

@@ -61,9 +61,20 @@ test("an old git, gh or tmux is refused in one line, before anything is changed"
   assert.match(await box.fails(["claude-backlog", "status", "me/app"], { cwd }), refusal("gh"));
   assert.equal(wasRun(gh), false);
 
-  box.fake("git", '[ "$1" = --version ] && echo "git version 2.30.2" || exec /usr/bin/git "$@"');
+  box.fake("git", '[ "$1" = --version ] && echo "git version 2.25.1" || exec /usr/bin/git "$@"');
   assert.match(await box.fails(["worktree-create", "one"], { cwd }), refusal("git"));
   assert.equal(existsSync(`${cwd}/.git/worktrees`), false);
+
+  // git 2.30 leaves locks out of its list of worktrees.
+  box.fake(
+    "git",
+    `case $* in --version) echo "git version 2.30.2" ;;
+      *"worktree list"*) /usr/bin/git "$@" | grep -v ^locked ;; *) exec /usr/bin/git "$@" ;; esac`,
+  );
+  const path = (await box.ok(["worktree-create", "one"], { cwd })).trim();
+  assert.match(await box.fails(["worktree-merge", "one"], { cwd }), /Cannot use git 2\.30\.2: a merge needs 2\.33/);
+  await box.ok(["git", "worktree", "lock", "--reason=on a stick", path], { cwd });
+  assert.match(await box.fails(["worktree-remove", "one"], { cwd }), /it is locked: on a stick/);
 
   box.fake("tmux", '[ "$1" = -V ] && echo "tmux 3.1c" && exit; echo "no server running" >&2; exit 1');
   assert.match(await box.fails(["claude-launch", "app", "--detach"]), /Cannot use tmux 3\.1: the kit needs 3\.2/);

@@ -1,10 +1,10 @@
 /** git: a repository, its worktrees and its refs. */
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import process from "node:process";
-import { realPath } from "../../basics/files.ts";
+import { listDir, readText, realPath } from "../../basics/files.ts";
 import { composed, expandHome, tilde, xdg } from "../../basics/paths.ts";
 import { type Environment, findProgram, installCommand, type Output, run } from "../../basics/programs.ts";
-import { refuseOldVersion } from "../../basics/versions.ts";
+import { OLDEST_FULL_GIT, refuseOldVersion } from "../../basics/versions.ts";
 import { HOUR_MS, MINUTE_MS } from "../../rules/duration.ts";
 
 /** A git hook passes these on, and they would point every command at its own checkout. */
@@ -93,6 +93,11 @@ export function commitOf(place: GitPlace, name: string): string | undefined {
   return stdout.trim() || undefined;
 }
 
+/** Throws if git is too old for `user`, which needs more of it than a plain worktree does. */
+export function requireFullGit(user: string): void {
+  refuseOldVersion("git", { oldest: OLDEST_FULL_GIT, user });
+}
+
 /** The repository that a directory belongs to. */
 export function openRepo(start: string): Repo {
   refuseOldVersion("git");
@@ -146,6 +151,7 @@ export interface Worktree {
 /** The registered worktrees, the main checkout first. A bare repository has no main checkout. */
 export function listWorktrees(repo: Repo): Worktree[] {
   const blocks = git(repo, ["worktree", "list", "--porcelain"]).trimEnd().split("\n\n");
+  const locks = readLocks(repo);
   const trees = blocks.map((block, index) => {
     const field = (name: string): string | undefined => block.match(new RegExp(`^${name}(?: |$)(.*)`, "m"))?.[1];
     const isMain = index === 0;
@@ -154,8 +160,21 @@ export function listWorktrees(repo: Repo): Worktree[] {
       head: field("HEAD") ?? "",
       branch: field("branch")?.replace("refs/heads/", ""),
       isMain,
-      locked: field("locked"),
+      locked: field("locked") ?? locks.get(field("worktree") ?? ""),
     };
   });
   return repo.bare ? trees.slice(1) : trees;
+}
+
+/** The reason for each lock, by its worktree's path. git lists locks only from 2.31 on. */
+function readLocks({ gitDir }: Repo): Map<string, string> {
+  const locks = new Map<string, string>();
+  const folder = join(gitDir, "worktrees");
+  for (const name of listDir(folder)) {
+    const reason = readText(join(folder, name, "locked"));
+    if (reason === undefined) continue;
+    const link = readText(join(folder, name, "gitdir"));
+    if (link) locks.set(dirname(link.trimEnd()), reason.trim());
+  }
+  return locks;
 }

@@ -7,6 +7,7 @@ import { findProgram, installCommand, joinPaths } from "../../../lib/basics/prog
 import {
   isOlder,
   OLDEST,
+  OLDEST_FULL_GIT,
   ownRuntime,
   upgradeAdvice,
   type VersionedProgram,
@@ -73,6 +74,10 @@ function checkOptionalProgram({ name, use, isExpected }: OptionalProgram): Findi
     return [
       warning(`${name} ${version} is older than ${OLDEST[name]}, so it is not used for ${use}`, upgradeAdvice(name)),
     ];
+  }
+  if (name === "git" && isOlder(version, OLDEST_FULL_GIT)) {
+    const lacks = "so it is not used for worktree-merge, the backlog or git-crypt";
+    return [warning(`git ${version} is older than ${OLDEST_FULL_GIT}, ${lacks}`, upgradeAdvice(name))];
   }
   return name === ownRuntime().name ? [] : [healthy(`${name} ${version}`)];
 }

@@ -4,7 +4,7 @@
  */
 import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { git, type Repo, type Worktree } from "../../../lib/adapters/git/git.ts";
+import { git, type Repo, requireFullGit, type Worktree } from "../../../lib/adapters/git/git.ts";
 import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import { ifPresent, listDir, readText, removeFile } from "../../../lib/basics/files.ts";
 import { isWithin, statePath, tilde } from "../../../lib/basics/paths.ts";
@@ -51,6 +51,7 @@ export function isScratch({ locked }: Worktree): boolean {
 
 /** Runs `work` under the repository's landing lock, with a scratch worktree for the work that is in `checkout`. */
 export function withScratch<T>(repo: Repo, checkout: string, work: (scratch: Scratch) => Promise<T>): Promise<T> {
+  requireFullGit("a landing");
   return withLanding(repo, async () => {
     // A landing that was killed has left its scratch worktree behind.
     await deleteScratch(repo);
