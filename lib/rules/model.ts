@@ -97,6 +97,10 @@ export interface Origin {
   unreadOptions?: string[];
   /** The kit started this process, so the options and variables are those from before any wrapper. */
   startedByKit?: boolean;
+  /** How many times Claude's arguments had --dangerously-skip-permissions. */
+  bypassFlags?: number;
+  /** The kit gave it one of those. Any other came from the user, a wrapper or an alias. */
+  gaveBypass?: boolean;
 }
 
 /** Our durable record of one conversation. Times are milliseconds since the epoch. */
@@ -232,8 +236,9 @@ export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined
 }
 
 /** The part of a record that says how its Claude was started. */
-export function originOf({ command, variables, program, confinedBy, unreadOptions, startedByKit }: Origin): Origin {
-  return { command, variables, program, confinedBy, unreadOptions, startedByKit };
+export function originOf(origin: Origin): Origin {
+  const { command, variables, program, confinedBy, unreadOptions, startedByKit, bypassFlags, gaveBypass } = origin;
+  return { command, variables, program, confinedBy, unreadOptions, startedByKit, bypassFlags, gaveBypass };
 }
 
 /** The Claude that is running that conversation. */

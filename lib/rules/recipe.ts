@@ -5,6 +5,7 @@ import type { Conversation } from "./model.ts";
 import { type OfferStep, type Revival, type StartStep, startStep, type Step } from "./plan.ts";
 import { sandboxNamedIn } from "./sandboxes.ts";
 import type { VariablePlan } from "./start-variables.ts";
+import { runsShell } from "./wrappers.ts";
 
 /** All that the start of a Claude needs, apart from its arguments. It holds secrets, so it is never stored or printed. */
 export interface Recipe {
@@ -108,7 +109,16 @@ function describeSandbox(sandbox: string, { command }: StartFacts): string {
   return `it ran in a sandbox (${sandbox}), and ${cure}`;
 }
 
-function addsBypass({ permissionMode }: Conversation, { added }: StartFacts): boolean {
-  const isNarrower = !!permissionMode?.value && permissionMode.value !== "bypassPermissions";
-  return isNarrower && parseCommandLine(added).permissionMode === "bypassPermissions";
+function addsBypass(conversation: Conversation, facts: StartFacts): boolean {
+  const mode = conversation.permissionMode?.value;
+  if (!mode || mode === "bypassPermissions") return false;
+  return parseCommandLine(facts.added).permissionMode === "bypassPermissions" || mayAddBypassAgain(conversation, facts);
+}
+
+/** An alias, or a script with branches, cannot be read. But the last process shows whether something added the flag. */
+function mayAddBypassAgain(conversation: Conversation, { command, script }: StartFacts): boolean {
+  const { bypassFlags = 0, gaveBypass, startedByKit } = conversation;
+  if (bypassFlags <= Number(!!gaveBypass)) return false;
+  if (startedByKit) return !!command || !!script;
+  return runsShell(command ?? []) || script.includes("--dangerously-skip-permissions");
 }

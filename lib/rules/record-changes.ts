@@ -9,7 +9,7 @@ export const CONFIRM_AFTER_MS = 2000;
 /** What a running Claude shows of how it was started. */
 export interface SeenOrigin extends Pick<Conversation, "envPath" | "variables" | "program" | "confinedBy"> {
   /** What the kit gave it, if the kit is starting it. */
-  given?: Pick<Conversation, "command" | "variables" | "options" | "project" | "dir" | "place">;
+  given?: Pick<Conversation, "command" | "variables" | "options" | "project" | "dir" | "place" | "permissionMode">;
 }
 
 /** A conversation seen running, by the hook or by `observe`. */
@@ -86,6 +86,7 @@ function withNewProcess(before: Conversation | undefined, seen: Sighting): Conve
     options,
     unreadOptions: seen.unreadOptions?.length ? seen.unreadOptions : undefined,
     permissionMode: { value: permissionMode, offset },
+    bypassFlags: args.filter((word) => word === "--dangerously-skip-permissions").length || undefined,
     modeUnread: undefined,
     effort: { value: effort, offset },
   };
@@ -115,6 +116,7 @@ function withGiven(record: Conversation, given: NonNullable<SeenOrigin["given"]>
     ...record,
     dir,
     startedByKit: true,
+    gaveBypass: given.permissionMode?.value === "bypassPermissions" || undefined,
     command: given.command,
     variables: given.variables ?? record.variables,
     options: given.options,

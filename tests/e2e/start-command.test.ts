@@ -121,6 +121,10 @@ test("a login shell as the command passes Claude's options on", async () => {
     const { id, pid } = await box.launch(shell, "--", "--append-system-prompt", "it's $HOME");
     assert.deepEqual(box.argv(pid), ["--session-id", id, "--append-system-prompt", "it's $HOME"]);
   }
+
+  box.configure({ command: [box.write("careless", "#!/bin/sh\nexec claude\n", 0o755)] });
+  box.mkdir("app");
+  assert.match(await box.fails(["claude-launch", "app", "--detach"]), /without the conversation's id or options/);
 });
 
 test("the options that a script named claude adds come back once, however it was started", async () => {

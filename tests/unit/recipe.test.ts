@@ -52,6 +52,24 @@ test("a wrapper's options are not given again, and it may not turn bypass mode b
   assert.match(plan(inMode("plan"), { added: [BYPASS] }).reason, /wrapper would turn on bypass mode/);
 });
 
+test("an alias that added bypass mode to the last process may not turn it back on", () => {
+  const shell = { command: ["zsh", "-lic", "claude"] };
+  const direnv = { command: ["direnv", "exec", ".", "claude"] };
+  const launched = { startedByKit: true, ...inMode("plan") };
+  const cases = [
+    [{ ...launched, bypassFlags: 1 }, shell, "offer"],
+    [{ ...launched, bypassFlags: 2, gaveBypass: true }, shell, "offer"],
+    [{ ...launched, bypassFlags: 1, gaveBypass: true }, shell, "start"],
+    [{ ...launched, bypassFlags: 1, ...inMode("bypassPermissions") }, shell, "start"],
+    [{ ...inMode("plan"), bypassFlags: 1 }, shell, "offer"],
+    [{ ...inMode("plan"), bypassFlags: 1 }, direnv, "start"],
+    [{ ...inMode("plan"), bypassFlags: 1 }, {}, "start"],
+  ];
+  for (const [record, facts, kind] of cases) {
+    assert.equal(plan(record, facts).kind, kind, JSON.stringify([record, facts]));
+  }
+});
+
 test("a lost conversation keeps its command, and a closed one is launched with today's", () => {
   const chosen = (record, revival = {}) =>
     chooseCommand({ conversation: aConversation({ command: ["old"], ...record }), ...revival }, ["new"]);
@@ -72,11 +90,20 @@ test("the options that a wrapper adds are read only where they are certain", () 
     assert.equal(wordsAddedByScript(script, { HOME: "/h", MODEL: "opus" }).join(" "), words, script);
   }
   assert.deepEqual(wordsAddedByCommand(["bwrap", "--bind", "/", "/", "claude", "--ide"], {}), ["--ide"]);
+  assert.deepEqual(wordsAddedByCommand(["zsh", "-lic", `claude ${BYPASS}`], {}), [BYPASS]);
 });
 
 test("a shell in the command passes Claude's arguments on", () => {
   assert.deepEqual(passingArguments(["zsh", "-lic", "claude"]), ["zsh", "-lic", 'claude "$@"', "claude"]);
   assert.deepEqual(passingArguments(["fish", "-c", "claude"]), ["fish", "-c", "claude $argv", "--"]);
+  assert.deepEqual(passingArguments(["fish", "--command", "claude"]), ["fish", "--command", "claude $argv", "--"]);
+  const scripts = [
+    'claude "$@"; exec bash',
+    'cd ~/claude && start-it "$@"',
+    'nvm use 22 && claude --name "a;b" 2>&1 "$@" || read',
+    'start-it "$@";\n',
+  ];
+  for (const script of scripts) assert.equal(passingArguments(["sh", "-c", script.replace(' "$@"', "")])[2], script);
   assert.deepEqual(passingArguments(["direnv", "exec", ".", "claude"]), ["direnv", "exec", ".", "claude"]);
 });
 

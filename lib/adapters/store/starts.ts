@@ -15,7 +15,10 @@ import { ORIGIN_FIELDS } from "./conversations.ts";
 /** The variable that names the start. */
 export const START_VARIABLE = "CLAUDE_TMUX_START";
 
-export type GivenStart = Pick<Conversation, "command" | "variables" | "options" | "project" | "dir" | "place">;
+export type GivenStart = Pick<
+  Conversation,
+  "command" | "variables" | "options" | "project" | "dir" | "place" | "permissionMode"
+>;
 
 const hasCoreFields = objectWith({ dir: isText, options: arrayOf(isText), ...ORIGIN_FIELDS });
 

@@ -1,5 +1,5 @@
 /** Starts one Claude in a pane, and watches until it is up. */
-import { entriesForPane } from "../../adapters/claude/registry.ts";
+import { entriesForPane, type RegistryEntry } from "../../adapters/claude/registry.ts";
 import { hashVariable, usesTeams } from "../../adapters/claude/variables.ts";
 import { removeGivenStart, sweepStarts, writeGivenStart } from "../../adapters/store/starts.ts";
 import { keepVariables } from "../../adapters/tmux/kept-variables.ts";
@@ -8,13 +8,14 @@ import { isFromRace } from "../../adapters/tmux/tmux.ts";
 import { privacyCure, protectedFolderOf, saysNotPermitted } from "../../basics/privacy.ts";
 import { lineage, pidExists, type Processes, readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
-import type { Place } from "../../rules/model.ts";
+import { addressOf, type Place } from "../../rules/model.ts";
 import type { Destination } from "../../rules/placement.ts";
 import type { ReadyStep } from "../../rules/recipe.ts";
 import type { Started } from "../../rules/revival-result.ts";
 import { readFocus, RESUME_DIALOG, stepsToFullResume } from "../../rules/screen.ts";
 import { recoverVariables } from "../../rules/variables.ts";
 import { firstClaude } from "../observe/find-claudes.ts";
+import { runsClaudeItself } from "./prepare-start.ts";
 import { runInPane } from "./run-in-pane.ts";
 import { makeStartScript } from "./start-script.ts";
 
@@ -48,7 +49,7 @@ export class ExitedAtOnce extends Error {
 /** Starts Claude. It throws `ExitedAtOnce` if Claude does not stay. */
 export async function startClaude(request: StartRequest): Promise<Started> {
   const { step, socket, to, reserved } = request;
-  const { command, variables, options, project, dir } = step.revival.conversation;
+  const { command, variables, options, project, dir, permissionMode } = step.revival.conversation;
   const token = crypto.randomUUID().slice(0, 8);
   sweepStarts();
   using script = makeStartScript(token, step);
@@ -57,7 +58,7 @@ export async function startClaude(request: StartRequest): Promise<Started> {
   if (!pid) {
     throw new Error("its pane did not run the command (if your shell binds Enter to something else, try again)");
   }
-  writeGivenStart(token, { command, variables, options, project, dir, place });
+  writeGivenStart(token, { command, variables, options, project, dir, place, permissionMode });
   await script.release();
   keepInSession(place, step);
 
@@ -102,7 +103,9 @@ async function waitUntilUp(pid: number, place: Place, { step, timeoutMs }: Start
   // A process keeps its parent while we wait, so each one in the registry is looked at only once.
   const registered = readProcesses();
   const check = async (): Promise<Started | undefined> => {
-    const hasStatus = hasRegistryStatus(pid, place, step.revival.conversation.account, registered);
+    const entry = registryEntryOf(pid, place, step.revival.conversation.account, registered);
+    const hasStatus = !!entry?.status;
+    if (entry?.status) requireOurArguments(entry, step, place);
     // Each look costs a run of tmux, and on macOS one of ps, which would slow the start that we are waiting for.
     if (!hasStatus && pidExists(pid) && performance.now() - lookedAt < LOOK_EVERY_MS) return undefined;
     lookedAt = performance.now();
@@ -122,11 +125,26 @@ async function waitUntilUp(pid: number, place: Place, { step, timeoutMs }: Start
   return await waitFor(check, timeoutMs, 30) ?? { kind: "not-up-yet", place };
 }
 
-/** Whether the Claude that is that process, or runs under it, has put a status in the registry. */
-function hasRegistryStatus(pid: number, place: Place, account: string | undefined, processes: Processes): boolean {
-  const entry = entriesForPane(account, place.paneId, processes)
+/** Throws if a wrapper ran Claude without our arguments. That Claude has another conversation, and none of our limits. */
+function requireOurArguments({ id, process }: RegistryEntry, step: ReadyStep, place: Place): void {
+  // A start's first two words choose the conversation.
+  const wanted = step.args[1];
+  if (!step.id || id === wanted || runsClaudeItself(step)) return;
+  const argv = readProcesses().argv(process.pid);
+  if (!argv.length || argv.some((word) => word.includes(wanted))) return;
+  const cure = `close the Claude in ${addressOf(place)}, and have the wrapper pass on "$@"`;
+  throw new Error(`its wrapper started Claude without the conversation's id or options (${cure})`);
+}
+
+/** The registry's entry for the Claude that is that process, or runs under it. */
+function registryEntryOf(
+  pid: number,
+  place: Place,
+  account: string | undefined,
+  processes: Processes,
+): RegistryEntry | undefined {
+  return entriesForPane(account, place.paneId, processes)
     .find(({ background, process }) => !background && lineage(process.pid, processes).includes(pid));
-  return !!entry?.status;
 }
 
 async function lastWordsIn(place: Place): Promise<string> {
