@@ -76,6 +76,9 @@ function buildWindow(saved: SavedWindow, { socket, reachable, onNewPane }: Build
     const pane = makePane(socket, move, reachable.has(dir) ? dir : home(), []);
     panes.push(pane);
     onNewPane(pane);
+    // A hook of the user's may split each new window. Those panes were saved too, so they count.
+    const isUnknown = ({ place }: Pane): boolean => !panes.some((known) => known.place.paneId === place.paneId);
+    panes.push(...listPanes(socket).filter(({ place }) => place.windowId === pane.place.windowId).filter(isUnknown));
   };
   const hasFloating = panes.some(({ place }) => floatingPanes(place.layout).length > 0);
   // tmux can neither split a floating pane nor arrange a window that has one.
@@ -98,7 +101,7 @@ function nextMove(saved: SavedWindow, lastPane: Pane | undefined, existing: Pane
 }
 
 function selectAsSaved(saved: SavedWindow, panes: Pane[], socket: string): void {
-  const { place } = panes.find((_, index) => saved.panes[index].active) ?? panes[0];
+  const { place } = panes.find((_, index) => saved.panes.at(index)?.active) ?? panes[0];
   const commands = [["select-pane", "-t", place.paneId]];
   if (saved.active) commands.push(["select-window", "-t", `${place.sessionId}:${place.windowId}`]);
   tmux(socket, commands);

@@ -110,6 +110,17 @@ test("a pane whose input is off, or that is in a mode, is named, and takes the p
   await sendPrompt(box, "hello");
 });
 
+test("a snapshot does not add again the pane that a hook adds to each session", async () => {
+  await using box = await sandbox();
+  box.write(".tmux.conf", "set-hook -g after-new-session 'split-window -d -h'\n");
+  await box.launch("app");
+  await box.ok(["claude-snapshot", "save"]);
+  await box.killServer();
+  const { stderr } = await box.run(["claude-snapshot", "restore"]);
+  assert.equal(stderr, "");
+  assert.deepEqual(await box.panes(), ["claude-app:0.0", "claude-app:0.1"]);
+});
+
 test("a hook that renames each new session does not have a restore make panes for ever", async () => {
   await using box = await sandbox();
   const first = await box.shell("", "new-session", "-s", "work");
