@@ -48,7 +48,10 @@ export function chooseCommand(
   return startsAnew ? todays : conversation.command ?? todays;
 }
 
-/** The step with its recipe, or an offer if the start would differ in a way that the user has not accepted. */
+/**
+ * The step with its recipe, or an offer if the start would differ in a way that the user has not accepted.
+ * It throws if the conversation would be in bypass mode without the limits that it had.
+ */
 export function planRecipe(step: StartStep, facts: StartFacts): ReadyStep | OfferStep {
   const { revival } = step;
   const { conversation, anyway, launchedBy } = revival;
@@ -75,8 +78,16 @@ export function planRecipe(step: StartStep, facts: StartFacts): ReadyStep | Offe
   // The sandbox, or a file of settings, may be all that made bypass mode safe.
   const hasLostLimits = (goesOn && !!lostSandbox) || facts.missingFiles.length > 0 || unreadLimits.length > 0;
   const dropsBypass = hasLostLimits && conversation.permissionMode?.value === "bypassPermissions";
-  if (dropsBypass) notes.push("without bypass mode");
-  if (goesOn && conversation.modeUnread) notes.push("without bypass mode, which its screen no longer showed");
+  if (hasLostLimits && parseCommandLine(facts.added).permissionMode === "bypassPermissions") {
+    throw new Error(
+      "its wrapper would turn on bypass mode without the limits that it had (take that option out of it)",
+    );
+  }
+  const regainsBypass = (dropsBypass && mayAddBypassAgain(conversation, facts)) ||
+    (goesOn && addsBypass(conversation, facts));
+  if (regainsBypass) notes.push("in bypass mode, if its wrapper still turns that on");
+  else if (dropsBypass) notes.push("without bypass mode");
+  else if (goesOn && conversation.modeUnread) notes.push("without bypass mode, which its screen no longer showed");
   const starting: Conversation = {
     ...conversation,
     command: facts.command,

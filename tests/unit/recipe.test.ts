@@ -52,6 +52,13 @@ test("a wrapper's options are not given again, and it may not turn bypass mode b
   assert.match(plan(inMode("plan"), { added: [BYPASS] }).reason, /wrapper would turn on bypass mode/);
 });
 
+test("--anyway says when a wrapper brings bypass mode back, and refuses that where a sandbox is lost", () => {
+  const started = plan(inMode("plan"), { added: [BYPASS] }, { anyway: true });
+  assert.deepEqual(started.recipe.notes, ["in bypass mode, if its wrapper still turns that on"]);
+  const confined = { confinedBy: "bwrap", ...inMode("bypassPermissions") };
+  assert.throws(() => plan(confined, { added: [BYPASS] }, { anyway: true }), /without the limits that it had/);
+});
+
 test("an alias that added bypass mode to the last process may not turn it back on", () => {
   const shell = { command: ["zsh", "-lic", "claude"] };
   const direnv = { command: ["direnv", "exec", ".", "claude"] };
