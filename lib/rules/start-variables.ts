@@ -1,6 +1,6 @@
 /** Decides which variables a Claude starts with: those that its conversation had, or those of whoever starts it. */
 import type { Revival } from "./plan.ts";
-import { claudeNamesIn, hasSecretName, type Lack, type Recovered, type Values } from "./variables.ts";
+import { hasSecretName, type Lack, type Recovered, type Values } from "./variables.ts";
 
 /** What is known of the variables around a start. */
 export interface VariableFacts {
@@ -16,6 +16,8 @@ export interface VariableFacts {
   setBySettings: string[];
   /** A `command` runs Claude, and may fetch a secret that we lack. */
   hasCommand: boolean;
+  /** The caller runs under a Claude, and so has that conversation's variables. */
+  isCalledByClaude?: boolean;
 }
 
 /** Which of its pane's own variables a Claude keeps: all, all but Claude's, or only the login's and these. */
@@ -52,8 +54,7 @@ export function planVariables({ conversation, launchedBy, anyway }: Revival, fac
   };
   const wasClosed = ended?.how === "closed";
   if (anyway || (wasClosed && launchedBy === "person")) return changesVariables;
-  const hasNewKeys = lacking.length > 0 && claudeNamesIn(variables).every((name) => name in caller);
-  if (wasClosed && launchedBy && hasNewKeys) return changesVariables;
+  if (wasClosed && launchedBy && hasRenewedKeys(lacking, facts)) return changesVariables;
 
   const asRecorded = fromRecord(recovered, facts);
   if (launchedBy === "person" && changed.some((name) => name in caller)) {
@@ -63,6 +64,16 @@ export function planVariables({ conversation, launchedBy, anyway }: Revival, fac
   if (!lacking.length) return asRecorded;
   if (facts.hasCommand) return { ...asRecorded, expected: lacking.map(({ name }) => name) };
   return { ...asRecorded, obstacle: describeLacks(lacking) };
+}
+
+/**
+ * Whether the caller looks like the conversation's own timer with a new key. Another gateway or profile, or a call from
+ * a Claude, means that the key may be another project's.
+ */
+function hasRenewedKeys(lacking: Lack[], { caller, changed, isCalledByClaude }: VariableFacts): boolean {
+  const keys = lacking.map(({ name }) => name);
+  if (isCalledByClaude || !keys.length) return false;
+  return keys.every((name) => name in caller && hasSecretName(name)) && changed.every((name) => keys.includes(name));
 }
 
 function fromRecord({ env, lackingOthers }: Recovered, { hasCommand }: VariableFacts): VariablePlan {

@@ -75,6 +75,23 @@ test("another project's value for a key that is not Claude's is neither given no
   assert.deepEqual([env.GH_TOKEN, inherited, notes], [undefined, { only: [] }, ["without the GH_TOKEN that it had"]]);
 });
 
+test("a timer may give a closed conversation a renewed key, but not another project's key or endpoint", () => {
+  const renewed = { ...HAD, ANTHROPIC_AUTH_TOKEN: "renewed" };
+  const record = { ended: { how: "closed", reason: "exited", at: 0 } };
+  const launch = (facts) =>
+    plan(renewed, {
+      revival: { launchedBy: "program" },
+      record,
+      facts: { changed: ["ANTHROPIC_AUTH_TOKEN"], ...facts },
+    });
+  assert.deepEqual([launch({}).env, launch({}).obstacle], [renewed, undefined]);
+  assert.match(launch({ isCalledByClaude: true }).obstacle, /ANTHROPIC_AUTH_TOKEN differs/);
+  assert.match(
+    launch({ changed: ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"] }).obstacle,
+    /ANTHROPIC_AUTH_TOKEN differs/,
+  );
+});
+
 test("the caller's variables count with --anyway, and when a person launches a closed conversation", () => {
   const caller = { AWS_PROFILE: "hobby" };
   const closed = { ended: { how: "closed", reason: "exited", at: 0 } };

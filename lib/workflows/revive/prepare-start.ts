@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import process from "node:process";
+import { callingClaude } from "../../adapters/claude/caller.ts";
 import { findClaude } from "../../adapters/claude/claude.ts";
 import {
   carriedVariables,
@@ -79,7 +80,8 @@ function variableFacts(
   const recovered = findVariables(conversation, variables, [variablesWhere(process.env, () => true), configured]);
   const changed = changedNames(variables, caller, { isClaudes: isClaudesOr(named), hash: hashVariable });
   const setBySettings = recovered.lackingSecrets.length ? namesSetBySettings(conversation) : [];
-  return { caller, legacy, hasCommand, recovered, changed, setBySettings };
+  const isCalledByClaude = callingClaude().isPresent;
+  return { caller, legacy, hasCommand, isCalledByClaude, recovered, changed, setBySettings };
 }
 
 /** Claude Code's last executable comes last, for a user whose `claude` is an alias. */
