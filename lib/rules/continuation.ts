@@ -1,6 +1,7 @@
 /** Decides whether a stopped turn is continued, and when, and writes the note that does it. */
 import { backoffMs, type BackoffPolicy } from "./backoff.ts";
 import { MINUTE_MS, SECOND_MS } from "./duration.ts";
+import type { Fate } from "./mail.ts";
 import { isStopped, type LastTurn } from "./outcome.ts";
 
 /** `by-name` and `all` are commands, with and without a name. */
@@ -10,6 +11,10 @@ export type Asked = "by-name" | "all" | "setting";
 export interface EarlierNotes {
   crashes: number;
   failures: number;
+  /** What became of the note for this very stop, if it had one. */
+  fate?: Fate;
+  /** The user has cancelled Claude Code's own wait for this limit. */
+  isWaitCancelled?: boolean;
 }
 
 /** `needsUser` means that the work is stopped, and stays so. */
@@ -28,6 +33,8 @@ export const FAILURE_NOTE = "Your last turn was stopped before it finished, by "
 export function planContinuation(turn: LastTurn, asked: Asked, earlier: EarlierNotes, now: number): Continuation {
   const leave = (reason: string): Continuation => ({ kind: "leave", reason, needsUser: true });
   if (!isStopped(turn.outcome)) return { kind: "leave", reason: `its last turn was ${turn.outcome}`, needsUser: false };
+  const objection = asked === "setting" ? whyNotUnasked(earlier) : undefined;
+  if (objection) return leave(objection);
   if (turn.outcome === "interrupted") {
     const mayBeCause = earlier.crashes > 0 && asked !== "by-name";
     return mayBeCause
@@ -43,6 +50,13 @@ export function planContinuation(turn: LastTurn, asked: Asked, earlier: EarlierN
     kind: "note",
     dueAt: Math.max(afterReset, turn.at + (isFirstLimit ? 0 : backoffMs(earlier.failures, RETRY))),
   };
+}
+
+/** The setting looks at a stop again and again, and must not undo what its user or a hook has decided. */
+function whyNotUnasked({ fate, isWaitCancelled }: EarlierNotes): string | undefined {
+  if (isWaitCancelled) return "you have cancelled the wait for the limit";
+  const isSettled = fate && fate !== "delivered" && fate !== "superseded";
+  return isSettled ? `its note has ended as "${fate}"` : undefined;
 }
 
 /** The note for a stopped turn. It never repeats the prompt, which would have the work done twice. */

@@ -1,9 +1,12 @@
 /** Decides what has become of a message that was handed to a Claude. In doubt it waits, since a resend could make two. */
 import type { Fate, Handover } from "./mail.ts";
-import type { ClaudeStatus } from "./model.ts";
+import { type ClaudeStatus, isSameProcess, type ProcessId } from "./model.ts";
 
-/** What a line of the transcript shows of a message. `overflow` is Claude's notice that it has dropped some message. */
-export type Sign = "delivered" | "queued" | "held" | "overflow";
+/**
+ * What a line of the transcript shows of a message. `blocked` means that a hook has refused it, and `overflow` is
+ * Claude's notice that it has dropped some message.
+ */
+export type Sign = "delivered" | "queued" | "held" | "blocked" | "overflow";
 
 /** How long the transcript gets to show a message that is on its way. */
 const PATIENCE_MS = 10_000;
@@ -33,10 +36,21 @@ export type Progress =
   | { kind: "unsent" }
   | { kind: "ended"; fate: Fate };
 
+/**
+ * Whether a Claude that has the conversation is the one that was given a message. A sandbox's hooks know it by another
+ * pid than the rest of the machine does, but by the same start, which Linux gives in hundredths of a second.
+ */
+export function isReceiver(receiver: ProcessId, claude: ProcessId): boolean {
+  const mayShareBoot = !receiver.boot || !claude.boot || receiver.boot === claude.boot;
+  const hasSameTick = /^\d+$/.test(receiver.start) && receiver.start === claude.start;
+  return isSameProcess(receiver, claude) || (mayShareBoot && hasSameTick);
+}
+
 /** The next step of a handover. */
 export function judgeHandover(handed: Handover, facts: HandoverFacts): Progress {
   const { signs, receiver } = facts;
   if (signs.includes("delivered")) return { kind: "ended", fate: "delivered" };
+  if (signs.includes("blocked")) return { kind: "ended", fate: "dropped" };
   if (receiver === "unknown") return { kind: "same" };
   const isQueued = signs.includes("queued");
   if (receiver === "ended") {

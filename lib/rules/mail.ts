@@ -24,6 +24,8 @@ export type Channel = "inbox" | "paste";
 export interface Handover {
   receiver: ProcessId;
   writer: ProcessId;
+  /** The writer's pid namespace, on Linux. */
+  writerSpace?: string;
   via: Channel;
   /** The conversation that the receiver had, and the size of its transcript. */
   conversation: string;

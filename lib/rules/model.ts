@@ -61,6 +61,8 @@ export type Ending = ({ how: "closed"; reason: ClosedReason } | { how: "lost"; r
   unconfirmed?: boolean;
   /** The conversation that replaced it. */
   by?: string;
+  /** `/clear` began that conversation, so it is the same work. After `/resume` it is other work. */
+  cleared?: boolean;
   /** Another conversation ran in its pane afterwards. */
   displaced?: boolean;
 };

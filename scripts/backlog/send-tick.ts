@@ -81,7 +81,8 @@ async function continueStoppedTurn(place: Place, project: string): Promise<void>
   const state = `its last turn was ${describeTurn(stop.turn)}`;
   const plan = await continueTurn(stop, "setting");
   // Each tick is a cheap new try after an error, such as a logout, but may crash Claude again.
-  if (plan.kind === "leave" && stop.turn.outcome !== "interrupted") return;
+  const isWorthTrying = stop.turn.outcome !== "interrupted" && (stop.turn.resetsAt ?? 0) <= Date.now();
+  if (plan.kind === "leave" && isWorthTrying) return;
   if (plan.kind === "leave") {
     throw new Error(`${plan.reason} ("claude-tmux continue ${quoteShell(project)}" takes it up)`);
   }

@@ -7,11 +7,12 @@ import { printJson, printLine } from "../../lib/basics/cli/output.ts";
 import { printTable } from "../../lib/basics/cli/table.ts";
 import { isRunning } from "../../lib/basics/processes.ts";
 import { pendingStatus } from "../../lib/rules/delivery.ts";
+import { isReceiver } from "../../lib/rules/handover.ts";
 import { expiryOf, type Mail } from "../../lib/rules/mail.ts";
 import { claudeOf, type World } from "../../lib/rules/model.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { shortId } from "../../lib/rules/targets.ts";
-import { successorsOf } from "../../lib/workflows/mail/addresses.ts";
+import { addresseeOf } from "../../lib/workflows/mail/addresses.ts";
 import { startRound, tidyMail } from "../../lib/workflows/mail/rounds.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
 
@@ -62,7 +63,7 @@ export async function printPending({ project, json }: Filter): Promise<void> {
 }
 
 function whyPending(mail: Mail, world: World): string {
-  if (!successorsOf(mail.conversation).some((id) => claudeOf(id, world))) return "its Claude is not running";
+  if (!claudeOf(addresseeOf(mail.conversation), world)) return "its Claude is not running";
   if (mail.note && mail.note.dueAt > world.now) return `due at ${clockTime(mail.note.dueAt)}`;
   if (!mail.handed) return mail.obstacle ?? "it is about to be sent";
   const status = pendingStatus(mail);
@@ -78,10 +79,15 @@ export async function cancelMail(start: string): Promise<void> {
   if (found.length > 1) throw cannot("more than one id begins like that");
   const [mail] = found;
   if (!mail) throw cannot('no such message is pending (see "notify-session --pending" and "--log")');
-  const isWithClaude = !!mail.handed && isRunning(mail.handed.receiver);
-  if (isWithClaude || !await endMail(mail, "cancelled")) throw cannot("Claude has it already, in its own queue");
+  if (isWithClaude(mail) || !await endMail(mail, "cancelled")) throw cannot("Claude has it already, in its own queue");
   printLine(`cancelled ${shortId(mail.id)}, for ${mail.to}`);
   startRound();
+}
+
+function isWithClaude({ handed }: Mail): boolean {
+  if (!handed) return false;
+  const { claudes } = observe(undefined, { recent: true });
+  return isRunning(handed.receiver) || claudes.some(({ process }) => isReceiver(handed.receiver, process));
 }
 
 function concerns({ from, to }: { from: string; to: string }, project: string | undefined): boolean {

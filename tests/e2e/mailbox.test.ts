@@ -59,7 +59,7 @@ test("56 messages to a Claude at a dialog all arrive, in order, also those with 
   assert.deepEqual(messagesIn(box, id), texts);
 });
 
-test("--after-turn gives each message a turn, holds at an error, follows /clear, and can be cancelled", async () => {
+test("--after-turn gives each message a turn, holds at an error, follows /clear but not /resume, and can be cancelled", async () => {
   await using box = await sandbox();
   const first = await box.converse("app");
   await box.type(first.pane, "MOCK_HOLD");
@@ -85,6 +85,14 @@ test("--after-turn gives each message a turn, holds at an error, follows /clear,
     "unwanted cancelled",
     "three delivered",
   ]);
+
+  const cleared = await box.row({ pane: first.pane, outcome: "done" });
+  await box.type(first.pane, "MOCK_ERROR 400");
+  await box.row({ outcome: "error" });
+  await lineUp("four");
+  const resumed = await box.replace(cleared, `/resume ${first.id}`);
+  await until("the switch is recorded", () => box.record(cleared.id)?.ended?.by === resumed.id);
+  assert.deepEqual((await pending(box)).map(({ id, why }) => [id, why]), [[cleared.id, "its Claude is not running"]]);
 });
 
 test("a Claude that stalls between a paste and its Enter gets the message once, and the sender exits 0", async () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { judgeHandover } from "../../lib/rules/handover.ts";
+import { signIn } from "../../lib/adapters/claude/receipts.ts";
+import { isReceiver, judgeHandover } from "../../lib/rules/handover.ts";
 import { inTurn, isSuperseded, whyHeldBack } from "../../lib/rules/mail.ts";
 
 const NOW = 100_000;
@@ -68,6 +69,8 @@ test("a message is sent again only when no Claude can have it", () => {
     ["queued", ["queued"], live("idle", 2000), "dropped"],
     ["queued", ["queued"], live("idle", 2000, true), "same"],
     ["queued", ["queued", "overflow"], live("busy"), "same"],
+    ["queued", ["queued", "blocked"], live("idle", 2000, true), "dropped"],
+    ["sent", ["blocked"], "ended", "dropped"],
     ["sent", ["overflow"], live("busy"), "unsent"],
     ["writing", [], live("busy"), "unsent"],
     ["sent", ["held"], live("idle"), "held"],
@@ -85,4 +88,27 @@ test("a message is sent again only when no Claude can have it", () => {
   }
   const whileWriting = { signs: [], receiver: live("busy"), isWriterAlive: true, now: NOW };
   assert.equal(judgeHandover({ stage: "writing", at: 0 }, whileWriting).kind, "same");
+});
+
+test("a hook's refusal counts for the message that it quotes, and not for one that begins alike", () => {
+  const content = "UserPromptSubmit operation blocked by hook:\n[guard]: no\n\n\nOriginal prompt: [from:a] go on";
+  const signFor = (text, via) => signIn({ type: "system", subtype: "informational", content }, { text, via });
+  for (const via of ["inbox", "paste"]) {
+    assert.deepEqual([signFor("[from:a] go on", via), signFor("[from:a] go", via)], ["blocked", undefined]);
+  }
+});
+
+test("a Claude is the same receiver from inside its sandbox and from outside", () => {
+  const outside = { pid: 700, start: "55", boot: "b", inner: { space: "s", pid: 2 } };
+  const cases = [
+    [{ pid: 2, start: "55", boot: "b" }, true],
+    [{ pid: 2, start: "55" }, true],
+    [{ pid: 2, start: "99", boot: "b" }, false],
+    [{ pid: 2, start: "55", boot: "next" }, false],
+  ];
+  for (const [inside, expected] of cases) {
+    assert.deepEqual([isReceiver(outside, inside), isReceiver(inside, outside)], [expected, expected]);
+  }
+  const start = "Mon Mar  2 10:00:00 2026";
+  assert.equal(isReceiver({ pid: 1, start }, { pid: 2, start }), false);
 });

@@ -101,6 +101,12 @@ test("a stop gets a note when it is due, and the setting gives up where a comman
     [passing, "setting", { ...none, failures: 6 }, "leave"],
     [{ outcome: "error" }, "setting", none, "leave"],
     [{ outcome: "error" }, "all", none, 5000],
+    [passing, "setting", { ...none, fate: "cancelled" }, "leave"],
+    [passing, "setting", { ...none, fate: "dropped" }, "leave"],
+    [passing, "setting", { ...none, fate: "superseded" }, 21_000],
+    [passing, "by-name", { ...none, fate: "cancelled" }, 5000],
+    [{ outcome: "limited", resetsAt: 90_000 }, "setting", { ...none, isWaitCancelled: true }, "leave"],
+    [{ outcome: "limited", resetsAt: 90_000 }, "all", { ...none, isWaitCancelled: true }, 93_000],
   ];
   for (const [turn, asked, earlier, expected] of cases) {
     const plan = planContinuation({ key: "k", at: 1000, ...turn }, asked, earlier, 5000);

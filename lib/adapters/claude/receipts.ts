@@ -17,7 +17,15 @@ const COMPARED_CHARS = 500;
 
 /** The sign that a line gives of a message, if any. It throws if Claude has refused the text as an unknown command. */
 export function signIn(entry: TranscriptEntry, sent: Sent): Sign | undefined {
+  if (isBlockOf(entry, sent.text)) return "blocked";
   return sent.via === "inbox" ? signOfInboxMessage(entry, sent) : signOfPaste(entry, sent.text);
+}
+
+/** A hook's refusal ends with the whole prompt, and has no id. */
+function isBlockOf(entry: TranscriptEntry, text: string): boolean {
+  if (entry.type !== "system") return false;
+  const prompt = textOf(entry).match(/^UserPromptSubmit operation blocked by hook:.*?\nOriginal prompt: (.*)/s)?.[1];
+  return prompt !== undefined && lettersOf(prompt) === lettersOf(text);
 }
 
 function signOfInboxMessage(entry: TranscriptEntry, { text, id, writerPid }: Sent): Sign | undefined {

@@ -4,20 +4,26 @@ import { type Envelope, listEnvelopes } from "../../adapters/store/envelopes.ts"
 import { type Claude, isConversationId } from "../../rules/model.ts";
 
 /** A conversation's id, and then those of the conversations that replaced it in turn. */
-export function successorsOf(first: string): string[] {
+export function successorsOf(first: string, { onlyCleared = false } = {}): string[] {
   const ids = [first];
   for (const id of ids) {
-    const next = readRecord(id)?.ended?.by;
+    const { by: next, cleared } = readRecord(id)?.ended ?? {};
+    if (onlyCleared && !cleared) break;
     if (isConversationId(next) && !ids.includes(next)) ids.push(next);
   }
   return ids;
+}
+
+/** Where mail for a conversation goes now. It follows `/clear`, but not a `/resume` of other work in the same pane. */
+export function addresseeOf(id: string): string {
+  return successorsOf(id, { onlyCleared: true }).at(-1) ?? id;
 }
 
 /** The envelopes, by the id that their conversation has now. */
 export function envelopesByConversation(): Map<string, Envelope[]> {
   const envelopes = listEnvelopes();
   const addressed = new Set(envelopes.map(({ conversation }) => conversation));
-  const currentIds = new Map([...addressed].map((id) => [id, successorsOf(id).at(-1)]));
+  const currentIds = new Map([...addressed].map((id) => [id, addresseeOf(id)]));
   return Map.groupBy(envelopes, ({ conversation }) => currentIds.get(conversation) ?? conversation);
 }
 

@@ -98,6 +98,9 @@ async function collect(claude: Claude): Promise<Mail[]> {
   const own = claude.formerId ?? claude.id;
   const inherited = envelopes.filter(({ conversation }) => conversation !== own);
   if (!own || !inherited.length) return readMail(envelopes);
+  const cleared = inherited.filter(({ conversation }) => conversation !== claude.id);
+  // A note is about a turn that the new conversation never had.
+  for (const mail of readMail(cleared)) if (mail.note && !mail.handed) await endMail(mail, "superseded");
   await readdress(inherited, own);
   return readMail(envelopesFor(claude));
 }

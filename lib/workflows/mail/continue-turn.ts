@@ -1,9 +1,10 @@
 /** Continues a stopped turn. The note goes through the mailbox, which makes it arrive once, and keeps its due time. */
 import { basename } from "node:path";
+import { readOwnContinue } from "../../adapters/claude/own-continue.ts";
 import { findTranscript, linesBackwards, textOf } from "../../adapters/claude/transcript.ts";
 import { endIn, isPartOfTurn, isPrompt, isRealReply } from "../../adapters/claude/turn-end.ts";
 import { launchSettings } from "../../adapters/store/launch-settings.ts";
-import { findMail, mailIdFor, postMail, updateMail } from "../../adapters/store/mailbox.ts";
+import { findMail, mailIdFor, postMail, readMailEnd, updateMail } from "../../adapters/store/mailbox.ts";
 import type { NamedClaude } from "../../adapters/store/projects.ts";
 import { copyOf, hasCopy } from "../../adapters/store/transcript-copies.ts";
 import type { Config } from "../../basics/config.ts";
@@ -64,9 +65,10 @@ export async function continueTurn(
 ): Promise<Continued> {
   const { id, project, transcript, turn } = stop;
   const notes = isStopped(turn.outcome) ? notesBefore(transcript) : { crashes: 0, failures: 0, latest: "" };
-  const plan = planContinuation(turn, asked, notes, Date.now());
   // The same limit can stop the turn that its note began, and then needs another note.
   const mailId = mailIdFor("continue", id, turn.key, notes.latest);
+  const earlier = { ...notes, fate: readMailEnd(mailId)?.fate, isWaitCancelled: isWaitCancelled(stop) };
+  const plan = planContinuation(turn, asked, earlier, Date.now());
   if (plan.kind !== "note" || dryRun) return { ...plan, mailId };
   const note = { stop: turn.key, dueAt: plan.dueAt, isUnasked: asked === "setting" };
   const mail = {
@@ -80,6 +82,11 @@ export async function continueTurn(
   };
   if (!await postMail(mail) && !note.isUnasked) await hasten(mailId, note);
   return { ...plan, mailId };
+}
+
+function isWaitCancelled({ transcript, turn }: Stop): boolean {
+  if (turn.outcome !== "limited") return false;
+  return readOwnContinue(linesBackwards(transcript), { startedAt: 0, stoppedAt: turn.at }) === "cancelled";
 }
 
 /** A command does not wait for the back-off of a note that the setting has posted. */

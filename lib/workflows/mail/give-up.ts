@@ -1,7 +1,9 @@
 /** Ends a message that was accepted and will never arrive, and tells its sender. */
 import { readRecord } from "../../adapters/store/conversations.ts";
+import { callCarrier } from "../../adapters/store/envelopes.ts";
 import { endMail, mailIdFor, postMail } from "../../adapters/store/mailbox.ts";
 import { listClients } from "../../adapters/tmux/clients.ts";
+import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { readConfigOrDefaults } from "../../basics/config.ts";
 import { isRunning } from "../../basics/processes.ts";
 import { findProgram } from "../../basics/programs.ts";
@@ -9,7 +11,7 @@ import { DAY_MS } from "../../rules/duration.ts";
 import { expiryOf, type Fate, isAbandoned, type Mail, MAIL_LIFETIME_MS } from "../../rules/mail.ts";
 import { oneLine } from "../../rules/quote.ts";
 import { sendAlert } from "../message/send-alert.ts";
-import { successorsOf } from "./addresses.ts";
+import { addresseeOf } from "./addresses.ts";
 
 /** The sender of the kit's own messages. */
 export const KIT_SENDER = "claude-tmux";
@@ -18,10 +20,12 @@ export const KIT_SENDER = "claude-tmux";
 export async function giveUp(mail: Mail, fate: Fate, reason: string): Promise<void> {
   if (!await endMail(mail, fate, reason)) return;
   const body = `"${oneLine(mail.text, 80)}" never reached ${mail.to}: ${reason}`;
-  const senderId = mail.senderId && successorsOf(mail.senderId).at(-1);
+  const senderId = mail.senderId && addresseeOf(mail.senderId);
   if (senderId && readRecord(senderId)?.ended?.how !== "closed") {
     const report = { conversation: senderId, from: KIT_SENDER, to: mail.from, text: `Your message ${body}.` };
     await postMail({ ...report, id: mailIdFor("report", mail.id), at: Date.now() });
+    // The round that is under way serves only those who had mail when it began.
+    callCarrier(currentSocket());
     return;
   }
   const alert = { project: mail.to, state: fate, title: `Claude: a message from ${mail.from} was not delivered`, body };

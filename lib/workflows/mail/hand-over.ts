@@ -7,7 +7,7 @@ import { readRecord } from "../../adapters/store/conversations.ts";
 import { endMail, updateMail } from "../../adapters/store/mailbox.ts";
 import { messageOf } from "../../basics/cli/errors.ts";
 import { fileSize } from "../../basics/files.ts";
-import { readProcesses } from "../../basics/processes.ts";
+import { readProcesses, readProcLink } from "../../basics/processes.ts";
 import { withSender } from "../../rules/delivery.ts";
 import type { Channel, Handover, Mail } from "../../rules/mail.ts";
 import type { Claude } from "../../rules/model.ts";
@@ -57,6 +57,8 @@ async function sendToInbox(mail: Mail, claude: Claude, inbox: string): Promise<A
 }
 
 async function sendByPaste(mail: Mail, claude: Claude): Promise<Attempt> {
+  // A round that a sandbox's hook began cannot see the pane, and leaves the typing to one outside.
+  if (!claude.pane) return { kind: "blocked", obstacle: "it is in no pane that can be typed into" };
   const preferIdleMs = Math.min(PREFER_IDLE_MS, ((mail.typeBy ?? Infinity) - mail.at) / 2);
   if (claude.status === "busy" && Date.now() - mail.at < preferIdleMs) {
     return { kind: "blocked", obstacle: "it is busy" };
@@ -93,6 +95,7 @@ async function claim(mail: Mail, claude: Claude, via: Channel): Promise<Mail> {
   const handed: Handover = {
     receiver: claude.process,
     writer: readProcesses().get(process.pid)?.id ?? { pid: process.pid, start: "" },
+    writerSpace: readProcLink("self", "ns/pid"),
     via,
     conversation,
     offset: transcript ? fileSize(transcript) : 0,

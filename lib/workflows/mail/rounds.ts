@@ -3,6 +3,7 @@
  * leaves mail behind has tmux begin the next.
  */
 import process from "node:process";
+import { readRecord } from "../../adapters/store/conversations.ts";
 import { listEnvelopes, MAIL_TASK } from "../../adapters/store/envelopes.ts";
 import { readMail, sweepMailEnds } from "../../adapters/store/mailbox.ts";
 import { runLater } from "../../adapters/tmux/timer.ts";
@@ -62,10 +63,18 @@ async function serve(claude: Claude, socket: string): Promise<void> {
   if (pass === "needs-new-process") return startRound(socket);
   const current = asItIsNow(claude);
   const left = current ? readMail(envelopesFor(current)) : [];
-  // A message that was posted as we let go has found the lock taken. A report may be for another Claude.
+  // A message that was posted as we let go has found the lock taken.
   const hasUntried = pass === "empty" && left.length > 0;
-  if (hasUntried) startRound(socket);
-  else if (left.length && claude.pane) await arrangeRound(claude.pane.place, delayFor(left, Date.now()));
+  if (hasUntried) return startRound(socket);
+  const place = left.length ? placeOf(claude) : undefined;
+  if (place) await arrangeRound(place, delayFor(left, Date.now()));
+}
+
+/** From inside a sandbox with pids of its own, only the record says which pane Claude is in. */
+function placeOf({ id, pane }: Claude): Place | undefined {
+  if (pane || !id) return pane?.place;
+  const record = readRecord(id);
+  return record?.process?.inner ? record.place : undefined;
 }
 
 /** The longer nothing has happened, the longer the wait, but never past the time at which a note is due. */

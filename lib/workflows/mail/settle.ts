@@ -5,11 +5,11 @@ import { linesForwards } from "../../adapters/claude/transcript-files.ts";
 import { findTranscript, type TranscriptEntry } from "../../adapters/claude/transcript.ts";
 import { readRecord } from "../../adapters/store/conversations.ts";
 import { endMail, updateMail } from "../../adapters/store/mailbox.ts";
-import { isRunning, type Processes, readProcesses } from "../../basics/processes.ts";
+import { isRunning, type Processes, readProcesses, readProcLink } from "../../basics/processes.ts";
 import { withSender } from "../../rules/delivery.ts";
-import { type HandoverFacts, judgeHandover, type Progress, type Sign } from "../../rules/handover.ts";
+import { type HandoverFacts, isReceiver, judgeHandover, type Progress, type Sign } from "../../rules/handover.ts";
 import type { Handover, Mail } from "../../rules/mail.ts";
-import { type Claude, isSameProcess } from "../../rules/model.ts";
+import type { Claude } from "../../rules/model.ts";
 import { isStopped } from "../../rules/outcome.ts";
 import { lastTurnOf } from "../observe/last-turn.ts";
 import { successorsOf } from "./addresses.ts";
@@ -17,6 +17,8 @@ import { giveUp } from "./give-up.ts";
 
 /** The transcript's clock and ours can differ by this much. */
 const CLOCK_SLACK_MS = 2000;
+/** By then a writer has finished, or has given up. */
+const MAX_WRITING_MS = 120_000;
 
 type Handed = Mail & { handed: Handover };
 
@@ -40,7 +42,7 @@ export async function settleMail(mailbox: Mail[], claude?: Claude): Promise<bool
     const clearedTo = typeof receiver === "object" ? claude?.id : undefined;
     const ids = new Set([...successorsOf(mail.handed.conversation), mail.conversation, clearedTo ?? mail.conversation]);
     const signs = signsOf(mail, [...ids].flatMap((id) => transcripts.linesSince(mail.handed, id)));
-    const isWriterAlive = isRunning(mail.handed.writer, processes);
+    const isWriterAlive = mayStillWrite(mail.handed, processes);
     const progress = judgeHandover(mail.handed, { signs, receiver, isWriterAlive, now: Date.now() });
     if (progress.kind === "ended") transcripts.flush();
     await applyProgress(mail, progress);
@@ -56,9 +58,15 @@ function receiverOf(
   { processes, hasStopped }: { processes: Processes; hasStopped: boolean },
 ): HandoverFacts["receiver"] {
   if (!claude) return "unknown";
-  if (isSameProcess(receiver, claude.process)) return { status: claude.status, activeAt: claude.activeAt, hasStopped };
+  if (isReceiver(receiver, claude.process)) return { status: claude.status, activeAt: claude.activeAt, hasStopped };
   // A background job keeps the queue of the pane that it has outlived.
   return isRunning(receiver, processes) || claude.background ? "unknown" : "ended";
+}
+
+/** A writer in another pid namespace cannot be looked up. */
+function mayStillWrite({ writer, writerSpace, at }: Handover, processes: Processes): boolean {
+  const isHidden = !!writerSpace && writerSpace !== readProcLink("self", "ns/pid");
+  return isHidden ? Date.now() - at < MAX_WRITING_MS : isRunning(writer, processes);
 }
 
 function transcriptOf(id: string, claude: Claude | undefined): string | undefined {

@@ -63,6 +63,7 @@ async function waitForStatus(
   const check = (): DeliveryStatus | undefined => {
     const signs = newSigns();
     if (signs.includes("delivered")) return "delivered";
+    if (signs.includes("blocked")) throw new Error("a UserPromptSubmit hook has blocked it");
     if (signs.includes("queued")) queuedAt ??= performance.now();
     if (queuedAt === undefined) return undefined;
     const mayYetBeTaken = wasIdle && performance.now() - queuedAt <= DEQUEUE_MS;

@@ -47,7 +47,9 @@ export function expectReply(claude: Claude, text: string): (wait: ReplyWait) => 
       for (const line of lines) {
         const reply = progress.isTaken ? advance(progress, line) : undefined;
         if (reply) return reply;
-        progress.isTaken ||= signIn(line, { text, via, id: messageId }) === "delivered";
+        const sign = progress.isTaken ? undefined : signIn(line, { text, via, id: messageId });
+        if (sign === "blocked") return noReply("a UserPromptSubmit hook has blocked the message");
+        progress.isTaken ||= sign === "delivered";
       }
       if (progress.mayBeOver && !lines.length && entry?.status !== "busy") return replyFrom(progress);
       if (entry?.parkedJobId) return noReply("the turn was moved to the background");

@@ -16,6 +16,7 @@ import { defineTask } from "../../basics/rerun.ts";
 import { pause } from "../../basics/wait.ts";
 import {
   type Conversation,
+  type Ending,
   isConversationId,
   isSameProcess,
   type Place,
@@ -99,13 +100,13 @@ async function recordActivity(
     const current = withFolderId(earlier ? inheritSettings(seen, earlier, offset) : seen);
     return applyReport(event.name === "Stop" ? withSessionChanges(current, transcript) : current, report);
   });
-  if (earlier) await closeReplaced(earlier, id, at);
+  if (earlier) await closeReplaced(earlier, { ...replacedEnding(id, at), cleared: event.cause === "clear" });
   return written;
 }
 
-async function closeReplaced({ id, process }: Conversation, by: string, at: number): Promise<void> {
+async function closeReplaced({ id, process }: Conversation, ended: Ending): Promise<void> {
   const closed = await updateRecord(id, (old) => {
-    return old && isSameProcess(old.process, process) ? { ...old, ended: replacedEnding(by, at) } : undefined;
+    return old && isSameProcess(old.process, process) ? { ...old, ended } : undefined;
   });
   if (closed) releaseClosed(closed);
 }
