@@ -26,6 +26,8 @@ export interface HandoverFacts {
   /** `unknown` if the caller cannot tell, in which case only the transcript counts. */
   receiver: "ended" | "unknown" | LiveReceiver;
   isWriterAlive: boolean;
+  /** The conversation has since been moved to the background, and the job's transcript shows nothing of the message. */
+  isLeftBehind?: boolean;
   now: number;
 }
 
@@ -57,6 +59,8 @@ export function judgeHandover(handed: Handover, facts: HandoverFacts): Progress 
     return handed.stage === "answered" && !isQueued ? { kind: "ended", fate: "denied" } : { kind: "unsent" };
   }
   if (!isQueued && signs.includes("held")) return judgeHeld(handed, receiver, facts.now);
+  // The pane's queue does not go with the conversation, and is never read again.
+  if (isQueued && facts.isLeftBehind) return { kind: "unsent" };
   if (isQueued && handed.stage !== "queued") return { kind: "stage", stage: "queued" };
   const ageMs = facts.now - handed.at;
   if (!isQueued && signs.includes("overflow") && ageMs > PATIENCE_MS) return { kind: "unsent" };

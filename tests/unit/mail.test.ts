@@ -86,6 +86,12 @@ test("a message is sent again only when no Claude can have it", () => {
     const next = judgeHandover({ stage, at: 1000, stageAt: 1000 }, { signs, receiver, isWriterAlive: false, now: NOW });
     assert.equal(next.fate ?? next.stage ?? next.kind, expected, JSON.stringify([stage, signs, receiver]));
   }
+  const moved = { signs: ["queued"], receiver: live("busy"), isLeftBehind: true, now: NOW };
+  assert.equal(judgeHandover({ stage: "queued", at: 0 }, moved).kind, "unsent");
+  assert.equal(
+    judgeHandover({ stage: "queued", at: 0 }, { ...moved, signs: ["queued", "delivered"] }).fate,
+    "delivered",
+  );
   const whileWriting = { signs: [], receiver: live("busy"), isWriterAlive: true, now: NOW };
   assert.equal(judgeHandover({ stage: "writing", at: 0 }, whileWriting).kind, "same");
 });

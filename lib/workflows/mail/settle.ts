@@ -43,7 +43,9 @@ export async function settleMail(mailbox: Mail[], claude?: Claude): Promise<bool
     const ids = new Set([...successorsOf(mail.handed.conversation), mail.conversation, clearedTo ?? mail.conversation]);
     const signs = signsOf(mail, [...ids].flatMap((id) => transcripts.linesSince(mail.handed, id)));
     const isWriterAlive = mayStillWrite(mail.handed, processes);
-    const progress = judgeHandover(mail.handed, { signs, receiver, isWriterAlive, now: Date.now() });
+    const jobId = claude?.formerId === mail.handed.conversation ? claude.id : undefined;
+    const isLeftBehind = !!jobId && !signsOf(mail, transcripts.linesSince(mail.handed, jobId)).length;
+    const progress = judgeHandover(mail.handed, { signs, receiver, isWriterAlive, isLeftBehind, now: Date.now() });
     if (progress.kind === "ended") transcripts.flush();
     await applyProgress(mail, progress);
     hasChanged ||= progress.kind !== "same";
