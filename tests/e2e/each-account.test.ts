@@ -211,7 +211,7 @@ test("cleanupPeriodDays is raised only on request, and is lowered again only whe
   assert.deepEqual(periods(), [undefined, 3650, 7]);
 });
 
-test("the server profile asks about Remote Control and the clean-up, and --yes agrees to neither", async () => {
+test("the server profile asks about Remote Control, continuing and the clean-up, and --yes agrees to none", async () => {
   await using box = await sandbox({ install: false });
   for (const name of ["systemctl", "loginctl"]) box.fake(name);
   const theirs = '// My settings\n{\n  // Where things are\n  "roots": ["~"]\n}\n';
@@ -221,12 +221,14 @@ test("the server profile asks about Remote Control and the clean-up, and --yes a
   await box.ok(kit("uninstall", "--yes"));
 
   const terminal = await box.terminal(kit("install", "--profile", "server").join(" "), 250, 80);
-  for (const question of [/Install\? \[Y/, /ten years\? \[y\/N/, /Start Claude with it\? \[y\/N/]) {
+  for (
+    const question of [/Install\? \[Y/, /ten years\? \[y\/N/, /Start Claude with it\? \[y\/N/, /Switch it on\? \[y\/N/]
+  ) {
     await terminal.sees(question);
     await terminal.keys("y", "Enter");
   }
   await terminal.sees(/exit status 0/);
-  assert.match(box.read(CONFIG), /My settings.*Where things are.*"remoteControl": true/s);
+  assert.match(box.read(CONFIG), /My settings.*Where things are.*"remoteControl": true.*"continue": true/s);
   assert.equal(settingsOf(box, ".claude").cleanupPeriodDays, 3650);
   await box.ok(kit("uninstall", "--yes"));
   assert.equal(box.read(CONFIG).replace(/\s/g, ""), theirs.replace(/\s/g, ""));

@@ -115,5 +115,10 @@ const result = COMMANDS[command]();
 // The request has gone through, and its sender never learns of that.
 const kills = hub.killAfter === command;
 writeFileSync(file, JSON.stringify({ ...hub, killAfter: kills ? undefined : hub.killAfter }));
-if (kills) process.kill(process.ppid, "SIGKILL");
-else if (result) console.log("%s", typeof result === "string" ? result : JSON.stringify(result));
+if (kills) {
+  // On Deno, shells stand between the kit and the program that it runs.
+  const { lineage, readProcesses } = await import("../../lib/basics/processes.ts");
+  const processes = readProcesses();
+  const isKit = (pid: number) => processes.argv(pid).some((word) => word.endsWith("/bin/claude-backlog"));
+  process.kill(lineage(process.ppid, processes).find(isKit)!, "SIGKILL");
+} else if (result) console.log("%s", typeof result === "string" ? result : JSON.stringify(result));
