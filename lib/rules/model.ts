@@ -61,7 +61,7 @@ export type Ending = ({ how: "closed"; reason: ClosedReason } | { how: "lost"; r
   unconfirmed?: boolean;
   /** The conversation that replaced it. */
   by?: string;
-  /** `/clear` began that conversation, so it is the same work. After `/resume` it is other work. */
+  /** `/clear` or a start began that conversation, so it is the same work. After `/resume` it is other work. */
   cleared?: boolean;
   /** Another conversation ran in its pane afterwards. */
   displaced?: boolean;

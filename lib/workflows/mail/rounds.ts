@@ -58,14 +58,13 @@ async function serve(claude: Claude, socket: string): Promise<void> {
     warn(messageOf(error));
     return "still";
   });
-  // Whoever carries this Claude's mail now also arranges the next round.
-  if (!pass) return;
   if (pass === "needs-new-process") return startRound(socket);
   const current = asItIsNow(claude);
   const left = current ? readMail(envelopesFor(current)) : [];
   // A message that was posted as we let go has found the lock taken.
   const hasUntried = pass === "empty" && left.length > 0;
   if (hasUntried) return startRound(socket);
+  // The timer is set even if another process carries the mail, since that one may be a sender that is then killed.
   const place = left.length ? placeOf(claude) : undefined;
   if (place) await arrangeRound(place, delayFor(left, Date.now()));
 }

@@ -122,5 +122,8 @@ async function recordStart(conversation: Conversation, started: Started, world: 
   const atDialog = started.kind === "at-dialog" && claude.source !== "registry";
   await updateRecord(id, (record) => record && applyStart(record, conversation, { atDialog }));
   if (id === conversation.id) return;
-  await updateRecord(conversation.id, (old) => old && { ...old, ended: replacedEnding(id, world.now) });
+  await updateRecord(
+    conversation.id,
+    (old) => old && { ...old, ended: { ...replacedEnding(id, world.now), cleared: true } },
+  );
 }
