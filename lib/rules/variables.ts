@@ -40,8 +40,9 @@ export function variablesWhere(env: Record<string, string | undefined>, isWanted
   return Object.fromEntries(pairs.filter(([name]) => isVariableName(name) && isWanted(name)));
 }
 
+/** Claude sets COREPACK_ENABLE_AUTO_PIN for its commands, and that is no PIN. */
 const SECRET_NAME =
-  /KEY|TOKEN|SECRET|PASS|PWD|CREDENTIAL|AUTH|HEADER|COOKIE|BODY|SIGNATURE|DSN|(^|_)(PAT|PW|PIN)($|_)/i;
+  /KEY|TOKEN|SECRET|PASS|PWD|CREDENTIAL|AUTH|HEADER|COOKIE|BODY|SIGNATURE|DSN|(^|(?<!AUTO)_)(PAT|PW|PIN)($|_)/i;
 const SWITCH_OR_COUNT = /^(|[01]|true|false)$/i;
 /** The names of settings, as opposed to names that say nothing about what their value is. */
 const SETTING_NAME =

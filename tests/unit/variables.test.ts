@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { carriedVariables, hashVariable, recordableVariables } from "../../lib/adapters/claude/variables.ts";
 import { planVariables } from "../../lib/rules/start-variables.ts";
-import { isPlainValue, recoverVariables } from "../../lib/rules/variables.ts";
+import { hasSecretName, isPlainValue, recoverVariables } from "../../lib/rules/variables.ts";
 import { aConversation } from "../support/world.ts";
 
 test("a value is stored only if it is plainly no secret", () => {
@@ -73,6 +73,10 @@ test("a secret that is missing or differs stops the start, unless something else
 test("another project's value for a key that is not Claude's is neither given nor inherited", () => {
   const { env, inherited, notes } = plan({ ...HAD, GH_TOKEN: "hobby" });
   assert.deepEqual([env.GH_TOKEN, inherited, notes], [undefined, { only: [] }, ["without the GH_TOKEN that it had"]]);
+});
+
+test("a switch that Claude sets for its commands is not missed as a key", () => {
+  assert.deepEqual(["COREPACK_ENABLE_AUTO_PIN", "CARD_PIN", "PIN"].map(hasSecretName), [false, true, true]);
 });
 
 test("a timer may give a closed conversation a renewed key, but not another project's key or endpoint", () => {
