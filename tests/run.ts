@@ -123,7 +123,8 @@ async function runAll(jobs) {
       for (const key in total) total[key] += counts[key];
     }
   };
-  await Promise.all(Array.from({ length: Math.min(MAX_PARALLEL_JOBS, availableParallelism()) }, work));
+  // A job spends much of its time waiting for Claude, so there is one more than there are cores.
+  await Promise.all(Array.from({ length: Math.min(MAX_PARALLEL_JOBS, availableParallelism() + 1) }, work));
   return total;
 }
 

@@ -1,5 +1,6 @@
 /** A message that waits on disk until a transcript holds it, and the rules for whose turn it is. Times are in ms. */
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "./duration.ts";
+import { isReceiver } from "./handover.ts";
 import type { ClaudeStatus, ProcessId } from "./model.ts";
 import type { LastTurn } from "./outcome.ts";
 
@@ -72,6 +73,7 @@ export type Fate = "delivered" | "denied" | "dropped" | "expired" | "cancelled" 
 
 /** The Claude that the mail is for. */
 export interface Recipient {
+  process: ProcessId;
   status?: ClaudeStatus;
   /** Absent during a turn, and before the first. */
   lastTurn?: LastTurn;
@@ -106,11 +108,18 @@ export function whyHeldBack(mail: Mail, mailbox: Mail[], claude: Recipient, now:
   if (!claude.status) return "its Claude is not up";
   const handed = mailbox.flatMap((other) => other.handed ?? []);
   if (mail.note) return whyNoteWaits(mail.note, claude, now) ?? whyChannelIsTaken(handed, now);
-  const ahead = mailbox.find((other) => !other.handed && other.position < mail.position && sharesLine(mail, other));
+  const earlier = mailbox.filter((other) => other.position < mail.position && sharesLine(mail, other));
+  if (earlier.some(({ handed }) => handed && mayBeSentAgain(handed, claude))) return EARLIER_FIRST;
+  const ahead = earlier.find((other) => !other.handed);
   if (ahead) return whyHeldBack(ahead, mailbox, claude, now) ?? ahead.obstacle ?? EARLIER_FIRST;
   if (!mail.afterTurn) return whyChannelIsTaken(handed, now);
   if (handed.length) return EARLIER_FIRST;
   return whyNotIdle(claude) ?? whyTurnIsUnfinished(mail, claude);
+}
+
+/** Only what is in this Claude's queue is sure to stay ahead. An earlier Claude may still be exiting with its own. */
+function mayBeSentAgain({ stage, receiver }: Handover, claude: Recipient): boolean {
+  return stage === "sent" || !isReceiver(receiver, claude.process);
 }
 
 /** Whether two messages must keep their order: those of one sender, and all that wait for a turn of their own. */

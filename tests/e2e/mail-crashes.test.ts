@@ -8,8 +8,10 @@ import { sandbox } from "../support/sandbox.ts";
 
 const SEED = Number(process.env.CRASH_SEED || 1);
 const MESSAGES = Number(process.env.CRASH_MESSAGES || 40);
-/** The last one's messages are typed. */
-const SENDERS = ["ann", "ben", "cho", "typist"];
+/** Each sender's share of the messages. Those of the last are typed, which takes much longer. */
+const SHARES = { ann: 0.3, ben: 0.3, cho: 0.3, typist: 0.1 };
+const SENDERS = Object.keys(SHARES);
+const numbersOf = (from) => Array.from({ length: Math.round(MESSAGES * SHARES[from]) }, (_, n) => n);
 
 /** Runs a command, and kills it after that many seconds if it still runs. */
 const KILLED_AFTER =
@@ -22,12 +24,11 @@ test("each accepted message is in the conversation once, in its sender's order",
   box.configure({ messagesPerHour: 100_000 });
   const { id } = await box.converse("app");
   const tally = { crashes: 0, killedSenders: 0 };
-  const numbers = Array.from({ length: MESSAGES / SENDERS.length }, (_, n) => n);
 
   /** A sender that was killed or refused tries again with the same key. */
   async function sendAll(from, index) {
     const { below } = seeded((SEED * 10 + index) * 1_000_003);
-    for (const n of numbers) {
+    for (const n of numbersOf(from)) {
       const argv = [
         "notify-session",
         "app",
@@ -69,8 +70,10 @@ test("each accepted message is in the conversation once, in its sender's order",
     [...box.received(id).join("\n").matchAll(new RegExp(`\\[from:${from}\\] #(\\d+)#`, "g"))].map(([, n]) => Number(n));
   const pending = () => box.ok(["notify-session", "--pending"]);
   await waitFor(async () => !await pending(), 60_000 + MESSAGES * 300, 1000);
-  const story = `seed ${SEED}, ${JSON.stringify(tally)}\n${await pending()}${await box.describe()}`;
-  for (const from of SENDERS) assert.deepEqual(arrivedFrom(from), numbers, `${from}: ${arrivedFrom(from)}; ${story}`);
+  const story = `seed ${SEED}, ${JSON.stringify(tally)}\n${await pending()}`;
+  for (const from of SENDERS) {
+    assert.deepEqual(arrivedFrom(from), numbersOf(from), `${from}: ${arrivedFrom(from)}; ${story}`);
+  }
   assert.ok(tally.crashes > 0 && tally.killedSenders > 0, story);
   console.log(`${MESSAGES} messages, ${tally.crashes} crashes, ${tally.killedSenders} senders killed`);
 });

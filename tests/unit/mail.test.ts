@@ -7,9 +7,15 @@ import { inTurn, isSuperseded, whyHeldBack } from "../../lib/rules/mail.ts";
 const NOW = 100_000;
 let position = 0;
 const mail = (fields) => ({ position: position++, at: 50_000, from: "a", ...fields });
-const handed = (stage, at = 0) => mail({ handed: { stage, at } });
-const after = (outcome, at = 60_000) => ({ status: "idle", hasHadTurn: true, lastTurn: { outcome, at, key: "k" } });
-const BUSY = { status: "busy", hasHadTurn: true };
+const process = { pid: 2, start: "2" };
+const handed = (stage, at = 0, receiver = process) => mail({ handed: { stage, at, receiver } });
+const after = (outcome, at = 60_000) => ({
+  process,
+  status: "idle",
+  hasHadTurn: true,
+  lastTurn: { outcome, at, key: "k" },
+});
+const BUSY = { process, status: "busy", hasHadTurn: true };
 const note = (dueAt, isUnasked) => mail({ note: { stop: "k", dueAt, isUnasked } });
 
 test("a message waits for its sender's earlier ones, for room, and with --after-turn for a finished turn", () => {
@@ -20,8 +26,10 @@ test("a message waits for its sender's earlier ones, for room, and with --after-
     [[mail({ obstacle: "a draft" })], { from: "b" }, BUSY, undefined],
     [[mail({ afterTurn: true })], {}, BUSY, undefined],
     [[handed("writing")], {}, BUSY, /comes first/],
-    [[handed("sent", NOW - 1)], {}, BUSY, /comes first/],
-    [[handed("sent")], {}, BUSY, undefined],
+    [[handed("sent", NOW - 1)], { from: "b" }, BUSY, /comes first/],
+    [[handed("sent")], { from: "b" }, BUSY, undefined],
+    [[handed("sent")], {}, BUSY, /comes first/],
+    [[handed("queued", 0, { pid: 1, start: "1" })], {}, BUSY, /comes first/],
     [[handed("held")], {}, BUSY, /approval/],
     [Array(39).fill(handed("queued")), {}, BUSY, undefined],
     [Array(40).fill(handed("queued")), {}, BUSY, /full/],

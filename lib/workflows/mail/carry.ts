@@ -107,13 +107,20 @@ async function collect(claude: Claude): Promise<Mail[]> {
 
 /** The transcript is read only for mail that depends on the last turn. */
 function describeRecipient(claude: Claude, mailbox: Mail[]): Recipient {
+  const { process } = claude;
   const status = claude.source === "registry" ? claude.status : undefined;
   const dependsOnTurn = mailbox.some(({ note, afterTurn }) => note || afterTurn);
   const transcript = dependsOnTurn && claude.id && findTranscript({ ...claude, id: claude.id });
-  if (!transcript) return { status, hasHadTurn: false };
+  if (!transcript) return { process, status, hasHadTurn: false };
   const lastTurn = lastTurnOf(claude);
   const ownContinue = lastTurn?.outcome === "limited"
     ? readOwnContinue(linesBackwards(transcript), { startedAt: claude.startedAt ?? 0, stoppedAt: lastTurn.at })
     : undefined;
-  return { status, lastTurn, ownContinue, hasHadTurn: !!lastTurn || !!readTurnEnd(linesBackwards(transcript)) };
+  return {
+    process,
+    status,
+    lastTurn,
+    ownContinue,
+    hasHadTurn: !!lastTurn || !!readTurnEnd(linesBackwards(transcript)),
+  };
 }
