@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { CRASH_NOTE, FAILURE_NOTE } from "../../lib/rules/continuation.ts";
 import { RUNS_BASH } from "../support/events.ts";
+import { pending } from "../support/mail.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
 const notesIn = (box, id) => box.received(id).filter((text) => text.includes("[from:claude-tmux]"));
-const pending = async (box) => JSON.parse(await box.ok(["notify-session", "--pending", "--json"]));
 
 test("several callers give a cut turn one note, which names the call, and the call does not run again", async () => {
   await using box = await sandbox();

@@ -7,18 +7,9 @@ import { test } from "node:test";
 import { findTmux } from "../../lib/adapters/tmux/tmux.ts";
 import { MAIL_LIFETIME_MS } from "../../lib/rules/mail.ts";
 import { MANUAL, RUNS_BASH } from "../support/events.ts";
+import { fates, MAIL, messagesIn, pending, send, untilEmpty } from "../support/mail.ts";
 import { ROOT } from "../support/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
-
-const MAIL = ".local/state/claude-tmux/mail";
-const send = (box, ...args) => box.ok(["notify-session", ...args]);
-const pending = async (box) => JSON.parse(await send(box, "--pending", "--json"));
-const fates = async (box) =>
-  JSON.parse(await send(box, "--log", "--json")).map(({ text, status }) => `${text} ${status}`);
-const messagesIn = (box, id) => box.received(id).flatMap((text) => text.match(/\[from:\S+\] (.*)/)?.[1] ?? []);
-/** Unlike a command, this look at the mailbox cannot be what moves its messages. */
-const untilEmpty = (box) =>
-  until("the mailbox is empty", () => !readdirSync(box.path(MAIL)).some((name) => name.endsWith(".json")));
 
 test("with only notify-session and session-track, a queued message survives a crash, and a retry is harmless", async () => {
   await using box = await sandbox({ install: false });

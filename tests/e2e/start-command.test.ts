@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import { realpathSync, rmSync, symlinkSync } from "node:fs";
 import process from "node:process";
 import { test } from "node:test";
+import { BWRAP } from "../support/programs.ts";
 import { type Sandbox, sandbox, until } from "../support/sandbox.ts";
 import { isAlive } from "../support/sandbox/wait.ts";
 
 const BYPASS = "--dangerously-skip-permissions";
-const BWRAP = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"];
 const onLinux = {
   skip: process.platform !== "linux" && "only Linux has namespaces, and shows a process's environment",
 };

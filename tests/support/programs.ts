@@ -13,6 +13,9 @@ export const ROOT = dirname(dirname(import.meta.dirname!));
 /** The runtime that this process runs on. */
 export const RUNTIME = "Bun" in globalThis ? "bun" : "deno";
 
+/** The words that give a command pids of its own. */
+export const BWRAP = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"];
+
 const CLAUDE_VERSION = "2.1.358";
 /** Whether `TEST_CLAUDE` is older than the version that tests run by default. tests/run.ts asks for its version. */
 export const IS_OLDER_CLAUDE = isOlder(process.env.TEST_CLAUDE_VERSION, CLAUDE_VERSION);

@@ -1,0 +1,81 @@
+/** A sandbox, a hook or the user stands between a message and its conversation. */
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import process from "node:process";
+import { test } from "node:test";
+import { MAIL_LIFETIME_MS } from "../../lib/rules/mail.ts";
+import { fates, MAIL, messagesIn, pending, send, untilEmpty } from "../support/mail.ts";
+import { BWRAP } from "../support/programs.ts";
+import { sandbox, until } from "../support/sandbox.ts";
+
+test("a Claude with pids of its own gets each message once, through a turn and a crash (Linux only)", {
+  skip: process.platform !== "linux" && "only Linux has namespaces",
+}, async () => {
+  await using box = await sandbox();
+  box.configure({ command: [...BWRAP, "claude"] });
+  const { id, pane } = await box.converse("app");
+  await box.type(pane, "MOCK_HOLD");
+  await box.row({ state: "running" });
+  await send(box, "app", "one", "--after-turn");
+  await send(box, "app", "two", "--after-turn");
+  box.api.release();
+  await untilEmpty(box);
+  await box.row({ id, outcome: "done" });
+  await box.killServer();
+  await box.ok(["claude-restore"]);
+  await send(box, "app", "three");
+  await untilEmpty(box);
+  assert.deepEqual(messagesIn(box, id), ["one", "two", "three"]);
+});
+
+test("a message that a hook blocks fails at once, and one that waited for its turn raises an alert", async () => {
+  await using box = await sandbox();
+  box.configure({ alerts: { command: 'echo "$1" >> ~/alerts' } });
+  const hook = { type: "command", command: "if grep -q forbidden; then echo no >&2; exit 2; fi" };
+  box.write("app/.claude/settings.json", { hooks: { UserPromptSubmit: [{ hooks: [hook] }] } });
+  const { id, pane } = await box.converse("app");
+  assert.match(await box.fails(["notify-session", "app", "forbidden now"]), /hook (has )?blocked it/);
+
+  await box.type(pane, "MOCK_HOLD");
+  await box.row({ state: "running" });
+  await send(box, "app", "forbidden later", "--after-turn");
+  await send(box, "app", "allowed", "--after-turn");
+  box.api.release();
+  await untilEmpty(box);
+  assert.deepEqual(messagesIn(box, id), ["allowed"]);
+  assert.deepEqual((await fates(box)).slice(1), ["forbidden later dropped", "allowed delivered"]);
+  await until("there is an alert", () => box.read("alerts")?.includes("a message from shell was not delivered"));
+});
+
+test("a message from a shell that expires raises an alert", async () => {
+  await using box = await sandbox();
+  box.configure({ alerts: { command: 'echo "$*" >> ~/alerts' } });
+  const { pane, pid } = await box.converse("app");
+  await box.type(pane, "MOCK_HOLD");
+  await box.row({ state: "running" });
+  await send(box, "app", "later", "--after-turn");
+  await box.kill(pid);
+  const file = `${MAIL}/${readdirSync(box.path(MAIL)).find((name) => name.endsWith(".json"))}`;
+  box.write(file, { ...JSON.parse(box.read(file)), at: Date.now() - MAIL_LIFETIME_MS - 1 });
+  assert.deepEqual(await pending(box), []);
+  await until("there is an alert", () => box.read("alerts")?.includes('"later" never reached app: it expired'));
+});
+
+test("the setting does not post a cancelled note again, and a note does not outlive /clear", async () => {
+  await using box = await sandbox();
+  box.configure({ continue: true });
+  const row = await box.converse("app");
+  await box.type(row.pane, "MOCK_ERROR 500");
+  await box.row({ outcome: "error", pending: 1 });
+  const [{ messageId }] = await pending(box);
+  await send(box, "--cancel", messageId);
+  await box.ok(["claude-tmux", "update"]);
+  assert.deepEqual(await pending(box), []);
+
+  await box.type(row.pane, "again MOCK_ERROR 500");
+  await box.row({ outcome: "error", pending: 1 });
+  const cleared = await box.replace(row, "/clear");
+  await untilEmpty(box);
+  assert.deepEqual((await fates(box)).map((line) => line.split(" ").at(-1)), ["cancelled", "superseded"]);
+  assert.deepEqual([messagesIn(box, row.id), messagesIn(box, cleared.id)], [[], []]);
+});
