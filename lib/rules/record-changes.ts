@@ -181,6 +181,16 @@ export function applyReport(record: Conversation, report: Report): Conversation 
   };
 }
 
+/**
+ * Whether a SessionEnd event is from another process than the recorded one: from a resume that failed, or from an
+ * earlier Claude whose hook is late. Each start in a sandbox has the same pid, but a pid namespace (`space`) of its own.
+ */
+export function isAnothersEnd({ process }: Conversation, sender: { pid?: number; space?: string }): boolean {
+  if (!process) return false;
+  if (process.inner && sender.space && sender.space !== process.inner.space) return true;
+  return !!sender.pid && ![process.pid, process.inner?.pid].includes(sender.pid);
+}
+
 /** What a SessionEnd event's reason means. `paneClosed`: its pane is gone, and its server still answers. */
 export function endingFor(reason: string | undefined, { paneClosed, at }: { paneClosed: boolean; at: number }): Ending {
   if (reason === "prompt_input_exit" || reason === "logout") return { how: "closed", reason: "exited", at };

@@ -7,7 +7,7 @@ import { expiredRecords } from "../../lib/rules/expiry.ts";
 import { layoutPanes } from "../../lib/rules/layout.ts";
 import { planMove } from "../../lib/rules/placement.ts";
 import { parallelStarts } from "../../lib/rules/plan.ts";
-import { applyReport, applySighting, decideEnding, endingFor } from "../../lib/rules/record-changes.ts";
+import { applyReport, applySighting, decideEnding, endingFor, isAnothersEnd } from "../../lib/rules/record-changes.ts";
 
 const seen = { id: "a", at: 1, dir: "/p", process: { pid: 1, start: "1" }, args: ["--model", "opus"], offset: 0 };
 
@@ -30,6 +30,24 @@ test("only a deliberate end closes a conversation", () => {
     at: 0,
   });
   assert.equal(decideEnding(paneClosed, { serverLives: false, now: 1000 }).how, "lost");
+});
+
+test("an earlier Claude's late end does not end the one that runs now, though a sandbox gives both one pid", () => {
+  const plain = { process: { pid: 70, start: "1" } };
+  const sandboxed = { process: { pid: 70, start: "1", inner: { space: "pid:[2]", pid: 2 } } };
+  const cases = [
+    [plain, { pid: 70, space: "pid:[1]" }, false],
+    [plain, { pid: 60, space: "pid:[1]" }, true],
+    [plain, {}, false],
+    [sandboxed, { pid: 2, space: "pid:[2]" }, false],
+    [sandboxed, { pid: 70, space: "pid:[2]" }, false],
+    [sandboxed, { pid: 2, space: "pid:[3]" }, true],
+    [sandboxed, { space: "pid:[3]" }, true],
+    [{}, { pid: 60 }, false],
+  ];
+  for (const [record, sender, expected] of cases) {
+    assert.equal(isAnothersEnd(record, sender), expected, JSON.stringify([record, sender]));
+  }
 });
 
 test("a resume without the bypass flag does not keep bypass mode on the record", () => {

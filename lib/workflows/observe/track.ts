@@ -11,7 +11,7 @@ import { showMessage } from "../../adapters/tmux/clients.ts";
 import { listPanes, reapSoon } from "../../adapters/tmux/panes.ts";
 import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { fileSize } from "../../basics/files.ts";
-import { type Processes, readProcesses } from "../../basics/processes.ts";
+import { type Processes, readProcesses, readProcLink } from "../../basics/processes.ts";
 import { defineTask } from "../../basics/rerun.ts";
 import { pause } from "../../basics/wait.ts";
 import {
@@ -30,6 +30,7 @@ import {
   decideEnding,
   endingFor,
   inheritSettings,
+  isAnothersEnd,
   replacedEnding,
 } from "../../rules/record-changes.ts";
 import { withFolderId, withSessionChanges } from "./follow-folder.ts";
@@ -132,10 +133,9 @@ async function recordEnd(
   { pid, live }: Sender,
   onError: (error: unknown) => void,
 ): Promise<Conversation | undefined> {
+  const space = readProcLink("self", "ns/pid");
   const record = await updateRecord(id, (before) => {
-    // A resume that fails ends a conversation that its process never had.
-    const isAnothers = pid && before?.process && ![before.process.pid, before.process.inner?.pid].includes(pid);
-    if (!before || isAnothers || before.ended?.how === "closed") return undefined;
+    if (!before || isAnothersEnd(before, { pid, space }) || before.ended?.how === "closed") return undefined;
     // Once Claude has exited, its pane may have closed for that reason alone.
     const paneClosed = cause === "other" && !!live && isKnownClosed(before.place, onError);
     const ended = endingFor(cause, { paneClosed, at: Date.now() });
