@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { ProcessId } from "../rules/model.ts";
 import { addedLimits, sandboxNamedIn } from "../rules/sandboxes.ts";
-import { lineage, type Processes, readProcFile, readProcLink } from "./processes.ts";
+import { lineage, pidsInProc, type Processes, readProcFile, readProcLink } from "./processes.ts";
 import { NoAnswer } from "./programs.ts";
 import { usesProc } from "./ps.ts";
 import { readSeatbelts } from "./seatbelt.ts";
@@ -68,4 +68,12 @@ let ownSpace: string | undefined;
 export function hasOtherPid({ pid }: ProcessId): boolean {
   ownSpace ??= readProcLink("self", "ns/pid");
   return !!ownSpace && (readProcLink(pid, "ns/pid") ?? ownSpace) !== ownSpace;
+}
+
+/** The pids of the processes in other sandboxes that know themselves by the same pid as this one. */
+export function pidTwins({ pid, inner }: ProcessId): number[] {
+  return pidsInProc()
+    .map((other): ProcessId => ({ pid: other, start: "" }))
+    .filter((other) => other.pid !== pid && hasOtherPid(other) && withInnerPid(other).inner?.pid === inner?.pid)
+    .map((other) => other.pid);
 }

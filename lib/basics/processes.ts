@@ -102,15 +102,19 @@ function attempt<T>(read: () => T): T | undefined {
 /** The table as Linux has it in `/proc`. */
 function readProc(): Processes {
   const get = remembering((pid) => parseStat(pid, readProcFile(pid, "stat")));
-  const allPids = (): number[] => listDir("/proc").filter((name) => /^\d+$/.test(name)).map(Number);
   return {
     get,
-    children: indexByParent(() => allPids().map(get)),
+    children: indexByParent(() => pidsInProc().map(get)),
     // A program that sets its title pads the rest with empty words.
     argv: remembering((pid) => readProcFile(pid, "cmdline")?.replace(/\0$|\0{3,}$/, "").split("\0") ?? []),
     cwd: (pid) => readProcLink(pid, "cwd"),
     environment: (pid) => parseEnvironment(readProcFile(pid, "environ")),
   };
+}
+
+/** The pid of every process in `/proc`. */
+export function pidsInProc(): number[] {
+  return listDir("/proc").filter((name) => /^\d+$/.test(name)).map(Number);
 }
 
 /** The file is empty for a process that is exiting, which says nothing about its environment. */

@@ -15,19 +15,25 @@ export type RecordUpdate =
   /** The recorded process now runs another conversation. */
   | { kind: "replaced"; by: string | undefined };
 
-/** The update for one record. `running` holds those of the world's Claudes that have the record's conversation. */
+/**
+ * The update for one record. `running` holds those of the world's Claudes that have the record's conversation.
+ * `isBlind`: tmux answers, but its process cannot be seen, as from inside a sandbox. Other processes are hidden too.
+ */
 export function planUpdate(
   record: Conversation,
   running: Claude[],
-  { claudes, now }: Pick<World, "claudes" | "now">,
+  { claudes, now, isBlind }: Pick<World, "claudes" | "now"> & { isBlind?: boolean },
 ): RecordUpdate {
   const isRecorded = (claude: Claude): boolean => isSameProcess(claude.process, record.process);
   const hookIsRecent = !!record.tracked && now - record.seenAt < HOOK_GRACE_MS;
   const recorded = running.find(isRecorded);
   const other = running.find((claude) => !isRecorded(claude));
 
+  if (isBlind && !running.length) return { kind: "unchanged" };
   if (record.ended) {
     if (other) return { kind: "running", claude: other };
+    // Nothing announced this end. It was inferred by a look that missed the process.
+    if (recorded && record.ended.reason === "killed") return { kind: "running", claude: recorded };
     // A Claude that has announced its end still runs for a moment. Only the registry can say that it has come back.
     if (recorded?.source === "registry" && !hookIsRecent) return { kind: "running", claude: recorded };
     return record.ended.unconfirmed ? { kind: "confirm-ending", ending: record.ended } : { kind: "unchanged" };
@@ -38,6 +44,18 @@ export function planUpdate(
   const sameProcess = claudes.find(isRecorded);
   if (!sameProcess) return { kind: "vanished" };
   return hookIsRecent ? { kind: "unchanged" } : { kind: "replaced", by: sameProcess.id };
+}
+
+/**
+ * Whether the registry gives a sandboxed Claude another conversation than its hook reported. The hook is right: a Claude
+ * in another sandbox, with the same pid, may have written to the registry's file.
+ */
+export function contradictsHook({ id, process }: Pick<Claude, "id" | "process">, records: Conversation[]): boolean {
+  if (!process.inner) return false;
+  const reported = records.filter((record) =>
+    record.tracked && !record.ended && isSameProcess(record.process, process)
+  );
+  return reported.length > 0 && !reported.some((record) => record.id === id);
 }
 
 /** A record is not rewritten more often than this only to say that its Claude still runs. */

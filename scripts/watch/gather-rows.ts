@@ -65,9 +65,11 @@ function withAccountNames(rows: OverviewRow[], config: Config): OverviewRow[] {
 function sortUnlisted(files: Map<string, string>, listed: OverviewRow[], world: World): Unlisted {
   const listedIds = new Set(listed.map(({ id }) => id));
   const recordedIds = new Set(world.conversations.map(({ id }) => id));
+  // From inside a sandbox, a running conversation has no row.
+  const hiddenIds = new Set(world.conversations.filter(({ ended }) => !ended).map(({ id }) => id));
   const unlisted: Unlisted = { closed: [], reported: [], orphaned: [] };
   for (const [id, text] of files) {
-    if (listedIds.has(id)) continue;
+    if (listedIds.has(id) || hiddenIds.has(id)) continue;
     const row = parseState(id, text);
     if (recordedIds.has(id) || readRecord(id)) unlisted.closed.push({ ...row, status: "idle", why: null });
     else if (row.container) unlisted.reported.push(row);

@@ -92,6 +92,41 @@ test(
   },
 );
 
+test(
+  "two sandboxes that give Claude one pid are told apart, though they share a registry file (Linux only)",
+  onLinux,
+  async () => {
+    await using box = await sandbox();
+    box.configure({ command: [...BWRAP, "claude"] });
+    const [one, two] = [await box.converse("one"), await box.converse("two")];
+    const idIn = async ({ pane }) => (await box.list()).find((row) => row.pane === pane)?.id;
+    await box.type(one.pane, "/clear");
+    await until("the first has a new conversation", async () => await idIn(one) !== one.id);
+    assert.equal(await idIn(two), two.id);
+
+    // The file stays as the first one left it.
+    process.kill(one.pid, "SIGKILL");
+    await until("the first is gone", () => !isAlive(one.pid));
+    assert.equal(await idIn(two), two.id);
+
+    box.mkdir("three");
+    assert.match(await box.ok(["ensure-session", "three", "--prompt", "a first prompt"]), /delivered/);
+    assert.match(await box.ok(["notify-session", "three", "for the third"]), /delivered|queued/);
+    assert.match(await box.ok(["notify-session", "two", "for the second"]), /delivered/);
+    assert.ok(box.transcript(two.id).includes("for the second"));
+    await box.ok(["notify-session", "two", "--after-turn", "for later"]);
+    await until("the kept message has arrived", () => box.transcript(two.id).includes("for later"));
+  },
+);
+
+test("a command in a sandbox does not take the Claudes that it cannot see for lost (Linux only)", onLinux, async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  await box.ok([...BWRAP, "claude-tmux", "list"]);
+  assert.equal(box.record(id).ended, undefined);
+  assert.match(await box.ok([...BWRAP, "claude-restore"]), /Nothing to restore/);
+});
+
 test("direnv gives a restored conversation the key that the restoring shell lacks (Linux only)", onLinux, async () => {
   await using box = await sandbox();
   box.write("api/.envrc", "export ANTHROPIC_AUTH_TOKEN=from-direnv\n");

@@ -7,6 +7,7 @@ import { expiredRecords } from "../../lib/rules/expiry.ts";
 import { layoutPanes } from "../../lib/rules/layout.ts";
 import { planMove } from "../../lib/rules/placement.ts";
 import { parallelStarts } from "../../lib/rules/plan.ts";
+import { contradictsHook, planUpdate } from "../../lib/rules/reconcile.ts";
 import { applyReport, applySighting, decideEnding, endingFor, isAnothersEnd } from "../../lib/rules/record-changes.ts";
 
 const seen = { id: "a", at: 1, dir: "/p", process: { pid: 1, start: "1" }, args: ["--model", "opus"], offset: 0 };
@@ -48,6 +49,34 @@ test("an earlier Claude's late end does not end the one that runs now, though a 
   for (const [record, sender, expected] of cases) {
     assert.equal(isAnothersEnd(record, sender), expected, JSON.stringify([record, sender]));
   }
+});
+
+test("in a sandbox, the hook's word on a Claude's conversation counts for more than the registry's", () => {
+  const plain = { pid: 70, start: "1" };
+  const process = { ...plain, inner: { space: "pid:[2]", pid: 2 } };
+  const record = { id: "a", process, tracked: true };
+  const cases = [
+    [{ id: "b", process }, [record], true],
+    [{ id: "a", process }, [record], false],
+    [{ id: "b", process }, [], false],
+    [{ id: "b", process }, [{ ...record, tracked: undefined }], false],
+    [{ id: "b", process }, [{ ...record, ended: { how: "closed" } }], false],
+    [{ id: "b", process: plain }, [{ ...record, process: plain }], false],
+  ];
+  for (const [claude, records, expected] of cases) {
+    assert.equal(contradictsHook(claude, records), expected, JSON.stringify([claude, records]));
+  }
+});
+
+test("a look that cannot see processes ends nothing, and a Claude that was taken for killed is found again", () => {
+  const claude = { id: "a", source: "record", process: seen.process };
+  const record = { id: "a", process: seen.process, seenAt: 0 };
+  const endedBy = (reason) => ({ ...record, ended: { how: "lost", reason, at: 1 } });
+  const kindFor = (one, claudes, isBlind) => planUpdate(one, claudes, { claudes, now: 2, isBlind }).kind;
+  assert.equal(kindFor(record, [], false), "vanished");
+  assert.equal(kindFor(record, [], true), "unchanged");
+  assert.equal(kindFor(endedBy("killed"), [claude], false), "running");
+  assert.equal(kindFor(endedBy("stopped"), [claude], false), "unchanged");
 });
 
 test("a resume without the bypass flag does not keep bypass mode on the record", () => {

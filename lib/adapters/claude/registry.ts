@@ -1,10 +1,11 @@
 /** Claude Code's registry of its live processes: `sessions/<pid>.json` in each account. */
 import { join } from "node:path";
+import { pidTwins } from "../../basics/confinement.ts";
 import { listDir, readText } from "../../basics/files.ts";
 import { isInTicks, type Processes, readProcesses, startTime } from "../../basics/processes.ts";
 import { type Claude, type ClaudeStatus, isConversationId, isSameProcess, type ProcessId } from "../../rules/model.ts";
 import { isNumber, isObject, isText, parseJsonAs, textOrNone } from "../../rules/shapes.ts";
-import { isKnownBatch } from "./arguments.ts";
+import { isKnownBatch, readArguments } from "./arguments.ts";
 import { accountDir } from "./claude.ts";
 
 type SharedFields =
@@ -57,6 +58,8 @@ export function readRegistry(
 /** The inbox is left out: outside the sandbox, its path may lead to another Claude's. */
 function sandboxedEntry(account: string | undefined, id: ProcessId, processes: Processes): RegistryEntry | undefined {
   if (!id.inner || id.inner.pid === id.pid) return undefined;
+  // Claudes with the same pid each change some fields of one file, which then describes none of them.
+  if (pidTwins(id).some((pid) => readArguments(pid, processes))) return undefined;
   const text = readText(registryFileOf(account, id.inner.pid));
   const entry = text?.includes(id.inner.space) ? parseRegistryEntry(text, id.pid, processes) : undefined;
   return entry && { ...entry, process: id, inbox: undefined };
@@ -65,8 +68,10 @@ function sandboxedEntry(account: string | undefined, id: ProcessId, processes: P
 /** The registry's entry for a running Claude, as it is now. */
 export function currentEntry(claude: Claude, processes: Processes = readProcesses()): RegistryEntry | undefined {
   const entries = findEntries(claude.account, ({ pid }) => pid === claude.process.pid, processes);
-  const sandboxed = sandboxedEntry(claude.account, claude.process, processes) ?? [];
-  return entries.concat(sandboxed).find((entry) => isSameProcess(entry.process, claude.process));
+  const sandboxed = sandboxedEntry(claude.account, claude.process, processes);
+  // A twin that was killed may have left its own conversation's id in the file.
+  const isOwn = sandboxed && (claude.source === "registry" || sandboxed.id === claude.id);
+  return entries.concat(isOwn ? sandboxed : []).find((entry) => isSameProcess(entry.process, claude.process));
 }
 
 /** The entry of the Claude that runs that conversation. */

@@ -4,6 +4,7 @@ import { currentEntry } from "../../adapters/claude/registry.ts";
 import { findTranscript, linesBackwards } from "../../adapters/claude/transcript.ts";
 import { readTurnEnd } from "../../adapters/claude/turn-end.ts";
 import { endMail, readdress, readMail, updateMail } from "../../adapters/store/mailbox.ts";
+import { readScreen } from "../../adapters/tmux/screens.ts";
 import { LockBusy, withLock } from "../../basics/lock.ts";
 import { pause } from "../../basics/wait.ts";
 import { pendingStatus } from "../../rules/delivery.ts";
@@ -16,7 +17,8 @@ import {
   type Recipient,
   whyHeldBack,
 } from "../../rules/mail.ts";
-import { type Claude, isSameProcess } from "../../rules/model.ts";
+import { type Claude, type ClaudeStatus, isSameProcess } from "../../rules/model.ts";
+import { readFocus } from "../../rules/screen.ts";
 import { lastTurnOf } from "../observe/last-turn.ts";
 import { observe } from "../observe/observe.ts";
 import { envelopesFor } from "./addresses.ts";
@@ -105,10 +107,18 @@ async function collect(claude: Claude): Promise<Mail[]> {
   return readMail(envelopesFor(claude));
 }
 
+/** A sandboxed Claude may have no entry of its own in the registry. An empty input box shows that it is up. */
+function statusInSandbox({ process, pane }: Claude): ClaudeStatus | undefined {
+  const screen = process.inner && pane && readScreen(pane.place);
+  const focus = screen && readFocus(screen);
+  if (focus?.kind !== "empty") return undefined;
+  return focus.busy || focus.queued ? "busy" : "idle";
+}
+
 /** The transcript is read only for mail that depends on the last turn. */
 function describeRecipient(claude: Claude, mailbox: Mail[]): Recipient {
   const { process } = claude;
-  const status = claude.source === "registry" ? claude.status : undefined;
+  const status = claude.source === "registry" ? claude.status : statusInSandbox(claude);
   const dependsOnTurn = mailbox.some(({ note, afterTurn }) => note || afterTurn);
   const transcript = dependsOnTurn && claude.id && findTranscript({ ...claude, id: claude.id });
   if (!transcript) return { process, status, hasHadTurn: false };

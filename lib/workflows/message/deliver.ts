@@ -34,15 +34,16 @@ export async function deliverByPaste(claude: Claude, text: string, timeoutMs: nu
 export async function confirmFirstPrompt(claude: Claude, text: string, timeoutMs: number): Promise<DeliveryStatus> {
   const { id } = claude;
   const newLines = id ? followTranscript({ ...claude, id }, { fromStart: true }) : () => [];
-  // Claude has no registry entry while it shows a start-up dialog, and submits the prompt once that is answered.
-  const isUp = await waitFor(() => !!currentEntry(claude)?.status || !isRunning(claude.process), timeoutMs, 100);
-  if (!isUp) return "queued";
+  let hasArrived = false;
   const isDelivered = (): boolean => {
     const wasRunning = isRunning(claude.process);
-    if (newLines().some((entry) => signIn(entry, { text, via: "paste" }) === "delivered")) return true;
-    if (!wasRunning) throw new Error("Claude has exited");
-    return false;
+    hasArrived ||= newLines().some((entry) => signIn(entry, { text, via: "paste" }) === "delivered");
+    if (!hasArrived && !wasRunning) throw new Error("Claude has exited");
+    return hasArrived;
   };
+  // Claude has no registry entry while it shows a start-up dialog, and submits the prompt once that is answered.
+  const isUp = await waitFor(() => isDelivered() || !!currentEntry(claude)?.status, timeoutMs, 100);
+  if (!isUp) return "queued";
   return await waitFor(isDelivered, FIRST_PROMPT_TIMEOUT_MS, 50) ? "delivered" : "unconfirmed";
 }
 

@@ -10,6 +10,7 @@ import { realFolder } from "../../basics/folders.ts";
 import { isRunning, lineage, type Processes, startTime } from "../../basics/processes.ts";
 import { parseCommandLine } from "../../rules/claude-args.ts";
 import { type Claude, type Conversation, isSameProcess, type Pane, type ProcessId } from "../../rules/model.ts";
+import { contradictsHook } from "../../rules/reconcile.ts";
 import { currentFolder } from "./follow-folder.ts";
 
 /** Describes the Claude that is that process, from the process table and our records. */
@@ -31,7 +32,8 @@ export function findClaudes(panes: Pane[], records: Conversation[], processes: P
     ...knownAccounts(),
     ...[...records, ...inPanes].map(({ account }) => account),
   ];
-  const registered = fromRegistries(accounts, inspectProcess, processes, inPanes.map(({ process }) => process));
+  const registered = fromRegistries(accounts, inspectProcess, processes, inPanes.map(({ process }) => process))
+    .filter((claude) => !contradictsHook(claude, records));
   const recordsById = new Map(records.map((record) => [record.id, record]));
   const followed = registered.map((claude) => followFolder(claude, recordsById.get(claude.id ?? ""), processes));
   const claudes = withUnregistered(followed, [...recorded, ...inPanes]);

@@ -56,9 +56,11 @@ export function observe(socket?: string, { recent = false } = {}): World {
 
   const inForeground = claudes.filter(({ background }) => !background);
   const runningById = Map.groupBy(inForeground, (claude) => claude.formerId ?? claude.id);
+  const isBlind = panes.length > 0 && !processes.get(serverPid(panes[0].place));
   const updated = records.map((record) => {
     if (isTeammate(record.options)) return asTeammate(record);
-    const after = applyUpdate(record, planUpdate(record, runningById.get(record.id) ?? [], world), world, processes);
+    const update = planUpdate(record, runningById.get(record.id) ?? [], { ...world, isBlind });
+    const after = applyUpdate(record, update, world, processes);
     const endedAtDialog = after.atDialog && after.ended;
     return endedAtDialog ? withoutConsent(after, { hasTranscript: !!findTranscript(after) }) : after;
   });
