@@ -7,7 +7,7 @@
  * `TEST_PATH=/some/bin` puts that folder's git or fzf before the system's.
  * `TEST_PROCESSES=ps` has the kit read processes as it must on macOS.
  * The words `@tmux` and `@processes` stand for the files in `SETS`. With `--vary`, as in CI, the two runs of those
- * files differ in tmux or in process reader: see support/variants.ts.
+ * files differ in tmux or in process reader, and some long files run only on Bun: see support/variants.ts.
  */
 import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
@@ -18,7 +18,7 @@ import { findTmux } from "../lib/adapters/tmux/tmux.ts";
 import { listDir, readText } from "../lib/basics/files.ts";
 import { leaveRoot, prepare, prepareTmux, program, ROOT, RUNTIME } from "./support/programs.ts";
 import { rateSkip, readReport } from "./support/report.ts";
-import { SETS, TMUX_VERSIONS, variantFor } from "./support/variants.ts";
+import { SETS, TMUX_VERSIONS, variantFor, withoutRepeats } from "./support/variants.ts";
 
 const RUNTIMES = ["deno", "bun"];
 const MAX_PARALLEL_JOBS = 4;
@@ -32,8 +32,9 @@ async function main(args) {
   const unitOnly = args.includes("--unit");
   const named = args.filter((arg) => RUNTIMES.includes(arg));
   const words = args.filter((arg) => !named.includes(arg) && !FLAGS.includes(arg)).flatMap((arg) => SETS[arg] ?? arg);
-  const jobs = unitOnly ? unitJobs([RUNTIME], words) : allJobs(named.length ? named : RUNTIMES, words);
+  const chosen = unitOnly ? unitJobs([RUNTIME], words) : allJobs(named.length ? named : RUNTIMES, words);
   const varies = args.includes("--vary");
+  const jobs = varies ? withoutRepeats(chosen) : chosen;
   const variesTmux = varies && !process.env.TEST_TMUX && jobs.some(({ name }) => SETS["@tmux"].includes(name));
   const tmuxes = variesTmux ? prepareOldestAndNewestTmux() : {};
   if (!unitOnly) await prepareMachine(jobs);
@@ -41,6 +42,8 @@ async function main(args) {
   if (variesTmux && !tmuxes.oldest) {
     console.log("Left out: the runs on the oldest and the newest tmux, which need micromamba and conda-forge");
   }
+  const leftOut = chosen.length - jobs.length;
+  if (leftOut) console.log(`Left out: the Deno runs of ${leftOut} long files, which ".ci/run deno" makes`);
   if (total.skipped) console.log(`${total.skipped} skipped`);
   console.log(`${total.passed} passed, ${total.failed} failed`);
   process.exit(total.failed || !total.passed ? 1 : 0);

@@ -48,6 +48,9 @@ jobs:
           npm install --prefix "$RUNNER_TEMP/claude" --no-audit --no-fund --ignore-scripts "$package@$version"
           echo "TEST_CLAUDE=$RUNNER_TEMP/claude/node_modules/$package/claude" >> "$GITHUB_ENV"
       - run: .ci/run
+      - name: Run every file on Deno too, in the weekly run
+        if: github.event_name == 'schedule' && matrix.claude == 'pinned'
+        run: .ci/run deno
 
   macos:
     name: The unit tier and the core, on macOS

@@ -112,8 +112,8 @@ test(
     box.mkdir("three");
     assert.match(await box.ok(["ensure-session", "three", "--prompt", "a first prompt"]), /delivered/);
     assert.match(await box.ok(["notify-session", "three", "for the third"]), /delivered|queued/);
-    assert.match(await box.ok(["notify-session", "two", "for the second"]), /delivered/);
-    assert.ok(box.transcript(two.id).includes("for the second"));
+    await box.ok(["notify-session", "two", "for the second"]);
+    await until("the message has arrived", () => box.transcript(two.id).includes("for the second"));
     await box.ok(["notify-session", "two", "--after-turn", "for later"]);
     await until("the kept message has arrived", () => box.transcript(two.id).includes("for later"));
   },

@@ -1,4 +1,4 @@
-/** Decides which tmux and which process reader each run of a test file gets. */
+/** Decides which runs of a test file CI makes, and which tmux and process reader each gets. */
 
 /** The versions of tmux on conda-forge that the kit supports, oldest first. */
 export const TMUX_VERSIONS = ["3.2a", "3.4", "3.5a", "3.6a"];
@@ -9,12 +9,41 @@ export const SETS = {
   "@processes": ["launch", "track", "restore", "snapshot", "watch"].map(endToEndFile),
 };
 
+/** Long files that test what a feature decides more than how a runtime runs it. */
+export const BUN_ONLY_IN_CI = [
+  "backlog-claude",
+  "backlog-github",
+  "continue",
+  "each-account",
+  "faults",
+  "keep",
+  "mail-crashes",
+  "mailbox",
+  "manual",
+  "no-loss",
+  "restore-again",
+  "shells",
+  "start-command",
+  "start-environment",
+  "switcher",
+  "upgrade",
+  "while-it-runs",
+  "worktree-claude",
+].map(endToEndFile);
+
+/** The jobs without each Deno run of those files that has a Bun run beside it. */
+export function withoutRepeats(jobs) {
+  const onBun = jobs.filter(({ runtime }) => runtime === "bun").map(({ name }) => name);
+  const isRepeat = ({ runtime, name }) => runtime === "deno" && BUN_ONLY_IN_CI.includes(name) && onBun.includes(name);
+  return jobs.filter((job) => !isRepeat(job));
+}
+
 function endToEndFile(name) {
   return `e2e/${name}.test.ts`;
 }
 
 /**
- * The variables for one run of a file. Each file runs once on each runtime anyway, so letting those two runs differ
+ * The variables for one run of a file. A file in `SETS` runs on each runtime anyway, so letting those two runs differ
  * takes no more time. `tmuxes` has the paths of the oldest and the newest tmux, where those could be installed.
  */
 export function variantFor({ runtime, name }, tmuxes) {

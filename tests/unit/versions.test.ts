@@ -7,7 +7,7 @@ import { isOlder, OLDEST } from "../../lib/basics/versions.ts";
 import { floatingPanes, layoutPanes, tiledLayout } from "../../lib/rules/layout.ts";
 import { showsCommand } from "../../lib/rules/shell-prompt.ts";
 import { ROOT } from "../support/programs.ts";
-import { SETS, variantFor } from "../support/variants.ts";
+import { BUN_ONLY_IN_CI, SETS, variantFor, withoutRepeats } from "../support/variants.ts";
 
 test("versions compare by number, and an unknown version is not an old one", () => {
   const older = [["2.4.0", "2.23"], ["0.29", "0.38"], ["1.2.23", "1.3.3"], ["3.1", "3.2"]];
@@ -60,4 +60,15 @@ test("in CI, a file's two runs differ in tmux or in process reader, and need no 
   for (const name of SETS["@processes"]) assert.deepEqual(runs(name, tmuxes), [{}, { TEST_PROCESSES: "ps" }]);
   assert.deepEqual(runs("e2e/recall.test.ts", tmuxes), [{}, {}]);
   for (const name of Object.values(SETS).flat()) assert.ok(existsSync(join(ROOT, "tests", name)), name);
+});
+
+test("CI leaves out a long file's Deno run only if the file runs on Bun, and never a run that varies", () => {
+  const [onDeno, onBun] = ["deno", "bun"].map((runtime) => ({ runtime, name: BUN_ONLY_IN_CI[0] }));
+  const other = { runtime: "deno", name: "e2e/recall.test.ts" };
+  assert.deepEqual(withoutRepeats([onDeno, onBun, other]), [onBun, other]);
+  assert.deepEqual(withoutRepeats([onDeno]), [onDeno]);
+  for (const name of BUN_ONLY_IN_CI) {
+    assert.ok(existsSync(join(ROOT, "tests", name)), name);
+    assert.ok(!Object.values(SETS).flat().includes(name), name);
+  }
 });
