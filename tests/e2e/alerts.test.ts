@@ -87,6 +87,8 @@ test("a long turn and a failed one are announced; a short one, and one with a pr
   await until("the turn is long", () => Date.now() - since > 3500);
   await box.type(pane, "and then this");
   await box.sees(pane, /queued message/);
+  // The prompt's hook learns from the registry that a turn is under way, so it must run before that turn ends.
+  await settled(box, "UserPromptSubmit", 3);
   box.api.release();
   await settled(box, "Stop", 3);
   assert.deepEqual(alerts(box), ["finished|Claude: app has finished: A mock title"]);
