@@ -1,8 +1,9 @@
 /** A sandbox, a hook or the user stands between a message and its conversation. */
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import process from "node:process";
 import { test } from "node:test";
+import { findTmux } from "../../lib/adapters/tmux/tmux.ts";
 import { MAIL_LIFETIME_MS } from "../../lib/rules/mail.ts";
 import { fates, MAIL, messagesIn, pending, send, untilEmpty } from "../support/mail.ts";
 import { BWRAP } from "../support/programs.ts";
@@ -78,4 +79,46 @@ test("the setting does not post a cancelled note again, and a note does not outl
   await untilEmpty(box);
   assert.deepEqual((await fates(box)).map((line) => line.split(" ").at(-1)), ["cancelled", "superseded"]);
   assert.deepEqual([messagesIn(box, row.id), messagesIn(box, cleared.id)], [[], []]);
+});
+
+/** The flags that tell tmux's write of a text from that of a key. */
+const WRITES = { text: " -p -b ", key: " -[rS] -b " };
+
+/** Claude outlives a killed tmux by a moment. This stretches the moment: after the first such write, tmux seems gone. */
+function loseTmuxAfter(box, write) {
+  box.fake(
+    "tmux",
+    `if [ -e ~/gone ]; then touch ~/refused; echo "no server running on nowhere" >&2; exit 1; fi
+    ${findTmux()} "$@" || exit
+    if [ ! -e ~/refused ] && echo "$*" | grep -q "paste-buffer.*${write}"; then touch ~/gone; fi`,
+  );
+  return async () => {
+    await until("the kit has missed tmux", () => box.read("refused") !== undefined);
+    rmSync(box.path("gone"));
+  };
+}
+
+test("a typed message does not count as failed if tmux dies just after its Enter", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  const bringBack = loseTmuxAfter(box, WRITES.key);
+  await send(box, "app", "once", "--as-user");
+  await bringBack();
+  await untilEmpty(box);
+  assert.deepEqual([messagesIn(box, id), await fates(box)], [["once"], ["once delivered"]]);
+});
+
+test("an accepted message is typed again if tmux dies before its Enter", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  const bringBack = loseTmuxAfter(box, WRITES.text);
+  await box.type((await box.row({ id })).pane, "MOCK_HOLD");
+  await box.row({ state: "running" });
+  await send(box, "app", "once", "--as-user", "--after-turn");
+  box.api.release();
+  await bringBack();
+  await box.killServer();
+  await box.ok(["claude-restore"]);
+  await untilEmpty(box);
+  assert.deepEqual([messagesIn(box, id), await fates(box)], [["once"], ["once delivered"]]);
 });

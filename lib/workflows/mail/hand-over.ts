@@ -5,9 +5,11 @@ import { currentEntry } from "../../adapters/claude/registry.ts";
 import { findTranscript } from "../../adapters/claude/transcript.ts";
 import { readRecord } from "../../adapters/store/conversations.ts";
 import { endMail, updateMail } from "../../adapters/store/mailbox.ts";
+import { readScreen } from "../../adapters/tmux/screens.ts";
 import { messageOf } from "../../basics/cli/errors.ts";
 import { fileSize } from "../../basics/files.ts";
 import { readProcesses, readProcLink } from "../../basics/processes.ts";
+import { waitFor } from "../../basics/wait.ts";
 import { withSender } from "../../rules/delivery.ts";
 import type { Channel, Handover, Mail } from "../../rules/mail.ts";
 import type { Claude } from "../../rules/model.ts";
@@ -19,6 +21,8 @@ import { giveUp } from "./give-up.ts";
 const PREFER_IDLE_MS = 10_000;
 /** A Claude that has stalled reads the rest of a long message when it wakes, so the writer waits as long as it can. */
 const WRITE_TIMEOUT_MS = 60_000;
+/** How long a Claude that was told to exit takes to leave the registry. */
+const EXIT_GRACE_MS = 3000;
 
 /** `needs-new-process` means that Claude would drop one more message from this process. */
 export type Attempt = { kind: "handed" | "ended" | "needs-new-process" } | { kind: "blocked"; obstacle: string };
@@ -83,9 +87,15 @@ async function afterFailedPaste(mail: Mail, claude: Claude, reason: string): Pro
     await endMail(mail, "failed", reason);
     return { kind: "ended" };
   }
-  if (!mail.handed || !currentEntry(claude)) return { kind: "blocked", obstacle: reason };
+  if (!mail.handed || await isGoing(claude)) return { kind: "blocked", obstacle: reason };
   await giveUp(mail, "failed", reason);
   return { kind: "ended" };
+}
+
+/** A Claude outlives its pane, and its input box, by a moment. The text in that box ends with it. */
+async function isGoing(claude: Claude): Promise<boolean> {
+  const hasPane = !!claude.pane && !!readScreen(claude.pane.place);
+  return !hasPane || !!await waitFor(() => !currentEntry(claude), EXIT_GRACE_MS, 100);
 }
 
 async function claim(mail: Mail, claude: Claude, via: Channel): Promise<Mail> {

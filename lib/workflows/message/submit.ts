@@ -4,6 +4,7 @@ import { keyBindingsFile, readSubmitKeys, type SubmitKey } from "../../adapters/
 import { writeToPane } from "../../adapters/tmux/screens.ts";
 import { tilde } from "../../basics/paths.ts";
 import { isRunning } from "../../basics/processes.ts";
+import { NoAnswer } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Claude, Place } from "../../rules/model.ts";
 import type { Draft } from "../../rules/screen.ts";
@@ -38,16 +39,27 @@ export async function submit(
 ): Promise<void> {
   const typed = draftIn(claude, place);
   if (!typed?.text) throw new Error("it did not take the text, which may still be in its input box");
-  let draft = typed;
-  // A Claude that has stalled may yet act on the first two keys. One that acts on the backspace is past them.
-  for (const bytes of [first.bytes, second.bytes, BACKSPACE]) {
-    const after = await press(claude, place, bytes, draft);
-    if (!after || !stillHolds(after.text, typed.text)) return;
-    if (bytes === BACKSPACE && isUnchanged(after, draft, bytes)) return;
-    draft = after;
-  }
+  const wasRefused = await isRefused(claude, place, typed, [first.bytes, second.bytes]).catch((error) => {
+    if (error instanceof NoAnswer) throw error;
+    // tmux or Claude has gone, and Claude may have taken a key first.
+    return false;
+  });
+  if (!wasRefused) return;
   const fate = await erase(claude, place, text) ? "was taken out of" : "is still in";
   throw new Error(`"${second.name}" did not submit the text, which ${fate} its input box ${wayOut(claude)}`);
+}
+
+/** Presses the keys in turn, and returns true only if it is certain that none has submitted the text. */
+async function isRefused(claude: Claude, place: Place, typed: Draft, keys: string[]): Promise<boolean> {
+  let draft = typed;
+  // A Claude that has stalled may yet act on those keys. One that acts on the backspace is past them.
+  for (const bytes of [...keys, BACKSPACE]) {
+    const after = await press(claude, place, bytes, draft);
+    if (!after || !stillHolds(after.text, typed.text)) return false;
+    if (bytes === BACKSPACE && isUnchanged(after, draft, bytes)) return false;
+    draft = after;
+  }
+  return true;
 }
 
 /** Sends a key, waits for its effect on the draft, and returns what the box then holds. */
