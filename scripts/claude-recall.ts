@@ -11,6 +11,7 @@ import { runScript } from "../lib/basics/cli/script.ts";
 import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { type Config, readConfig } from "../lib/basics/config.ts";
 import { readText } from "../lib/basics/files.ts";
+import { applyExclusions } from "./history/excluded-exports.ts";
 import { forgetExports } from "./history/forget.ts";
 import { askQmd } from "./history/qmd.ts";
 import { cachePath, withIndex, withUpdatedIndex } from "./history/search/database.ts";
@@ -23,13 +24,14 @@ import type { Database } from "./history/search/sqlite.ts";
 import { toMatch } from "./history/search/words.ts";
 
 const HELP = `
-Usage: claude-recall <query> [--project P] [--since WHEN] [--limit N] [--json]
+Usage: claude-recall [query] [--project P] [--since WHEN] [--limit N] [--json]
        claude-recall --show ID [query] | --resume <ID | query> | --pick [query] | --forget ID
 
 Searches past conversations, ~/.claude/Clippings and your note folders. Every word must occur, and "a quoted
-phrase" as it is. Nothing else is syntax. A query that begins with a dash goes after "--".
+phrase" as it is. Nothing else is syntax. A query that begins with a dash goes after "--". With no query, it lists your
+latest conversations.
 
-  --project P    only that project, with its worktrees
+  --project P    only that project, with its subfolders and worktrees
   --since WHEN   only from a date such as 2026-03-14, or from 30m, 12h, 7d or 4w ago
   --limit N      how many hits (default 10)
   --semantic     ask "qmd query" instead
@@ -40,6 +42,7 @@ phrase" as it is. Nothing else is syntax. A query that begins with a dash goes a
 
 Examples:
   claude-recall TICKET-4821
+  claude-recall --since 1d
   claude-recall '"connection pool" timeout' --project api --since 30d`;
 
 const FLAGS = {
@@ -82,12 +85,13 @@ async function main({ flags, words }: Args): Promise<ExitStatus> {
   const config = await readConfig();
   const request = { query, filter: parseFilter(flags, config), flags, config };
 
+  if (!flags.typing) await applyExclusions(config);
   if (flags.forget !== undefined) return await forgetExports(flags.forget, config);
   if (flags.show !== undefined) return await showTurns(flags.show, request);
   if (flags.pick) return await pickAndResume(request);
   if (flags.typing) return await printHitsForFzf(request);
 
-  checkSearchable(query);
+  checkSearchable(request);
   if (flags.semantic) return searchByMeaning(request);
   if (flags.resume) return await resumeBestHit(request);
   await printHits(request);
@@ -100,14 +104,14 @@ function checkFlags(flags: Args["flags"]): void {
 }
 
 function joinQuery(words: string[]): string {
-  const query = words.join(" ");
+  const query = words.join(" ").trimStart();
   if (query.length > MAX_QUERY_CHARS) throw new UsageError(`A query is at most ${MAX_QUERY_CHARS} characters`);
   return query;
 }
 
-function checkSearchable(query: string): void {
-  if (!query) throw new UsageError("Give something to search for");
-  if (!toMatch(query)) throw new UsageError("A query needs a letter or a digit");
+function checkSearchable({ query, flags }: Request): void {
+  if (!query && (flags.semantic || flags.resume)) throw new UsageError("Give something to search for");
+  if (query && !toMatch(query)) throw new UsageError("A query needs a letter or a digit");
 }
 
 function parseFilter({ project, since, limit, pick, typing }: Args["flags"], config: Config): SearchFilter {
@@ -116,7 +120,7 @@ function parseFilter({ project, since, limit, pick, typing }: Args["flags"], con
     throw new UsageError(`--since takes a date such as 2026-03-14, or 30m, 12h, 7d or 4w, not "${since}"`);
   }
   return {
-    project: project ? { name: project, dir: findProject(project, config).dir } : undefined,
+    project: project ? { word: project, ...findProject(project, config) } : undefined,
     since: earliest,
     limit: parseCount("limit", limit) ?? (pick || typing ? DEFAULT_PICKER_LIMIT : DEFAULT_LIMIT),
   };
@@ -143,11 +147,14 @@ async function printHitsForFzf({ query, filter }: Request): Promise<void> {
 }
 
 async function showTurns(idOrPath: string, { query, flags, config }: Request): Promise<void> {
+  // fzf asks for a preview also when its list is empty.
+  if (flags.typing && !idOrPath) return;
   const around = parseCount("around", flags.around) ?? DEFAULT_AROUND;
   const formatTurns = (db: Database): string => {
     const [{ id, path }] = requireIndexedFiles(db, idOrPath);
-    const wanted = query || (readText(cachePath(LAST_QUERY_FILE)) ?? "");
-    const [hit] = searchIndex(db, wanted, { only: id ?? path, limit: 1, isTyping: flags.typing });
+    const wanted = query || flags.typing ? query : readText(cachePath(LAST_QUERY_FILE));
+    const filter = { only: id ?? path, limit: 1, isTyping: flags.typing };
+    const [hit] = wanted === undefined ? [] : searchIndex(db, wanted, filter);
     if (query && !hit && !flags.typing) warn("It has no hit for that, so this is its beginning");
     return formatPassages(hit ?? { path, passage: 0 }, around);
   };

@@ -16,6 +16,7 @@ import { tilde } from "../lib/basics/paths.ts";
 import { counted } from "../lib/rules/text.ts";
 import { readHistories } from "./history/accounts.ts";
 import { exportForEvent } from "./history/after-turn.ts";
+import { applyExclusions } from "./history/excluded-exports.ts";
 import { offerToMoveOutliers } from "./history/outliers.ts";
 import { requestQmdUpdate, setUpQmd } from "./history/qmd.ts";
 import { exportEachAccount } from "./history/sync.ts";
@@ -84,6 +85,7 @@ async function setUpAndUpdateQmd(config: Config, flags: Args["flags"]): Promise<
 }
 
 async function exportEverything(config: Config): Promise<ExitStatus> {
+  await applyExclusions(config, { always: true });
   const { accounts, isComplete } = await readHistories(config);
   const { written, failed } = await exportEachAccount(accounts, config, { alwaysShowEnd: true });
   requestQmdUpdate(config);

@@ -57,7 +57,7 @@ export async function readHistories(config: Config): Promise<Histories> {
 /** The account whose transcript of that conversation counts, if any account has one. */
 export async function accountWithTranscript(id: string, config: Config): Promise<{ account?: string } | undefined> {
   const { accounts } = await readHistories(config);
-  return accounts.find(({ sources }) => sources.some((source) => source.id === id));
+  return accounts.find(({ sources }) => sources.some((source) => source.id === id && !source.agent));
 }
 
 function readAccount(account: string | undefined): AccountHistory {

@@ -9,11 +9,13 @@ import type { TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
 import { branchIn } from "../../lib/adapters/claude/turn.ts";
 import { detailsOf, type EntryDetails, utteranceOf } from "../../lib/adapters/claude/utterance.ts";
 import { isForgotten } from "../../lib/adapters/store/exclusions.ts";
+import type { Config } from "../../lib/basics/config.ts";
 import { readBytes, sweepTemporaryFiles } from "../../lib/basics/files.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import { claimProjectFolder, listExports, writePart } from "./export-files.ts";
 import { type ExportHead, type ExportPart, MAX_BODY_BYTES } from "./part.ts";
 import { asTitle, renderUtterance, type Speech, withHeading } from "./render.ts";
+import { noteVisit } from "./visits.ts";
 
 /** A part is not written again just to record that less than this much bookkeeping has been read. */
 const MAX_REREAD_BYTES = 500_000;
@@ -28,6 +30,7 @@ export interface ExportRun {
   stamp: string;
   /** The folder of the export's parts, if it has any yet. */
   folder?: string;
+  config: Config;
 }
 
 /** The part that is being filled. */
@@ -40,16 +43,21 @@ export function appendNewLines(start: ExportPart, run: ExportRun): ExportHead | 
   const head = { ...start.head, titles: { ...start.head.titles } };
   const draft: Draft = { head, body: start.body, bodyBytes: Buffer.byteLength(start.body) };
   let isParentKept: boolean | undefined;
+  let isAllowed = true;
+  const summaries = summaryFinder();
   for (const { entry, end } of linesForwards(run.source.path, start.head.offset)) {
-    if (entry) {
-      const details = detailsOf(entry);
+    const details = entry ? detailsOf(entry) : {};
+    if (details.dir) isAllowed = noteVisit(head, details.dir, run.config);
+    if (entry && isAllowed) {
       noteDetails(head, details);
+      summaries.note(details);
       if (details.forkOf) isParentKept ??= isKeptElsewhere(details.forkOf, run.source);
       const isCopyOfParent = details.forkOf && isParentKept;
       if (!isCopyOfParent) addEntry(draft, entry, details.timestamp ?? head.began, run);
     }
     head.offset = end;
   }
+  head.titles.generated ??= summaries.title();
   if (!isWorthWriting(start, draft)) return undefined;
   saveDraft(draft, run);
   if (start.head.offset === 0) sweepTemporaryFiles(run.folder ?? claimProjectFolder(head));
@@ -69,6 +77,22 @@ function noteDetails(head: ExportHead, { name, generatedTitle, forkOf }: EntryDe
   if (forkOf) head.forkOf = forkOf;
 }
 
+/** Finds an older version's title. Such a version often wrote the titles of other conversations into a transcript. */
+function summaryFinder(): { note(details: EntryDetails): void; title(): string | undefined } {
+  const lineIds = new Set<string>();
+  const summaries: { title: string; leafId: string }[] = [];
+  return {
+    note({ lineId, summary }) {
+      if (lineId) lineIds.add(lineId);
+      if (summary) summaries.push(summary);
+    },
+    title() {
+      const own = summaries.findLast(({ leafId }) => lineIds.has(leafId));
+      return own && asTitle(own.title);
+    },
+  };
+}
+
 /** A fork begins with a copy of its parent. The copy is left out if the parent has, will have or must have no export. */
 function isKeptElsewhere(parent: string, fork: TranscriptSource): boolean {
   return hasTranscriptBeside(fork, parent) || isForgotten(parent) || listExports(parent).size > 0;
@@ -78,6 +102,8 @@ function addEntry(draft: Draft, entry: TranscriptEntry, timestamp: string, run: 
   const utterance = utteranceOf(entry);
   const speech = utterance && renderUtterance(utterance);
   if (!speech?.text) return;
+  // Claude Code 1.0 wrote a subagent's lines into its parent's transcript, in the middle of an exchange.
+  if (entry.isSidechain && !draft.head.agent) speech.isPrompt = false;
   if (!hasRoomFor(speech, draft)) beginNextPart(draft, run);
 
   const { head } = draft;
@@ -105,7 +131,8 @@ function beginNextPart(draft: Draft, run: ExportRun): void {
 function isWorthWriting(start: ExportPart, draft: Draft): boolean {
   if (!draft.body) return false;
   if (start.head.offset === 0 || draft.head.offset - start.head.offset >= MAX_REREAD_BYTES) return true;
-  const contentOf = ({ head, body }: ExportPart): string => JSON.stringify([head.titles, head.part, body.length]);
+  const contentOf = ({ head, body }: ExportPart): string =>
+    JSON.stringify([head.titles, head.visited, head.part, body.length]);
   return contentOf(draft) !== contentOf(start);
 }
 

@@ -9,6 +9,7 @@ import type { Config } from "../../lib/basics/config.ts";
 import { realPath, removeFile } from "../../lib/basics/files.ts";
 import { counted } from "../../lib/rules/text.ts";
 import { readHistories } from "./accounts.ts";
+import { excludedFilesOf } from "./excluded-exports.ts";
 import { exportedFilesOf, markForgotten } from "./export-files.ts";
 import { withExportLock } from "./export.ts";
 import { requestQmdUpdate } from "./qmd.ts";
@@ -31,7 +32,7 @@ export async function forgetExports(word: string, config: Config): Promise<void>
     const paths = new Set(indexedPaths.map(inRealFolder));
     for (const account of existing) {
       await inAccount(account, () => markForgotten(id));
-      const exported = await inAccount(account, () => exportedFilesOf(id));
+      const exported = await inAccount(account, () => [...exportedFilesOf(id), ...excludedFilesOf(id)]);
       for (const path of exported) paths.add(inRealFolder(path));
     }
     for (const path of paths) removeFile(path);

@@ -5,7 +5,7 @@
 import { type Format, parseStored, type Stored } from "../../lib/basics/stored.ts";
 import { isConversationId } from "../../lib/rules/model.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
-import { isNumber, isText, objectWith, oneOf, optional } from "../../lib/rules/shapes.ts";
+import { isBoolean, isNumber, isText, objectWith, oneOf, optional, recordOfShape } from "../../lib/rules/shapes.ts";
 
 const MAX_PART_BYTES = 256_000;
 /** The room for the head and the heading, whose title may grow after the body is written. */
@@ -26,6 +26,10 @@ export interface ExportHead {
   agent?: string;
   project: string;
   dir: string;
+  /** The other directories that the conversation has been in, and whether the lines from each are in the export. */
+  visited?: Record<string, boolean>;
+  /** The `EDITION` of the rules that cleaned the text. The first release wrote none. */
+  edition?: number;
   branch?: string;
   /** When the conversation began, in ISO 8601. */
   began: string;
@@ -58,6 +62,8 @@ const HEAD_FORMAT: Format<ExportHead> = {
     agent: optional(isText),
     project: isText,
     dir: isText,
+    visited: optional(recordOfShape(isBoolean)),
+    edition: optional(isNumber),
     branch: optional(isText),
     began: isText,
     titles: objectWith({ name: optional(isText), generated: optional(isText), prompt: optional(isText) }),

@@ -15,6 +15,7 @@ import { writePart } from "./export-files.ts";
 import { type ExportHead, MAX_BODY_BYTES } from "./part.ts";
 import { asTitle } from "./render.ts";
 import { splitText } from "./split-text.ts";
+import { readVisits } from "./visits.ts";
 
 const OPTIONS = ["--print", "--no-cloud-sync", "--no-usage-analytics", "--no-version-check"];
 const TIMEOUT_MS = 2 * MINUTE_MS;
@@ -23,6 +24,9 @@ const MAX_BODY_CHARS = Math.floor(MAX_BODY_BYTES / 3);
 
 /** Replaces the parts at `paths` with what SpecStory prints. If SpecStory fails, this warns and returns false. */
 export async function exportWithSpecStory(old: ExportHead, paths: string[], run: ExportRun): Promise<boolean> {
+  const visits = readVisits(old, run.source.path, run.config);
+  // SpecStory cannot leave out the lines from an excluded directory.
+  if (!visits.isAllowed) return false;
   let markdown: string;
   try {
     markdown = await runSpecStory(old);
@@ -31,7 +35,7 @@ export async function exportWithSpecStory(old: ExportHead, paths: string[], run:
     return false;
   }
   const bodies = splitText(mask(markdown), MAX_BODY_CHARS);
-  const head = specStoryHead(old, run);
+  const head = specStoryHead(visits.head, run);
   for (const path of paths.slice(bodies.length).reverse()) removeFile(path);
   for (const [index, body] of bodies.entries()) {
     const isLast = index === bodies.length - 1;

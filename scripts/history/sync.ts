@@ -5,7 +5,7 @@ import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { exportKey, listExports } from "./export-files.ts";
-import { exportSource, isExportCurrent } from "./export.ts";
+import { exportSource, isExportCurrent, removeExportAsConversation } from "./export.ts";
 import { progressReporter } from "./progress.ts";
 
 /** For more transcripts than this, one listing of all exports is quicker than a listing for each. */
@@ -39,13 +39,15 @@ export async function exportAll(
   progress: { alwaysShowEnd?: boolean } = {},
 ): Promise<SyncResult> {
   const listing = sources.length > MAX_SEPARATE_LISTINGS ? listExports() : undefined;
+  const exportsNamed = (id: string): string[] => (listing ?? listExports(id)).get(id) ?? [];
   const reportProgress = progressReporter("Exporting", sources.length, progress);
   const result: SyncResult = { written: 0, failed: [] };
   for (const [index, source] of sources.entries()) {
     try {
       const paths = listing?.get(exportKey(source));
-      const isCurrent = paths && isExportCurrent(source, paths);
+      const isCurrent = paths && isExportCurrent(source, paths, config);
       if (!isCurrent && await exportSource(source, config, { wasUnlisted: listing && !paths })) result.written++;
+      if (source.agent && removeExportAsConversation(source, exportsNamed(source.agent))) result.written++;
     } catch (error) {
       warn(`Cannot export ${tilde(source.path)}: ${messageOf(error)}`);
       result.failed.push(source);

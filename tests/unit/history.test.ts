@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { pairFiles } from "../../lib/adapters/claude/transcript-tree.ts";
 import { utteranceOf } from "../../lib/adapters/claude/utterance.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/rules/duration.ts";
 import { mask } from "../../lib/rules/mask.ts";
@@ -10,6 +11,7 @@ import { parseSince } from "../../scripts/history/search/since.ts";
 import { splitText } from "../../scripts/history/split-text.ts";
 import { ROOT } from "../support/programs.ts";
 import { seeded } from "../support/random.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 test("--since takes any duration, a local date, or a date and time", () => {
   const now = Date.UTC(2026, 5, 1);
@@ -54,14 +56,24 @@ test("a line of a transcript is read as what was said, without Claude Code's tag
   const fromPeer = "Another Claude session sent a message:\nhello\n\nThis came from another Claude session, so…";
   const cases = [
     [user("hi<system-reminder>not this</system-reminder>"), prompt("hi")],
+    [user([{ text: "<ide_opened_file>a.ts</ide_opened_file>" }, { text: "why?" }]), prompt("why?")],
+    [user('<ide_selection n="1">a\nb</ide_selection> <ide_diagnostics>x</ide_diagnostics> why?'), prompt("why?")],
+    [user("<ide_opened_file>a</ide_opened_file>\n<bash-input>ls</bash-input>"), prompt("!ls")],
+    [user("what is <ide_selection>x</ide_selection>?"), prompt("what is <ide_selection>x</ide_selection>?")],
+    [user("<user-prompt-submit-hook>from a hook</user-prompt-submit-hook>"), prompt("")],
+    [user("<user-memory-input> use tabs</user-memory-input>"), prompt("# use tabs")],
     [user("<bash-input>ls</bash-input>"), prompt("!ls")],
     [user("<command-name>/plan</command-name><command-args>a trip</command-args>"), prompt("/plan a trip")],
     [user("<command-name>/clear</command-name><command-args></command-args>"), prompt("")],
+    [user("<command-message>init</command-message>\n<command-name>/init</command-name>"), prompt("/init")],
     [user(fromPeer, { isMeta: true, origin: { kind: "peer" } }), prompt("hello", "peer")],
     [user("look", { isSidechain: true }), prompt("look", "parent")],
     [{ type: "attachment", attachment: { type: "queued_command", prompt: "also" } }, prompt("also")],
     [user([{ type: "image" }]), { ...prompt(""), hasImage: true }],
-    [user([{ type: "tool_result", content: [{ text: "ok" }] }]), { kind: "tool-results", outputs: ["ok"] }],
+    [user([{ type: "tool_result", content: [{ text: "ok<system-reminder>no</system-reminder>" }] }]), {
+      kind: "tool-results",
+      outputs: ["ok"],
+    }],
     [user("<bash-stdout>a</bash-stdout><bash-stderr>b</bash-stderr>"), { kind: "shell-output", output: "ab" }],
     [user("<task-notification><summary>done</summary></task-notification>"), { kind: "task-ended", output: "done" }],
     [user("[Request interrupted by user]"), { kind: "interruption" }],
@@ -95,10 +107,43 @@ test("keys are masked, and ordinary code is not", () => {
       "task-runner-configuration-file",
       "PASSWORD=$PASSWORD",
       "Bearer authentication",
+      'DB_PASS="$DB_PASS" API_KEY="${KEY}" TOKEN="$(cat file)"',
+      'sort_key = "created_at"; bypass = "always"; passed: "12345678"',
+      'if (API_KEY === "" || TOKEN==other) return',
+      'DB_PASS="" run "the rest"',
+      "docker login --password-stdin < file",
     ]
   ) {
     assert.equal(mask(code), code);
   }
+});
+
+test("a secret is masked whole, however it is named, assigned and quoted", () => {
+  const names = ["DB_PASS", "STRIPE_KEY", "SECRET_KEY_BASE", "API_TOKEN_2", "MYSQL_PWD", "db_pass", "clientSecret"];
+  const assignments = ["N=V", "export N=V", "N = V", "N: V", '"N": V', 'env["N"] = V', "'N' => V", "N := V"];
+  const values = ['"W"', "'W'", "`W`", '\\"W\\"', "$'W'", '"W it\'s \\" $W"', `'W "W"'`, '"W'];
+  const forms = names.flatMap((name) => assignments.map((form) => form.replace("N", name)));
+  for (const form of [...forms, "set -gx DB_PASS V", "ENV STRIPE_KEY V", "mysql --password V", "a --api-key=V"]) {
+    for (const value of values) {
+      const text = `${form.replace(/V$/, () => value.replaceAll("W", "hush"))}\nnext line`;
+      assert.match(mask(text), /^(?!.*hush).*\[masked\].*\nnext line$/, text);
+      assert.equal(mask(mask(text)), mask(text));
+    }
+  }
+  for (
+    const text of ["DB_PASS=a$hush", "STRIPE_KEY: hush12345", "ENV DB_PASS hush", 'stripe_key: "hush567890123456"']
+  ) {
+    assert.doesNotMatch(mask(text), /hush/);
+  }
+});
+
+test("a conversation's files include the subagents that lie loose beside it, and no other's", () => {
+  using folder = scratchFolder();
+  const transcript = folder.write("mine.jsonl", "");
+  folder.write("agent-a.jsonl", `{"message":"${"x".repeat(5000)}","sessionId":"mine"}`);
+  folder.write("agent-b.jsonl", '{"sessionId":"other"}');
+  const targets = pairFiles(transcript, "/new/mine.jsonl").map(({ to }) => to);
+  assert.deepEqual(targets, ["/new/agent-a.jsonl", "/new/mine.jsonl"]);
 });
 
 test("split text is whole, and no piece is too long or ends inside a character", () => {

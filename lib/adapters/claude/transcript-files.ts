@@ -7,6 +7,7 @@ import { listDir, readBytes } from "../../basics/files.ts";
 import { isConversationId } from "../../rules/model.ts";
 import { accountDir } from "./claude.ts";
 import { parseEntry, type TranscriptEntry } from "./transcript.ts";
+import { parentIdIn, subagentNamedBy } from "./transcript-tree.ts";
 
 /** A longer line holds a picture or a tool's output, and is skipped. */
 const CHUNK_BYTES = 8_000_000;
@@ -14,7 +15,8 @@ const CHUNK_BYTES = 8_000_000;
 const BOOKKEEPING = /^\{"type":"(api-request|file-history)|"attachment":\{"type":"(?!queued_command)/;
 /** `BOOKKEEPING` shows within this much of a line. */
 const BOOKKEEPING_MARK_BYTES = 200;
-const SUBAGENT_FILE = /^(agent-[\w-]+)\.jsonl$/;
+/** A workflow's subagents are in subagents/workflows/<run>/. The limit also ends a loop of links. */
+const MAX_SUBAGENT_DEPTH = 4;
 const NEWLINE = 10;
 
 /** The transcript of a conversation or, with `agent`, of one of its subagents. */
@@ -22,9 +24,11 @@ export interface TranscriptSource {
   id: string;
   agent?: string;
   path: string;
+  /** For a subagent, the path of the conversation's own transcript, which may be gone. */
+  parentPath?: string;
 }
 
-/** The transcript at that path, and its subagents' transcripts. */
+/** The transcript at that path, and the subagents in its folder, which is where every supported version writes them. */
 export function sourcesAt(path: string): TranscriptSource[] {
   const source = conversationSourceAt(path);
   return source ? [source, ...subagentSources(source)] : [];
@@ -37,13 +41,18 @@ export function allSources(account: string | undefined): TranscriptSource[] {
 }
 
 function sourcesIn(dir: string): TranscriptSource[] {
-  const names = new Set(listDir(dir));
-  return [...names].flatMap((name) => {
+  return listDir(dir).flatMap((name) => {
     const source = conversationSourceAt(`${dir}/${name}`);
-    if (!source) return [];
-    // Every search lists the transcripts, so a subagents' folder is opened only if it can exist.
-    return names.has(source.id) ? [source, ...subagentSources(source)] : [source];
+    if (source) return subagentNamedBy(name) ? looseSubagentSource(source) : source;
+    // Claude Code's clean-up can leave a conversation's folder without its transcript.
+    return isConversationId(name) ? subagentSources({ id: name, path: `${dir}/${name}.jsonl` }) : [];
   });
+}
+
+/** A subagent's transcript that lies beside its parent's. If it names no parent, it counts as a conversation. */
+function looseSubagentSource({ id: agent, path }: TranscriptSource): TranscriptSource {
+  const id = parentIdIn(path) ?? agent;
+  return id === agent ? { id, path } : { id, agent, path, parentPath: `${dirname(path)}/${id}.jsonl` };
 }
 
 function conversationSourceAt(path: string): TranscriptSource | undefined {
@@ -51,12 +60,15 @@ function conversationSourceAt(path: string): TranscriptSource | undefined {
   return path.endsWith(".jsonl") && isConversationId(id) ? { id, path } : undefined;
 }
 
-function subagentSources({ id, path }: TranscriptSource): TranscriptSource[] {
-  const dir = `${dirname(path)}/${id}/subagents`;
-  return listDir(dir).flatMap((name) => {
-    const agent = name.match(SUBAGENT_FILE)?.[1];
-    return agent ? [{ id, agent, path: `${dir}/${name}` }] : [];
-  });
+function subagentSources({ id, path: parentPath }: TranscriptSource): TranscriptSource[] {
+  const sourcesBelow = (dir: string, depth: number): TranscriptSource[] =>
+    listDir(dir).flatMap((name) => {
+      const path = `${dir}/${name}`;
+      const agent = subagentNamedBy(name);
+      if (agent) return { id, agent, path, parentPath };
+      return depth < MAX_SUBAGENT_DEPTH && !name.includes(".") ? sourcesBelow(path, depth + 1) : [];
+    });
+  return sourcesBelow(`${dirname(parentPath)}/${id}/subagents`, 0);
 }
 
 /** Whether the conversation `id` has a transcript in the same folder as this transcript. */

@@ -30,20 +30,32 @@ export interface EntryDetails {
   generatedTitle?: string;
   /** The conversation that this line was copied from by a fork. */
   forkOf?: string;
+  /** The line's own id. */
+  lineId?: string;
+  /** A title of the kind that older versions wrote. It is for the conversation that has the line `leafId`. */
+  summary?: { title: string; leafId: string };
 }
+
+/** A line, with the fields that only older versions wrote. */
+type AnyEntry = TranscriptEntry & { summary?: unknown; leafUuid?: unknown };
 
 const ISO_TIME = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const ADDED_MARKUP = /<system-reminder>[^]*?<\/system-reminder>|<\/?pasted_content[^>]*>/g;
+/** What an editor puts before a prompt, such as the open file or the selection, and what an older version's hook added. */
+const ADDED_CONTEXT = /^[ \t]*(?:<(ide_\w+|user-prompt-submit-hook|session-start-hook)(?: [^>\n]*)?>[^]*?<\/\1>\s*)+/gm;
 const PEER_WRAPPER = /^Another Claude session sent a message:\n([^]*)\n\nThis came from another Claude session[^]*/;
 
 /** The details that a line has. A field of an unexpected type or form is left out. */
-export function detailsOf({ cwd, timestamp, customTitle, aiTitle, forkedFrom }: TranscriptEntry): EntryDetails {
+export function detailsOf(entry: AnyEntry): EntryDetails {
+  const { cwd, timestamp, customTitle, aiTitle, forkedFrom, uuid, summary, leafUuid } = entry;
   return {
     dir: isText(cwd) ? cwd : undefined,
     timestamp: isText(timestamp) && ISO_TIME.test(timestamp) ? timestamp : undefined,
     name: isText(customTitle) ? customTitle : undefined,
     generatedTitle: isText(aiTitle) ? aiTitle : undefined,
     forkOf: isConversationId(forkedFrom?.sessionId) ? forkedFrom.sessionId : undefined,
+    lineId: isText(uuid) ? uuid : undefined,
+    summary: isText(summary) && isText(leafUuid) ? { title: summary, leafId: leafUuid } : undefined,
   };
 }
 
@@ -61,10 +73,15 @@ export function utteranceOf(entry: TranscriptEntry): Utterance | undefined {
 /** Claude Code stores all that the model is given as the user's, whoever or whatever it came from. */
 function inputOf(entry: TranscriptEntry): Utterance | undefined {
   const results = blocksOf(entry, "tool_result");
-  if (results.length) return { kind: "tool-results", outputs: results.map(outputOf) };
+  if (results.length) {
+    return {
+      kind: "tool-results",
+      outputs: results.map((block) => outputOf(block).replace(ADDED_MARKUP, "")),
+    };
+  }
 
   const author = authorOf(entry);
-  const text = textOf(entry);
+  const text = withoutAddedContext(textOf(entry));
   const isNote = entry.isMeta && author !== "peer";
   if (isNote || entry.isCompactSummary || text.startsWith("<local-command")) return undefined;
   if (isInterruption(entry)) return { kind: "interruption" };
@@ -78,6 +95,11 @@ function inputOf(entry: TranscriptEntry): Utterance | undefined {
   return { kind: "prompt", author, text: asTyped(text).replace(ADDED_MARKUP, ""), hasImage };
 }
 
+/** The text without the blocks that an editor or a hook added to a prompt. */
+export function withoutAddedContext(text: string): string {
+  return text.includes("</") ? text.replace(ADDED_CONTEXT, "") : text;
+}
+
 function authorOf({ origin, attachment, isSidechain }: TranscriptEntry): PromptAuthor {
   if ((origin ?? attachment?.origin)?.kind === "peer") return "peer";
   return isSidechain ? "parent" : "user";
@@ -87,16 +109,23 @@ function outputOf({ content }: Block): string {
   return Array.isArray(content) ? content.map((block) => block?.text ?? "").join("\n") : String(content ?? "");
 }
 
-/** A prompt as its author wrote it. A slash command with no arguments, such as /clear, says nothing. */
+/** A prompt as its author wrote it. One of Claude Code's own commands with no arguments, such as /clear, says nothing. */
 function asTyped(text: string): string {
   if (text.startsWith("<bash-input>")) return `!${inTag(text, "bash-input")}`;
+  if (text.startsWith("<user-memory-input>")) return `#${inTag(text, "user-memory-input")}`;
   if (!text.startsWith("<command-")) return text.replace(PEER_WRAPPER, "$1");
   const args = inTag(text, "command-args");
-  return args.trim() ? `${inTag(text, "command-name")} ${args}` : "";
+  const isForModel = text.startsWith("<command-message>");
+  return args.trim() || isForModel ? `${inTag(text, "command-name")} ${args}`.trimEnd() : "";
 }
 
 function inTag(text: string, tag: string): string {
   return text.match(new RegExp(`<${tag}>([^]*?)</${tag}>`))?.[1] ?? "";
+}
+
+/** Whether this is the first line of a subagent that Claude Code 2.0 ran at each start, only to warm its cache. */
+export function isWarmUp(entry: TranscriptEntry): boolean {
+  return !!entry.isSidechain && entry.type === "user" && textOf(entry) === "Warmup";
 }
 
 /** Whether a transcript ends with the reply that a Stop event reports. Claude Code writes it just after the event. */

@@ -1,19 +1,117 @@
 /** The conversations of which the user wants no copy kept. */
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../../basics/config.ts";
-import { expandHome, isWithin } from "../../basics/paths.ts";
+import { readableChildren } from "../../basics/folders.ts";
+import { mayHang } from "../../basics/mounts.ts";
+import { expandHome, home, isWithin } from "../../basics/paths.ts";
+import { isShortName } from "../../rules/targets.ts";
+import { shortHash } from "../../rules/text.ts";
 import { accountDir, accountOf } from "../claude/claude.ts";
 import { knownAccounts } from "./accounts.ts";
+import { dirsNamedBy, isPath, MAIN, projectName, spellingsOf } from "./projects.ts";
+import { foldersUpFrom, repositoriesAbove } from "./worktree-owners.ts";
 
-/** An entry of `history.exclude` is a directory, or the name of a project, which covers the project's worktrees. */
-export function isExcluded({ project, dir }: { project: string; dir: string }, { history }: Config): boolean {
-  const names = [project, project.split("@")[0]].map((name) => name.toLowerCase());
-  return history.exclude.some((excluded) => {
-    const isDirectory = /^[~/]/.test(excluded);
-    if (isDirectory) return isWithin(dir, expandHome(excluded).replace(/\/+$/, ""));
-    return names.includes(excluded.toLowerCase());
+/** Where a conversation ran. */
+export interface Workplace {
+  project: string;
+  dir: string;
+}
+
+/** What `history.exclude` stands for on this disk. */
+interface Exclusions {
+  /** The names of projects, in lower case. */
+  names: string[];
+  /** Everything in these directories is excluded. */
+  dirs: string[];
+}
+
+/** A command asks about the same few directories for each of thousands of transcripts and lines. */
+const known = new WeakMap<Config, { exclusions: Exclusions; answers: Map<string, boolean> }>();
+
+function knownFor(config: Config): { exclusions: Exclusions; answers: Map<string, boolean> } {
+  const found = known.get(config) ?? { exclusions: resolveExclusions(config), answers: new Map() };
+  known.set(config, found);
+  return found;
+}
+
+/** A text that changes whenever `history.exclude` covers something else. */
+export function exclusionsStamp(config: Config): string {
+  return shortHash(JSON.stringify(knownFor(config).exclusions));
+}
+
+function resolveExclusions(config: Config): Exclusions {
+  const words = config.history.exclude.filter(Boolean);
+  const names = words.filter((word) => !isPath(word)).map((word) => word.replace(/\/+$/, "").toLowerCase());
+  const named = words.flatMap((word) => dirsNamedBy(word, config));
+  const dirs = [...named, ...named.flatMap((dir) => linkedProjectsIn(dir, config))].sort();
+  return { names, dirs: [...new Set([...dirs, ...dirs.flatMap((dir) => worktreeFoldersOf(dir, config))])] };
+}
+
+/** Where the links in a folder of projects lead. A link in a repository is to something that the project only uses. */
+function linkedProjectsIn(dir: string, config: Config): string[] {
+  if (mayHang(dir) || existsSync(join(dir, ".git"))) return [];
+  const [real] = spellingsOf(dir).slice(-1);
+  const targets = readableChildren(real).flatMap(spellingsOf);
+  return targets.filter((target) => !isWithin(target, real) && !isAboveProjects(target, config));
+}
+
+/** The folders that hold a repository's worktrees and no other's. They cover the worktrees that have been removed. */
+function worktreeFoldersOf(repo: string, config: Config): string[] {
+  const patterns = [config, ...config.projects.values()].flatMap(({ worktrees }) => worktrees?.dir ?? []);
+  return patterns.filter((pattern) => pattern.includes("{repo}")).flatMap((pattern) => {
+    const folder = pattern.replaceAll("{repo}", () => basename(repo).replace(/\.git$/, ""));
+    return spellingsOf(resolve(repo, expandHome(folder)));
   });
+}
+
+function isAboveProjects(dir: string, { roots }: Config): boolean {
+  return [home(), ...roots].flatMap(spellingsOf).some((root) => isInside(root, dir));
+}
+
+function isInside(path: string, dir: string): boolean {
+  return dir === "/" || isWithin(path, dir);
+}
+
+/** Whether `history.exclude` covers the place. An entry covers a project's subfolders and worktrees, through any link. */
+export function isExcluded(place: Workplace, config: Config): boolean {
+  if (!config.history.exclude.length) return false;
+  return hasExcludedName(place, config) || isDirExcluded(place.dir, config);
+}
+
+/** Whether `history.exclude` covers the directory. */
+export function isDirExcluded(dir: string, config: Config): boolean {
+  if (!config.history.exclude.length || !isAbsolute(dir)) return false;
+  const { answers, exclusions } = knownFor(config);
+  const isCovered = (path: string): boolean =>
+    exclusions.dirs.some((excluded) => isInside(path, excluded)) || isInExcludedName(path, config);
+  const answer = answers.get(dir) ?? withRepositories(dir).some(isCovered);
+  answers.set(dir, answer);
+  return answer;
+}
+
+/** A project outside the roots is known by its name alone. The folders above the home have names by chance. */
+function isInExcludedName(path: string, config: Config): boolean {
+  if (!knownFor(config).exclusions.names.length) return false;
+  const folders = foldersUpFrom(path).filter((dir) => dir === path || !isAboveProjects(dir, config));
+  // Many folders are called "main", but only the overseer's is that project.
+  const namesOf = (
+    dir: string,
+  ): string[] => [projectName({ dir }, config), ...basename(dir) === MAIN ? [] : [basename(dir, ".git")]];
+  return folders.some((dir) => namesOf(dir).some((project) => hasExcludedName({ project, dir }, config)));
+}
+
+function hasExcludedName({ project, dir }: Workplace, config: Config): boolean {
+  const place = { project: project.toLowerCase(), dir: dir.toLowerCase() };
+  const isNamed = (name: string): boolean =>
+    place.project === name || place.project.startsWith(`${name}@`) || isShortName(name, place);
+  return knownFor(config).exclusions.names.some(isNamed);
+}
+
+/** Each spelling of a directory, and of each repository that the directory is in a worktree of. */
+function withRepositories(dir: string): string[] {
+  const spellings = spellingsOf(dir);
+  return [...spellings, ...spellings.flatMap(repositoriesAbove).flatMap(spellingsOf)];
 }
 
 /** Whether the user has asked that this conversation never be exported or indexed again. A move keeps that wish. */

@@ -55,15 +55,46 @@ function isSpellingOf(name: string, other: string): boolean {
   return name.normalize().toLowerCase() === other.normalize().toLowerCase();
 }
 
+/** Whether a word is a path, and so not the name of a project. */
+export function isPath(word: string): boolean {
+  return /^(\/|(~|\.\.?)(\/|$))/.test(word);
+}
+
 /** The directories that a word may stand for, in order. `bare` is the word without a final slash. */
 function candidateDirs(word: string, bare: string, config: Config): string[] {
   const configured = config.projects.get(bare)?.dir;
   if (configured) return [configured];
-  const isPath = /^(\/|(~|\.\.?)(\/|$))/.test(bare);
-  if (isPath) return [resolve(expandHome(bare))];
+  if (isPath(bare)) return [resolve(expandHome(bare))];
   const inRoots = bare === MAIN ? overseerDirs(config) : config.roots.map((root) => join(root, bare));
   // "myapp/" is what the shell's completion gives for a directory here.
   return word.includes("/") ? [resolve(bare), ...inRoots] : inRoots;
+}
+
+/**
+ * Every directory that a word from the config may stand for, as written and with its links resolved. A name has one in
+ * each root, in any letter case. The current directory plays no part, and nothing is read on a mount that may hang.
+ */
+export function dirsNamedBy(word: string, config: Config): string[] {
+  const bare = composed(word).replace(/(?<=.)\/+$/, "");
+  const isSame = (name: string): boolean => isSpellingOf(name, bare);
+  const configured = [...config.projects].flatMap(([name, { dir }]) => dir && isSame(name) ? dir : []);
+  const inRoot = (root: string): string[] => {
+    const spellings = mayHang(root) ? [] : readableChildren(root).filter((dir) => isSame(basename(dir)));
+    return [join(root, bare), ...spellings];
+  };
+  const byName = (): string[] => bare === MAIN ? overseerDirs(config) : config.roots.flatMap(inRoot);
+  const dirs = isPath(bare) ? [resolve(home(), expandHome(bare))] : [...configured, ...byName()];
+  return [...new Set(dirs.flatMap(spellingsOf))];
+}
+
+/** A path as it is written, and with the links resolved in as much of it as can be read. */
+export function spellingsOf(path: string): string[] {
+  return [...new Set([composed(path), resolvedAsFarAsItExists(path)])];
+}
+
+function resolvedAsFarAsItExists(path: string): string {
+  if (mayHang(path) || isDirectory(path) || dirname(path) === path) return resolved(path);
+  return join(resolvedAsFarAsItExists(dirname(path)), composed(basename(path)));
 }
 
 /** Where the overseer's directory may be. A later root that is a bare layout has a "main" of its own. */

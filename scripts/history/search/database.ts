@@ -18,8 +18,8 @@ const LOCK_TIMEOUT_MS = 30 * MINUTE_MS;
 const PRAGMAS = `PRAGMA busy_timeout = ${MINUTE_MS}; PRAGMA page_size = 16384; PRAGMA synchronous = OFF;`;
 
 /** A path in the folder of the caller's account's index, which has the conversations of all covered accounts. */
-export function cachePath(name = ""): string {
-  const folder = `recall-${INDEX_LAYOUT}-${shortHash(historyPath())}`;
+export function cachePath(name = "", layout = INDEX_LAYOUT): string {
+  const folder = `recall-${layout}-${shortHash(historyPath())}`;
   return join(xdg("XDG_CACHE_HOME", ".cache"), "claude-tmux", folder, name);
 }
 
@@ -47,6 +47,7 @@ export function withUpdatedIndex<T>(config: Config, read: (db: Database) => T): 
     return read(db);
   };
   return withIndexLock(cachePath(), async () => {
+    for (let layout = 1; layout < INDEX_LAYOUT; layout++) deleteIndex(cachePath("", layout));
     try {
       return await withIndex(updateAndRead);
     } catch (error) {

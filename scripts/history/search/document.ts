@@ -4,7 +4,8 @@ import { basename, dirname } from "node:path";
 import { isWithin } from "../../../lib/basics/paths.ts";
 import { oneLine } from "../../../lib/rules/quote.ts";
 import { historyPath, idInPartName } from "../export-files.ts";
-import { type ExportPart, exportTitle, hasExportHead, parsePart } from "../part.ts";
+import { inTodaysEdition } from "../editions.ts";
+import { type ExportHead, type ExportPart, exportTitle, hasExportHead, parsePart } from "../part.ts";
 import { TURN_MARK } from "../render.ts";
 import { splitText } from "../split-text.ts";
 
@@ -29,6 +30,10 @@ export interface SearchDocument {
   dir: string | null;
   title: string;
   passages: Passage[];
+  /** The position of the passage that begins the last exchange. A note and a subagent's export have none. */
+  lastExchange?: number;
+  /** The head of one of our exports. */
+  head?: ExportHead;
   /** Why an export had to be read as plain text: its head is damaged, or is from a newer release. */
   problem?: string;
 }
@@ -39,7 +44,7 @@ export function readDocument(path: string): SearchDocument {
   const changedAt = Math.round(statSync(path).mtimeMs);
   if (!hasExportHead(text)) return fromPlainText(path, text, changedAt);
   const stored = parsePart(path, text);
-  if (stored.kind === "valid") return fromExport(stored.value, changedAt);
+  if (stored.kind === "valid") return fromExport(inTodaysEdition(stored.value), changedAt);
   return {
     ...fromPlainText(path, text, changedAt),
     id: idInPartName(basename(path)) ?? null,
@@ -49,14 +54,17 @@ export function readDocument(path: string): SearchDocument {
 
 function fromExport({ head, body }: ExportPart, changedAt: number): SearchDocument {
   const [beforeTurns, ...turns] = body.split(`\n${TURN_MARK}`);
-  const turnPassages = turns.flatMap((turn) => {
+  const turnPassages = turns.map((turn) => {
     const timestamp = turn.slice(0, turn.indexOf(" "));
     const text = turn.slice(turn.indexOf("\n") + 1);
     return toPassages(text, Date.parse(timestamp) || changedAt);
   });
   const { id, project, dir } = head;
-  const passages = [...toPassages(beforeTurns, changedAt), ...turnPassages];
-  return { id, project, dir, title: exportTitle(head), passages };
+  const exchanges = [toPassages(beforeTurns, changedAt), ...turnPassages].filter(({ length }) => length);
+  const passages = exchanges.flat();
+  const last = head.agent ? undefined : exchanges.at(-1);
+  const lastExchange = last && passages.length - last.length;
+  return { id, project, dir, title: exportTitle(head), passages, lastExchange, head };
 }
 
 function fromPlainText(path: string, text: string, changedAt: number): SearchDocument {
@@ -65,12 +73,14 @@ function fromPlainText(path: string, text: string, changedAt: number): SearchDoc
   const id = isWithin(path, historyPath()) ? front.match(SPECSTORY_ID)?.[1] : undefined;
   const title = front.match(/^(?:# |title: *)(.+)/m)?.[1] ?? name.replace(/\.\w+$/, "");
   const dateInName = name.match(/^\d{4}-\d\d-\d\d/)?.[0] ?? "";
+  const passages = toPassages(text, Date.parse(dateInName) || changedAt);
   return {
     id: id ?? null,
     project: basename(dirname(path)),
     dir: null,
     title: oneLine(title, MAX_TITLE_CHARS),
-    passages: toPassages(text, Date.parse(dateInName) || changedAt),
+    passages,
+    lastExchange: id && passages.length ? passages.length - 1 : undefined,
   };
 }
 

@@ -23,6 +23,7 @@ export function indexWriter(db: Database): IndexWriter {
   // Fewer merges and larger pages than FTS5's defaults make a large first index quicker.
   db.exec("BEGIN; INSERT INTO passages (passages, rank) VALUES ('automerge', 8), ('pgsz', 16000)");
   const insertFile = db.prepare("INSERT INTO files (path, id, project, dir, title) VALUES (?, ?, ?, ?, ?)");
+  const setLastPassage = db.prepare("UPDATE files SET lastPassage = ? WHERE number = ?");
   const insertPassage = db.prepare("INSERT INTO passages (rowid, title, text) VALUES (CAST(? AS INTEGER), ?, ?)");
   const insertTime = db.prepare("INSERT INTO times VALUES (?, ?)");
   const insertStamp = db.prepare("INSERT OR REPLACE INTO stamps VALUES (?, ?)");
@@ -33,13 +34,14 @@ export function indexWriter(db: Database): IndexWriter {
   let uncommittedBytes = 0;
 
   return {
-    add(path, { id, project, dir, title, passages }) {
+    add(path, { id, project, dir, title, passages, lastExchange }) {
       const fileNumber = Number(insertFile.run(path, id, project, dir, title).lastInsertRowid);
       for (const [position, { text, at }] of passages.entries()) {
         const rowid = fileNumber * ROWIDS_PER_FILE + position;
         insertPassage.run(rowid, position === 0 ? toIndexText(title) : "", toIndexText(text));
         insertTime.run(rowid, at);
       }
+      if (lastExchange !== undefined) setLastPassage.run(fileNumber * ROWIDS_PER_FILE + lastExchange, fileNumber);
     },
     remove(path) {
       for (const { number } of deleteFile.all(path)) {

@@ -1,16 +1,14 @@
-/** `claude-recall --pick`: searches at each key in fzf or, without fzf, one query at a time. */
+/** `claude-recall --pick`: searches at each key in fzf or, without fzf, one query at a time. No query lists the latest. */
 import { isAbsolute } from "node:path";
-import { ask } from "../../../lib/basics/cli/ask.ts";
 import type { FzfView } from "../../../lib/basics/cli/pick-with-fzf.ts";
 import { type Choice, pick, searchable } from "../../../lib/basics/cli/pick.ts";
-import { findProgram } from "../../../lib/basics/programs.ts";
 import { rerunCommand } from "../../../lib/basics/rerun.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
 import { withIndex } from "./database.ts";
 import { type SearchFilter, searchIndex } from "./query.ts";
 import { formatHit } from "./show.ts";
 
-const MENU = { alsoTakes: "another search", empty: "Nothing found" };
+const MENU = { alsoTakes: "words to search for", empty: "Nothing found" };
 
 /** What the user chose. */
 export type PickedHit = { kind: "conversation"; id: string } | { kind: "note"; path: string } | { kind: "none" };
@@ -18,11 +16,6 @@ export type PickedHit = { kind: "conversation"; id: string } | { kind: "note"; p
 /** Lets the user search and choose. `filterFlags` are the filter as flags, for the searches that fzf starts. */
 export async function pickHit(firstQuery: string, filter: SearchFilter, filterFlags: string[]): Promise<PickedHit> {
   let query = firstQuery;
-  // fzf has a line to type the query in, but the numbered menu needs a query before it can show anything.
-  if (!query && !findProgram("fzf")) {
-    query = ask("Search for:") ?? "";
-    if (!query) return { kind: "none" };
-  }
   for (;;) {
     const picked = await pick({
       question: "Open which?",

@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { expandHome } from "../../../lib/basics/paths.ts";
 import { oneLine } from "../../../lib/rules/quote.ts";
+import { type IndexedPlace, placesOfProject, type ProjectFilter } from "./project-filter.ts";
 import { ROWIDS_PER_FILE } from "./schema.ts";
 import type { Database } from "./sqlite.ts";
 import { fromIndexText, toMatch } from "./words.ts";
@@ -12,17 +13,30 @@ export const MATCH_START = "\ue000";
 export const MATCH_END = "\ue001";
 
 const MAX_EXCERPT_CHARS = 400;
+const MAX_START_CHARS = 160;
 const MAX_CHARS_BEFORE_MATCH = 200;
 const MIN_ID_PREFIX_CHARS = 8;
 
+/** Whether the project and directory of a file are among those in a JSON list. */
+const IS_IN_PLACES = `(? = '' OR (project, coalesce(dir, '')) IN (
+  SELECT json_extract(value, '$.project'), json_extract(value, '$.dir') FROM json_each(nullif(?, ''))))`;
 /** Each conversation's or note's best passage. A match in the title counts four times. An empty filter lets all pass. */
 const BEST_PASSAGES = `
   WITH found AS MATERIALIZED (SELECT rowid AS passage, bm25(passages, 4, 1) AS score FROM passages WHERE passages MATCH ?)
   SELECT id, project, title, at, path, passage, min(score) AS best
   FROM found JOIN times USING (passage) JOIN files ON number = passage / ${ROWIDS_PER_FILE}
-  WHERE at >= ? AND (? = '' OR ? IN (id, path))
-    AND (? = '' OR dir = ? OR lower(?) IN (lower(project), lower(substr(project, 1, instr(project, '@') - 1))))
+  WHERE at >= ? AND (? = '' OR ? IN (id, path)) AND ${IS_IN_PLACES}
   GROUP BY coalesce(id, path) ORDER BY best, at DESC LIMIT CAST(? AS INTEGER)`;
+/** Each conversation's last exchange. */
+const LAST_PASSAGES = `
+  SELECT id, project, title, max(at) AS at, path, passage
+  FROM files JOIN times ON passage = lastPassage
+  WHERE at >= ? AND (? = '' OR ? = id) AND ${IS_IN_PLACES}
+  GROUP BY id ORDER BY 4 DESC, id LIMIT CAST(? AS INTEGER)`;
+const PASSAGE_START = `SELECT substr(text, 1, ${
+  2 * MAX_EXCERPT_CHARS
+}) AS start FROM passages WHERE rowid = CAST(? AS INTEGER)`;
+const PLACES = "SELECT DISTINCT project, coalesce(dir, '') AS dir FROM files";
 const SNIPPET = `
   SELECT snippet(passages, 1, '${MATCH_START}', '${MATCH_END}', '…', 24) AS snippet
   FROM passages WHERE passages MATCH ? AND rowid = CAST(? AS INTEGER)`;
@@ -31,8 +45,8 @@ const NAMED_FILES = `
 
 /** What narrows a search. */
 export interface SearchFilter {
-  /** A hit must have this project's name or its directory. */
-  project?: { name: string; dir: string };
+  /** A hit must be of this project. */
+  project?: ProjectFilter;
   /** The earliest time of a hit, in epoch milliseconds. */
   since?: number;
   /** The one conversation's id, or note's path, to search in. */
@@ -58,18 +72,28 @@ export interface Hit extends IndexedFile {
   excerpt: string;
 }
 
-/** The best hits, one for each conversation or note. */
+/** The best hits, one for each conversation or note. A blank query gives the conversations, latest first. */
 export function searchIndex(db: Database, query: string, filter: SearchFilter): Hit[] {
-  const { since = 0, only = "", limit, isTyping } = filter;
-  const { name, dir } = filter.project ?? { name: "", dir: "" };
+  const { since = 0, only = "", limit, isTyping, project } = filter;
+  const places = project ? JSON.stringify(placesOfProject(project, db.prepare<IndexedPlace>(PLACES).all())) : "";
+  const narrowing = [since, only, only, places, places, limit];
+  if (!query.trim()) {
+    const selectStart = db.prepare<{ start: string }>(PASSAGE_START);
+    const rows = db.prepare<Row>(LAST_PASSAGES).all(...narrowing);
+    return rows.map((row) => toHit(row, oneLine(toExcerpt(selectStart.all(row.passage)[0].start), MAX_START_CHARS)));
+  }
   const match = toMatch(query, { isTyping });
   if (!match) return [];
-  const rows = db.prepare<Omit<Hit, "excerpt">>(BEST_PASSAGES).all(match, since, only, only, name, dir, name, limit);
   const selectSnippet = db.prepare<{ snippet: string }>(SNIPPET);
-  return rows.map(({ id, project, title, at, path, passage: rowid }) => {
-    const [{ snippet }] = selectSnippet.all(match, rowid);
-    return { id, project, title, at, path, passage: rowid % ROWIDS_PER_FILE, excerpt: toExcerpt(snippet) };
-  });
+  const rows = db.prepare<Row>(BEST_PASSAGES).all(match, ...narrowing);
+  return rows.map((row) => toHit(row, toExcerpt(selectSnippet.all(match, row.passage)[0].snippet)));
+}
+
+/** A hit as a query selects it: `passage` is a rowid. */
+type Row = Omit<Hit, "excerpt">;
+
+function toHit({ id, project, title, at, path, passage: rowid }: Row, excerpt: string): Hit {
+  return { id, project, title, at, path, passage: rowid % ROWIDS_PER_FILE, excerpt };
 }
 
 function toExcerpt(snippet: string): string {

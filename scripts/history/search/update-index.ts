@@ -1,18 +1,18 @@
 /** Brings the search index up to date: it exports the transcripts that changed, then indexes the files that changed. */
 import { resolve } from "node:path";
-import { isForgotten } from "../../../lib/adapters/store/exclusions.ts";
+import { exclusionsStamp, isExcluded, isForgotten } from "../../../lib/adapters/store/exclusions.ts";
 import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import type { Config } from "../../../lib/basics/config.ts";
 import { resolveExistingPart } from "../../../lib/basics/files.ts";
 import { expandHome, home, tilde } from "../../../lib/basics/paths.ts";
 import { isText, parseJsonAs, recordOfShape } from "../../../lib/rules/shapes.ts";
-import { shortHash } from "../../../lib/rules/text.ts";
 import { type Histories, readHistories } from "../accounts.ts";
 import { documentsIn, MAX_DOCUMENT_BYTES } from "../documents.ts";
 import { sizeInStamp, stampOf } from "../export-files.ts";
 import { progressReporter } from "../progress.ts";
 import { requestQmdUpdate } from "../qmd.ts";
 import { exportEachAccount } from "../sync.ts";
+import { holdsExcludedLines } from "../visits.ts";
 import { readDocument, type SearchDocument } from "./document.ts";
 import { indexWriter } from "./index-writer.ts";
 import { DamagedDatabase, type Database } from "./sqlite.ts";
@@ -38,7 +38,7 @@ interface IndexChanges {
 /** Makes the index match the transcripts, exports and notes as they are now. */
 export async function updateIndex(db: Database, config: Config): Promise<void> {
   const changes = await exportAndCompare(readStamps(db), config);
-  if (changes.exported.length || changes.gone.length || changes.changed.length) writeChanges(db, changes);
+  if (changes.exported.length || changes.gone.length || changes.changed.length) writeChanges(db, changes, config);
 }
 
 function readStamps(db: Database): Stamps {
@@ -56,7 +56,7 @@ async function exportAndCompare(stamps: Stamps, config: Config): Promise<IndexCh
 
   // An export that has gone is made again, and so is an export that the old exclusions prevented.
   const mayLackExport = knownPaths.some((path) => path.endsWith(".md") && !documents.has(path));
-  const exclusions = shortHash(JSON.stringify(config.history.exclude));
+  const exclusions = exclusionsStamp(config);
   const due = histories.accounts.map(({ account, sources }) => ({
     account,
     sources: sources
@@ -86,7 +86,7 @@ function listDocuments({ accounts, superseded }: Histories, { history }: Config)
   return new Set(distinct.flatMap(documentsIn).filter((path) => !superseded.has(path)));
 }
 
-function writeChanges(db: Database, { exported, gone, changed }: IndexChanges): void {
+function writeChanges(db: Database, { exported, gone, changed }: IndexChanges, config: Config): void {
   const writer = indexWriter(db);
   for (const { path, stamp } of exported) writer.setStamp(path, stamp);
   for (const path of gone) writer.remove(path);
@@ -94,7 +94,7 @@ function writeChanges(db: Database, { exported, gone, changed }: IndexChanges): 
   const reportProgress = progressReporter("Indexing", changed.length);
   for (const [index, file] of changed.entries()) {
     writer.remove(file.path);
-    const document = readIfSearchable(file);
+    const document = readIfSearchable(file, config);
     if (document) writer.add(file.path, document);
     writer.setStamp(file.path, file.stamp);
     writer.commitIfLarge(sizeInStamp(file.stamp));
@@ -103,8 +103,8 @@ function writeChanges(db: Database, { exported, gone, changed }: IndexChanges): 
   writer.commit();
 }
 
-/** The document, unless it is missing, oversized, unreadable or of a forgotten conversation. */
-function readIfSearchable({ path, stamp }: StampedFile): SearchDocument | undefined {
+/** The document, unless it is missing, oversized, unreadable, excluded or of a forgotten conversation. */
+function readIfSearchable({ path, stamp }: StampedFile, config: Config): SearchDocument | undefined {
   if (!stamp) return undefined;
   if (sizeInStamp(stamp) > MAX_DOCUMENT_BYTES) {
     const limit = `${MAX_DOCUMENT_BYTES / 1e6} MB`;
@@ -114,7 +114,9 @@ function readIfSearchable({ path, stamp }: StampedFile): SearchDocument | undefi
   try {
     const document = readDocument(path);
     if (document.problem) warn(`${document.problem}; it is searched as plain text`);
-    return document.id && isForgotten(document.id) ? undefined : document;
+    const { id, head } = document;
+    if (head && (isExcluded(head, config) || holdsExcludedLines(head, config))) return undefined;
+    return id && isForgotten(id) ? undefined : document;
   } catch (error) {
     warn(`Cannot read ${tilde(path)}: ${messageOf(error)}`);
   }

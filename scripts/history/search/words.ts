@@ -6,7 +6,7 @@ const GAP = "\u200b";
 const UNSPACED = /[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\u{20000}-\u{3ffff}]/gu;
 /** The speakers' headings, the fences and the folds that an export adds, which no search should find. */
 const OUR_MARKUP =
-  /^## (?:(?:You|Task|Another session|Claude) · .*|Claude|You)$|^`{3,}\w*$|<\/?(?:details|summary)>(?:Result(?=<))?/gm;
+  /^## (?:(?:You|Task|Another session|Claude) · .*|Claude|You|Task)$|^`{3,}\w*$|<\/?(?:details|summary)>(?:Result(?=<))?/gm;
 const PHRASE_OR_WORD = /(?<=^|\s)["“]([^"“”]+)["”](?=\s|$)|\S+/g;
 const LETTER_OR_DIGIT = /[\p{L}\p{N}]/u;
 
