@@ -8,7 +8,7 @@ import { readInput } from "../lib/basics/cli/input.ts";
 import { printText } from "../lib/basics/cli/output.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import type { Subcommand, Subcommands } from "../lib/basics/cli/subcommands.ts";
-import { readConfig } from "../lib/basics/config.ts";
+import { type Config, readConfig, readConfigOrDefaults } from "../lib/basics/config.ts";
 import { tilde } from "../lib/basics/paths.ts";
 import { pastable } from "../lib/rules/quote.ts";
 import { currentYmlDir, sourceNamedIn } from "./backlog/default-source.ts";
@@ -18,6 +18,7 @@ import { backlogName, existingProjectDir, openBacklog, openBacklogForWork } from
 import { failAttempt } from "./backlog/outcome.ts";
 import { printTickAsJson, printTickAsText } from "./backlog/print-tick.ts";
 import { readProjectRules } from "./backlog/project-rules.ts";
+import { findSource } from "./backlog/project-source.ts";
 import { currentRunner } from "./backlog/runner.ts";
 import { withBacklog } from "./backlog/state.ts";
 import { showAllBacklogs, showOneBacklog } from "./backlog/status.ts";
@@ -45,6 +46,8 @@ Usage: claude-backlog start [source] [--max-items N] [--until WHEN] [--project P
 
 A source is a Markdown checklist, or owner/repo for its issues with the label "backlog". In Claude, "/backlog
 <source>" works through it. "start" does that too, and keeps it going through crashes and reboots, from a timer.
+A project's name stands for its backlog: the one that is running, else that of its .backlog.yml, else the only one
+that it has had, else its backlog.md.
 The default source is the one that the project's .backlog.yml names; "approve" lets that file's commands run.
 
 The steps, for the skill and for your own scripts:
@@ -68,7 +71,7 @@ The steps, for the skill and for your own scripts:
 Examples:
   claude-backlog add ~/myapp/backlog.md "Cache the price list"
   claude-backlog start ~/myapp/backlog.md --until 7:00
-  claude-backlog status`;
+  claude-backlog status myapp`;
 
 const flags = {
   json: "boolean",
@@ -121,19 +124,21 @@ async function start({ words: [source], flags }: Args): Promise<number> {
 }
 
 async function stop({ words: [source] }: Args): Promise<void> {
-  await stopBacklogRun(backlogName(source ?? await sourceNamedIn(currentYmlDir())));
+  // A mistake in the settings must not keep a run from being stopped.
+  const named = source === undefined ? undefined : await findSource(source, await readConfigOrDefaults());
+  await stopBacklogRun(backlogName(named?.source ?? await sourceNamedIn(currentYmlDir())));
 }
 
 async function add({ words: [source, ...words] }: Args): Promise<void> {
   const text = await readTextArgument(words);
-  const backlog = await openBacklog(source, await readConfig());
+  const backlog = await openNamed(source, await readConfig());
   printText(await withBacklog(backlog.name, () => backlog.source.add(text)));
 }
 
 async function status({ words: [source], flags }: Args): Promise<number> {
   const config = await readConfig();
   if (!source) return await showAllBacklogs(config, flags);
-  return await showOneBacklog(await openBacklog(source, config), flags);
+  return await showOneBacklog(await openNamed(source, config), flags);
 }
 
 async function approve({ words: [project], flags }: Args): Promise<void> {
@@ -170,9 +175,17 @@ async function tick(): Promise<number> {
 /** With no source, the project's `.backlog.yml` names the backlog, and the work is done in that project. */
 async function openGivenOrDefault(source: string | undefined, project?: string): Promise<Backlog> {
   const config = await readConfig();
-  if (source !== undefined) return await openBacklogForWork(source, config, project);
+  if (source !== undefined) {
+    const named = await findSource(source, config);
+    return await openBacklogForWork(named.source, config, project ?? named.dir);
+  }
   const dir = project === undefined ? currentYmlDir() : existingProjectDir(project, config);
   return await openBacklogForWork(await sourceNamedIn(dir), config, dir);
+}
+
+async function openNamed(word: string, config: Config): Promise<Backlog> {
+  const { source, dir } = await findSource(word, config);
+  return await openBacklog(source, config, dir);
 }
 
 function takesSourceAnd(text: string): Pick<Subcommand<Flags>, "minWords" | "maxWords" | "needs"> {

@@ -27,7 +27,7 @@ unconfirmed. A message waits on disk until it arrives, also through a crash, and
 will. The target is a project, a tmux session, a conversation's name or id, a pane id, or host:project. "-" reads
 the message, of up to 1 MB, from standard input.
 
-  --from NAME   the sender (default: the project that you call from)
+  --from NAME   the sender (default: $CLAUDE_SESSION_NAME, or else the project that you call from)
   --all         send to every other session
   --as-user     paste it into the input box, as your own prompt
   --after-turn  keep it for a turn of its own, after the next finished turn

@@ -14,12 +14,13 @@ import { adoptWorktree } from "./worktree/adopt.ts";
 import { approveCommands } from "./worktree/approval.ts";
 import { alertUser, readWorktreePayload, startTouchingSettings } from "./worktree/as-hook.ts";
 import { type Created, createWorktree } from "./worktree/create.ts";
+import { enterProject, placeForNew } from "./worktree/find.ts";
 import { printWorktrees } from "./worktree/list.ts";
 import { readRepoWorktreeSettings } from "./worktree/settings.ts";
 
 const help = `
-Usage: worktree-create <name> [--from REF | --pr N] [--setup]
-       worktree-create --list [--json] | --adopt PATH | --approve [--yes]
+Usage: worktree-create <name | project@name> [--from REF | --pr N] [--setup]
+       worktree-create --list [project] [--json] | --adopt PATH | --approve [project] [--yes]
 
 Makes <repo>__worktrees/<name> on the branch of that name, sets it up, and prints its path. If the worktree is
 there already, it finishes what is left to do. With no name it reads {"name": "…"} from standard input, as a hook.
@@ -56,6 +57,7 @@ async function main(args: Arguments): Promise<ExitStatus> {
   checkArguments(args);
   const { flags, words } = args;
   const config = await readConfig();
+  if (flags.list || flags.approve) enterProject(words.at(0), config);
   if (flags.list) return await printWorktrees(config, { json: flags.json });
   if (flags.approve) return await approve(config, { yes: flags.yes });
   if (flags.adopt !== undefined) return report(await adoptWorktree(flags.adopt, config));
@@ -64,7 +66,7 @@ async function main(args: Arguments): Promise<ExitStatus> {
   const options = { from: flags.from, pr, setUpAgain: flags.setup };
   const name = words.at(0) ?? (pr && `pr-${pr}`);
   if (name === undefined) return await createFromStdin(options, config);
-  return report(await createWorktree({ ...options, name, cwd: process.cwd() }, config));
+  return report(await createWorktree({ ...options, ...placeForNew(name, config) }, config));
 }
 
 function checkArguments({ flags, words }: Arguments): void {
@@ -72,7 +74,7 @@ function checkArguments({ flags, words }: Arguments): void {
   const allowed = mode ? [mode, ...OTHER_MODES[mode]] : CREATION_FLAGS;
   const stray = Object.keys(flags).find((flag) => !allowed.includes(flag));
   if (stray) throw new UsageError(`--${stray} does not go with ${mode ? `--${mode}` : "a name"}`);
-  if (words.length > (mode ? 0 : 1)) throw new UsageError("Too many arguments");
+  if (words.length > (mode === "adopt" ? 0 : 1)) throw new UsageError("Too many arguments");
   if (flags.pr !== undefined && (flags.from || !/^#?\d+$/.test(flags.pr))) {
     throw new UsageError("--pr takes a number, and no --from");
   }

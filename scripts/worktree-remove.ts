@@ -9,7 +9,7 @@ import { runScript } from "../lib/basics/cli/script.ts";
 import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { readConfig } from "../lib/basics/config.ts";
 import { alertUser, readWorktreePayload, showToUser } from "./worktree/as-hook.ts";
-import { completeWorktrees, lookUp, matchWorktree, requireWorktree } from "./worktree/find.ts";
+import { completeWorktrees, enterProject, lookUp, matchWorktree, requireWorktree } from "./worktree/find.ts";
 import { removeMerged } from "./worktree/removal/merged.ts";
 import { type RemoveOptions, removeWorktree } from "./worktree/removal/remove.ts";
 import { KEEP_LEFTOVERS_DAYS } from "./worktree/removal/saved.ts";
@@ -18,7 +18,7 @@ import { undoRemoval } from "./worktree/removal/undo.ts";
 
 const help = `
 Usage: worktree-remove <name | project@name | path> [--force] [--dry-run]
-       worktree-remove --merged [--dry-run] | --undo DIR
+       worktree-remove --merged [project] [--dry-run] | --undo DIR
 
 Removes a worktree, unless it has uncommitted work or another Claude. Whatever is not proved to exist elsewhere,
 or to be build output, is kept in .removed/ for ${KEEP_LEFTOVERS_DAYS} days. The branch stays, except a worktree-* branch that is
@@ -42,18 +42,24 @@ async function main(args: Arguments): Promise<ExitStatus> {
   const { flags, words } = args;
   const options = { force: flags.force, dryRun: flags["dry-run"] };
   if (flags.undo !== undefined) return printText(await undoRemoval(resolve(flags.undo)));
-  if (flags.merged) return await removeMerged(await readConfig(), options) ? 0 : 1;
+  if (flags.merged) return await removeMergedIn(words.at(0), options);
   if (words.length) return await removeNamed(words[0], options);
   await removeFromStdin(options);
 }
 
 function checkArguments({ flags, words }: Arguments): void {
-  if (words.length > (flags.merged || flags.undo ? 0 : 1)) throw new UsageError("Too many arguments");
+  if (words.length > (flags.undo ? 0 : 1)) throw new UsageError("Too many arguments");
   if (words[0] === "") throw new UsageError("The name is empty");
   if (flags.merged && flags.force) throw new UsageError("--merged does not go with --force");
   if (flags.undo !== undefined && Object.keys(flags).length > 1) {
     throw new UsageError("--undo goes with no other option");
   }
+}
+
+async function removeMergedIn(project: string | undefined, options: RemoveOptions): Promise<ExitStatus> {
+  const config = await readConfig();
+  enterProject(project, config);
+  return await removeMerged(config, options) ? 0 : 1;
 }
 
 async function removeNamed(word: string, options: RemoveOptions): Promise<void> {

@@ -9,18 +9,35 @@ import { checkoutAt } from "./open.ts";
 import { hasBacklogYml, readBacklogYml } from "./project-rules.ts";
 import { YML_NAME } from "./yml-format.ts";
 
-/** The source that the `.backlog.yml` in that directory names. */
+/** The source that the `.backlog.yml` in that directory names. It throws if there is none. */
 export async function sourceNamedIn(dir: string): Promise<string> {
-  const yml = await readBacklogYml(dir);
-  if (yml?.repo) return yml.repo;
-  if (yml?.file) return resolve(dir, expandHome(yml.file));
-  const missing = yml ? `${tilde(join(dir, YML_NAME))} has neither "repo" nor "file"` : `there is no ${YML_NAME} here`;
+  const source = await sourceInYml(dir);
+  if (source) return source;
+  const missing = hasBacklogYml(dir)
+    ? `${tilde(join(dir, YML_NAME))} has neither "repo" nor "file"`
+    : `there is no ${YML_NAME} here`;
   throw new UsageError(`Give a source, a Markdown file or owner/repo: ${missing}`);
 }
 
-/** The directory whose `.backlog.yml` applies here. A worktree's copy counts only if the main checkout has none. */
+/** The source that the `.backlog.yml` in that directory names, if any. */
+export async function sourceInYml(dir: string): Promise<string | undefined> {
+  const yml = await readBacklogYml(dir);
+  return yml?.repo || (yml?.file ? resolve(dir, expandHome(yml.file)) : undefined);
+}
+
+/** The main checkout, if the directory is a worktree of a repository that has one; otherwise the directory. */
+export function mainCheckoutOf(dir: string): string {
+  const repo = checkoutAt(dir) === dir ? openRepo(dir) : undefined;
+  return repo && !repo.bare ? repo.dir : dir;
+}
+
+/** The directory whose `.backlog.yml` applies to the current one. */
 export function currentYmlDir(): string {
-  const here = realPath(process.cwd());
+  return ymlDirFor(realPath(process.cwd()));
+}
+
+/** The directory whose `.backlog.yml` applies there. A worktree's copy counts only if the main checkout has none. */
+export function ymlDirFor(here: string): string {
   const top = checkoutAt(here);
   if (!top) return here;
   if (here !== top && hasBacklogYml(here)) {

@@ -57,6 +57,11 @@ export function backlogName(word: string): string {
   return resolve(realPath(dirname(path)), basename(path));
 }
 
+/** Whether a word has the form of owner/repo or of a checklist's name. */
+export function looksLikeSource(word: string): boolean {
+  return GITHUB_REPO.test(word) || LIST_EXTENSION.test(word);
+}
+
 /** The name of the checkout's remote that is owner/repo. */
 export function remoteFor(dir: string, repo: string): string | undefined {
   const urls = tryGit(dir, ["config", "--get-regexp", "^remote\\..*\\.url$"]).stdout;

@@ -1,10 +1,12 @@
 /** `--log`, `--pending` and `--cancel`: what was sent, and what is still on its way. */
 import { asLogged, endMail, readMail } from "../../lib/adapters/store/mailbox.ts";
 import { readMessages } from "../../lib/adapters/store/message-log.ts";
+import { namesMeaning } from "../../lib/adapters/store/projects.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { clockTime } from "../../lib/basics/cli/outcome-words.ts";
 import { printJson, printLine } from "../../lib/basics/cli/output.ts";
 import { printTable } from "../../lib/basics/cli/table.ts";
+import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { isRunning } from "../../lib/basics/processes.ts";
 import { pendingStatus } from "../../lib/rules/delivery.ts";
 import { isReceiver } from "../../lib/rules/handover.ts";
@@ -31,7 +33,7 @@ export async function printLog({ project, json }: Filter): Promise<void> {
   const once = new Map(
     [...pending, ...messages].map((line) => [line.messageId ? line.messageId + line.at : line, line]),
   );
-  const shown = [...once.values()].filter((line) => concerns(line, project)).sort((a, b) => a.at.localeCompare(b.at));
+  const shown = (await concerning(project, [...once.values()])).sort((a, b) => a.at.localeCompare(b.at));
   if (json) return printJson(shown);
   await printTable(
     shown.map(({ at, from, to, status, text }) => [localTime(at), `${from} → ${to}`, status, oneLine(text, 200)]),
@@ -43,7 +45,7 @@ export async function printPending({ project, json }: Filter): Promise<void> {
   await tidyMail();
   startRound();
   const world = observe(undefined, { recent: true });
-  const items = readMail().filter((mail) => concerns(mail, project)).map((mail) => ({
+  const items = (await concerning(project, readMail())).map((mail) => ({
     ...asLogged(mail, pendingStatus(mail)),
     asUser: !!mail.asUser,
     afterTurn: !!mail.afterTurn,
@@ -90,8 +92,12 @@ function isWithClaude({ handed }: Mail): boolean {
   return isRunning(handed.receiver) || claudes.some(({ process }) => isReceiver(handed.receiver, process));
 }
 
-function concerns({ from, to }: { from: string; to: string }, project: string | undefined): boolean {
-  return project === undefined || from === project || to === project;
+/** The messages from or to the project, under any of its names; all of them if no project is given. */
+async function concerning<T extends { from: string; to: string }>(word: string | undefined, all: T[]): Promise<T[]> {
+  if (word === undefined) return all;
+  const used = new Set(all.flatMap(({ from, to }) => [from, to]));
+  const names = word ? namesMeaning(word, [...used], await readConfigOrDefaults()) : [];
+  return all.filter(({ from, to }) => names.includes(from) || names.includes(to));
 }
 
 /** The Swedish form of a local time is 2026-03-14 09:15:00. */

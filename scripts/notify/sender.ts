@@ -14,19 +14,20 @@ const MAX_NAME_CHARS = 64;
 
 export interface MessageSender {
   name: string;
-  /** The user gave the name with --from. */
+  /** The user gave the name with --from or CLAUDE_SESSION_NAME. */
   isGiven: boolean;
   /** The Claude whose tool this is, or whose pane this is. */
   caller?: NamedClaude;
 }
 
-/** The sender: the given name, else the calling Claude's project, else the project that the shell is in. */
+/** The sender: the flag's name, else CLAUDE_SESSION_NAME, else the calling Claude's project, else the project that the shell is in. */
 export function findSender(
-  given: string | undefined,
+  flag: string | undefined,
   running: NamedClaude[],
   world: World,
   config: Config,
 ): MessageSender {
+  const given = flag ?? (process.env.CLAUDE_SESSION_NAME?.trim() || undefined);
   const caller = findCaller(
     running,
     ({ id, place, claude }) => ({ id, pid: claude.process.pid, paneId: place?.paneId }),

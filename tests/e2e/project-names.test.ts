@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
@@ -78,10 +79,58 @@ test("shop/main never gets the overseer's messages, and shop/dev still answers t
     const [sent] = JSON.parse(await box.ok(["notify-session", word, `for ${word}`, "--json"]));
     assert.deepEqual([sent.id, sent.project], [id, project]);
   }
+  await box.ok(["notify-session", "shop@main", "from the boss"], { env: { CLAUDE_SESSION_NAME: "boss" } });
+  const logged = async (word: string) =>
+    JSON.parse(await box.ok(["notify-session", "--log", word, "--json"])).map(({ text }) => text).join();
+  for (const word of ["dev", "shop@dev", "~/code/shop/dev"]) assert.equal(await logged(word), "for shop@dev,for dev");
+  assert.deepEqual([await logged("boss"), await logged("main")], ["from the boss", ""]);
   box.mkdir("dev");
+  assert.equal(await logged("dev"), "");
   assert.match(await box.fails(["notify-session", "dev", "for ~/dev"]), /no Claude is running in ~\/dev/);
 
   await box.kill(main.pid);
   await box.ok(["claude-launch", "shop@main", "--detach"]);
   await box.row({ id: main.id, project: "shop@main", state: "finished" });
+});
+
+test("the worktree commands take a project's name, from any directory", async () => {
+  await using box = await sandbox();
+  const { tree, sh } = await repository(box, "api");
+  await bareLayout(box, "shop/.bare", "shop/main", "shop/dev");
+  assert.equal(await box.ok(["worktree-create", "api@fix/login"]), `${tree("fix/login")}\n`);
+  const [{ branch }] = JSON.parse(await box.ok(["worktree-create", "--list", "api", "--json"]));
+  assert.equal(branch, "fix/login");
+  assert.match(await box.fails(["claude-launch", "api@typo"]), /"claude-launch api --worktree typo" makes it/);
+  assert.match(await box.fails(["worktree-remove", "--merged", "apj"]), /no directory ~\/apj/);
+  assert.match(await box.fails(["worktree-remove", "api"]), /it is the main checkout/);
+  await box.ok(["worktree-remove", "api@fix/login"], { cwd: box.path("shop/main") });
+
+  await sh("git worktree add -q ../beside -b topic; git branch api@old");
+  assert.equal(await sh("worktree-create api@old"), tree("api@old"));
+  await box.ok(["worktree-remove", "beside"], { cwd: "/" });
+  await box.ok(["worktree-remove", "shop@dev"]);
+  assert.deepEqual([tree("fix/login"), box.path("beside"), box.path("shop/dev")].filter(existsSync), []);
+  assert.match(await box.ok(["worktree-create", "shop@new"]), /\/new\n$/);
+});
+
+test("claude-backlog takes a project's name for its backlog", async () => {
+  await using box = await sandbox();
+  await repository(box, "api");
+  await box.ok(["worktree-create", "api@fix"]);
+  const sourceOf = async (word: string) =>
+    JSON.parse(await box.ok(["claude-backlog", "status", word, "--json"])).source;
+  await box.ok(["claude-backlog", "add", "api@fix", "Cache it"]);
+  assert.match(box.read("api/backlog.md")!, /- \[ \] Cache it/);
+  assert.match(await box.ok(["claude-backlog", "status", "api"]), /^~\/api\/backlog.md: 1 open/);
+
+  box.write("api/.backlog.yml", "file: named.md\n");
+  box.write("api/named.md", "- [ ] x\n");
+  for (const word of ["~/api", "api@fix"]) assert.equal(await sourceOf(word), box.path("api/named.md"));
+  const running = box.write("lists/running.md", "- [ ] Held\n");
+  await box.ok(["claude-backlog", "next", running, "--project", "api"]);
+  assert.equal(await sourceOf("api"), running);
+  await box.ok(["claude-backlog", "block", "api", "not now"]);
+  assert.match(box.read("lists/running.md")!, /\[-\] Held/);
+  await box.ok(["claude-backlog", "stop", "api"]);
+  assert.equal(await sourceOf("api"), box.path("api/named.md"));
 });

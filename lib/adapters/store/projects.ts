@@ -7,7 +7,7 @@ import { mayHang } from "../../basics/mounts.ts";
 import { composed, expandHome, home, tilde } from "../../basics/paths.ts";
 import { refusalOf } from "../../basics/reach.ts";
 import { type Claude, type Conversation, recordOf, type World } from "../../rules/model.ts";
-import { MAIN, type Named } from "../../rules/targets.ts";
+import { isShortName, MAIN, type Named } from "../../rules/targets.ts";
 import { didYouMean } from "../../rules/text.ts";
 import { bareLayoutOf } from "../git/bare-layout.ts";
 import { readRecords } from "./conversations.ts";
@@ -211,17 +211,42 @@ export function projectNames(config: Config): string[] {
   return [...new Set([...config.projects.keys(), ...config.roots.flatMap(inRoot)])].sort();
 }
 
+function projectAndWorktreeNames(config: Config): string[] {
+  return [...projectNames(config), ...readWorktrees().map((one) => worktreeName(one, config))];
+}
+
 /** The projects and worktrees, for a shell's completion. */
 export async function completeProjects(): Promise<string[]> {
-  const config = await readConfigOrDefaults();
-  return [...new Set([MAIN, ...projectNames(config), ...readWorktrees().map((one) => worktreeName(one, config))])];
+  return [...new Set([MAIN, ...projectAndWorktreeNames(await readConfigOrDefaults())])];
+}
+
+/** The project and the worktree's name in a word such as "api@fix-login", if that project exists. */
+export function splitWorktreeName(word: string, config: Config): { project: Project; name: string } | undefined {
+  for (const { index } of word.matchAll(/(?<=.)@(?=.)/g)) {
+    const project = findProject(word.slice(0, index), config);
+    if (project.exists) return { project, name: word.slice(index + 1) };
+  }
+}
+
+/** Those of the names, as a log may have stored them, that mean the same project as the word. */
+export function namesMeaning(word: string, names: string[], config: Config): string[] {
+  const project = findProject(word, config);
+  // A worktree's folder stands for the worktree only where no project has that name.
+  const isShortFor = (short: string, full: string, { exists }: Project): boolean =>
+    !exists && isShortName(short, { project: full, dir: `/${short}` });
+  return names.filter((name) => {
+    if (name === word) return true;
+    const other = findProject(name, config);
+    if (project.exists && other.dir === project.dir) return true;
+    return isShortFor(word, name, project) || isShortFor(name, project.name, other);
+  });
 }
 
 /** The error for a project whose directory is missing. */
 export function noSuchProject(word: string, project: Project, config: Config): Error {
   const refusal = candidateDirs(word, word, config).map(refusalOf).find(Boolean);
   if (refusal) return new Error(`Cannot open "${word}": ${refusal}`);
-  const hint = didYouMean(project.name, projectNames(config));
+  const hint = didYouMean(project.name, projectAndWorktreeNames(config));
   return new Error(`Cannot open "${word}": there is no directory ${tilde(project.dir)}${hint}`);
 }
 
