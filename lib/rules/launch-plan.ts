@@ -29,6 +29,8 @@ export interface LaunchIntent {
   account?: string;
   /** Begin a new conversation. */
   fresh?: boolean;
+  /** Begin a new conversation beside any that is running. */
+  another?: boolean;
   /** Claude's options from the config, and from the command line. */
   configured: string[];
   typed: string[];
@@ -51,6 +53,8 @@ export type LaunchStep =
   /** `lastIsElsewhere`: the project's last conversation is open outside this tmux server, so this is a new one. */
   | (StartStep & { lastIsElsewhere?: boolean })
   | { kind: "not-interactive" }
+  /** Claude's own options would choose a conversation without its id, and so perhaps the one that is running. */
+  | { kind: "may-run-twice" }
   | { kind: "id-in-use"; id: string };
 
 /** The steps that a launch can carry out. */
@@ -59,7 +63,7 @@ export type PlannedLaunch = Extract<LaunchStep, { kind: "found" | "start" }>;
 /** Plans a launch. */
 export async function planLaunch(intent: LaunchIntent, world: World, lookups: LaunchLookups): Promise<LaunchStep> {
   const running = findRunning(intent, world);
-  if (running) return running;
+  if (running && !intent.another) return running;
 
   const configured = parseCommandLine(intent.configured);
   const typed = parseCommandLine(intent.typed);
@@ -76,12 +80,13 @@ export async function planLaunch(intent: LaunchIntent, world: World, lookups: La
 
   if (typed.choosesConversation || configured.choosesConversation) {
     if (typed.id && claudeOf(typed.id, world)) return { kind: "id-in-use", id: typed.id };
+    if (running && !typed.id && !hasOption(once, "--fork-session")) return { kind: "may-run-twice" };
     // The user's own words choose the conversation, so the step adds no id.
     return startStep(newRevival(typed.id ?? lookups.newId()), { id: "", fresh: false });
   }
 
   let lastIsElsewhere = false;
-  const past = intent.fresh ? [] : lookups.pastConversations();
+  const past = intent.fresh || intent.another ? [] : lookups.pastConversations();
   for (const stored of past.filter((conversation) => isInAskedWorktree(conversation, once))) {
     const { conversation, disk } = await lookups.inspect(stored);
     const step = planRevival(revivalOf(conversation, withoutWorktree(once)), world, disk, Infinity);
@@ -94,12 +99,13 @@ export async function planLaunch(intent: LaunchIntent, world: World, lookups: La
   return { ...startStep(newRevival(id), { id, fresh: true }), lastIsElsewhere };
 }
 
-/** The project's Claude in this tmux server. Of several, the one in the project's own session comes first. */
+/** The project's Claude in this tmux server. Of several, it is the first in the project's own session. */
 function findRunning({ project, session }: LaunchIntent, world: World): LaunchStep | undefined {
   const running = world.claudes.flatMap((claude) => {
     const isProjects = isInProject({ ...recordOf(claude, world), dir: claude.dir }, project.dir);
     return claude.pane && isProjects ? [{ kind: "found" as const, claude, pane: claude.pane }] : [];
   });
+  running.sort((a, b) => world.panes.indexOf(a.pane) - world.panes.indexOf(b.pane));
   return running.find(({ pane }) => pane.place.session === session) ?? running[0];
 }
 

@@ -27,6 +27,10 @@ test("another host's sessions are launched, listed, messaged and awaited; one th
   assert.equal(await box.ok(["notify-session", `work:${name}`, text, "--wait", "--from", "ci"]), "`pong` $HOME\n");
   assert.equal(remote.api.count(`[from:ci] ${text}`), 1);
   assert.equal(await box.ok(["claude-tmux", "wait", `work:${name}`]), "finished\n");
+  box.write("task", "from a file on this machine");
+  assert.match(await box.ok(["claude-launch", `work:${name}`, "--prompt-file", "task"]), /prompt delivered\n$/);
+  await until("the model has it", () => remote.api.count("from a file on this machine") === 1);
+  await box.ok(["claude-tmux", "wait", `work:${name}`]);
   const neverComes = ["claude-tmux", "wait", `work:${name}`, "--state", "running", "--timeout", "0.005m"];
   assert.match(await box.fails(neverComes, { code: 124 }), /after 0.3 s/);
   assert.match(await box.fails(["notify-session", "work:nothing", "hi"]), /no Claude is running there/);

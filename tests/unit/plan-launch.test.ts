@@ -51,6 +51,20 @@ const CASES = [
   }, "found in side"],
   ["ignores another directory's Claude", { claudes: [inSession("claude-api", { dir: "/api-v2" })] }, BEGIN],
 
+  ["opens another conversation beside a running one", { claudes: [inSession("side")], another: true }, BEGIN],
+  ["takes another to mean a new one, also with none running", { past: [closed()], another: true }, BEGIN],
+  ["resumes another by its id", { claudes: [inSession("side")], another: true, typed: ["-r", UUID] }, `-r ${UUID}`],
+  ["forks the running one", {
+    claudes: [inSession("side")],
+    another: true,
+    typed: ["-c", "--fork-session"],
+  }, "-c --fork-session"],
+  ["refuses another that may be the running one", {
+    claudes: [inSession("side")],
+    another: true,
+    typed: ["--continue"],
+  }, "may-run-twice"],
+
   ["refuses typed options that are not interactive", { typed: ["-p", "hello"] }, "not-interactive"],
   ["refuses configured options that are not interactive", { configured: ["--print"] }, "not-interactive"],
 

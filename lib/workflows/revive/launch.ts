@@ -29,6 +29,8 @@ export interface LaunchRequest {
   project: Project;
   /** Begin a new conversation. */
   fresh?: boolean;
+  /** Begin a new conversation beside any that is running. */
+  another?: boolean;
   /** The user's options for Claude. */
   args?: string[];
   /** A prompt to give Claude as an argument, if that can be done. Every user of the machine can read arguments. */
@@ -75,6 +77,7 @@ async function planFor(request: LaunchRequest, world: World, config: Config): Pr
     session: chooseSession(project, world, config),
     account: wish.account,
     fresh,
+    another: request.another,
     anyway,
     // A Claude's tool has that Claude's variables, which nobody chose for this project.
     launchedBy: request.byPerson && !callingClaude().isPresent ? "person" : "program",
@@ -92,6 +95,9 @@ async function planFor(request: LaunchRequest, world: World, config: Config): Pr
   if (step.kind === "not-interactive") {
     throw new UsageError("Those Claude options would not start an interactive session");
   }
+  if (step.kind === "may-run-twice") {
+    throw new UsageError("Those Claude options might resume the running conversation (give an id, or --fork-session)");
+  }
   if (step.kind === "id-in-use") throw new Error(`Cannot open ${step.id}: it is already running`);
   if (step.kind === "found") return step;
   // The plan passes over a conversation whose directory it cannot read, and would begin a new one in its place.
@@ -99,7 +105,7 @@ async function planFor(request: LaunchRequest, world: World, config: Config): Pr
   if (step.lastIsElsewhere) {
     warn(`The last conversation of "${project.name}" is open outside this tmux server, so this is a new one`);
   }
-  if (step.fresh && !fresh) offerOrphans(project, world);
+  if (step.fresh && !fresh && !request.another) offerOrphans(project, world);
   const ready = prepareStart(step, world, config);
   if (ready.kind === "start") return ready;
   const wayOut = `"claude-launch ${project.name} --anyway" starts it as it can`;
