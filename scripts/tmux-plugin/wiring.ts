@@ -1,37 +1,19 @@
 /** Sets the plugin's keys, and its part of tmux-resurrect's options. Wiring a second time changes nothing. */
 import { join } from "node:path";
-import { readOptions, tmux } from "../../lib/adapters/tmux/tmux.ts";
+import { readOptionValues } from "../../lib/adapters/tmux/keys.ts";
+import { tmux } from "../../lib/adapters/tmux/tmux.ts";
+import { KEY_OPTIONS, type OptionValues } from "../../lib/rules/plugin-keys.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { withClaudeListed } from "../resurrect/processes-option.ts";
-
-/** A tmux command, as its words. */
-type TmuxCommand = string[];
-type OptionValues = Record<string, string>;
+import { countCommands } from "./count.ts";
+import { bindKeys } from "./keys.ts";
 
 const SAVE_HOOK = "@resurrect-hook-post-save-layout";
 const RESTORE_HOOK = "@resurrect-hook-pre-restore-pane-processes";
 const PROCESSES = "@resurrect-processes";
-/** tmux-resurrect sets this option as it loads. */
-const RESURRECT_SCRIPT = "@resurrect-save-script-path";
-
-/** The plugin's commands that have a key. tmux-resurrect's own keys save and restore whenever it is loaded. */
-const KEYS = [
-  { command: "pick", option: "@claude-resurrect-picker-key", defaultKey: "R" },
-  { command: "switch", option: "@claude-switch-key", defaultKey: "C" },
-  { command: "goto-waiting", option: "@claude-waiting-key", defaultKey: "W" },
-  { command: "save", option: "@claude-save-key", defaultKey: "C-s", yieldsToResurrect: true },
-  { command: "restore", option: "@claude-restore-key", defaultKey: "C-r", yieldsToResurrect: true },
-];
 
 /** The plugin loads again whenever one of these options changes. */
-const WATCHED = [
-  SAVE_HOOK,
-  RESTORE_HOOK,
-  PROCESSES,
-  ...KEYS.map(({ option }) => option),
-  RESURRECT_SCRIPT,
-  "@claude-install",
-];
+const WATCHED = [SAVE_HOOK, RESTORE_HOOK, PROCESSES, ...KEY_OPTIONS, "@claude-install", "@claude-count"];
 
 /**
  * Setting a hook by index leaves the user's own hooks in place. `after-set-option` does not fire until there is a
@@ -47,19 +29,18 @@ const OUR_PART = new RegExp(`${MARK}=1; .*?; unset ${MARK}; (${NO_HOOK}\\s*(;|&&
 
 /** Wires the plugin whose checkout is `root`, and makes tmux wire it again whenever a watched option changes. */
 export function wirePlugin(root: string): void {
-  const values = readOptions(...WATCHED);
-  const options = Object.fromEntries(WATCHED.map((name, index) => [name, values[index]]));
+  const options = readOptionValues(WATCHED);
   tmux(undefined, [
     // The tmux hooks are off while the options are set, or each change would load the plugin again.
     ...TMUX_HOOKS.map((hook) => ["set-hook", "-gu", hook]),
     ...optionCommands(root, options),
+    ...countCommands(options["@claude-count"]),
     ...watchCommands(),
-    ...boundKeys().map((key) => ["unbind-key", key]),
-    ...bindCommands(options),
   ]);
+  bindKeys(options);
 }
 
-function optionCommands(root: string, options: OptionValues): TmuxCommand[] {
+function optionCommands(root: string, options: OptionValues): string[][] {
   const plugin = `/bin/sh ${quoteShell(join(root, "claude.tmux"))}`;
   const wanted = {
     "@claude-plugin": plugin,
@@ -81,35 +62,11 @@ export function withOurHook(hook: string, ours: string): string {
 }
 
 /** `@claude-wired` holds the watched options' values, and the hooks load the plugin when those values differ. */
-function watchCommands(): TmuxCommand[] {
+function watchCommands(): string[][] {
   const values = WATCHED.map((name) => `#{${name}}`).join("|");
   const loadIfChanged = `if-shell -F "#{!=:${values},#{@claude-wired}}" { run-shell "#{@claude-plugin} load" }`;
   return [
     ["set-option", "-gF", "@claude-wired", values],
     ...TMUX_HOOKS.map((hook) => ["set-hook", "-g", hook, loadIfChanged]),
   ];
-}
-
-/** The keys that an earlier load bound. */
-function boundKeys(): string[] {
-  const bindings = tmux(undefined, [["list-keys", "-T", "prefix"]]);
-  return [...bindings.matchAll(/-T prefix +\\?(\S+) +run-shell -b "#\{@claude-plugin\}/g)].map(([, key]) => key);
-}
-
-function bindCommands(options: OptionValues): TmuxCommand[] {
-  const defaults: TmuxCommand[] = [];
-  const chosen: TmuxCommand[] = [];
-  for (const { command, option, defaultKey, yieldsToResurrect } of KEYS) {
-    const keys = options[option];
-    if (yieldsToResurrect && options[RESURRECT_SCRIPT]) continue;
-    if (/^(off|none)$/i.test(keys)) continue;
-    if (keys) chosen.push(...keys.trim().split(/\s+/).map((key) => bindCommand(key, command)));
-    else defaults.push(bindCommand(defaultKey, command));
-  }
-  // The default keys are bound first, so that the user can choose one of them for another command.
-  return [...defaults, ...chosen];
-}
-
-function bindCommand(key: string, command: string): TmuxCommand {
-  return ["bind-key", key, "run-shell", "-b", `#{@claude-plugin} ${command} #{q:client_name}`];
 }
