@@ -4,6 +4,7 @@ import { printText } from "../../lib/basics/cli/output.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { MINUTE_MS } from "../../lib/rules/duration.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
+import { counted } from "../../lib/rules/text.ts";
 
 /** One planned step of `install`, `uninstall`, `wire` or `unwire`. */
 export interface Change {
@@ -11,6 +12,8 @@ export interface Change {
   what: string;
   /** Two changes with one key are the same change, to a file that accounts share through a link. */
   key?: string;
+  /** Set if the step writes one of many like files, which a brief list counts in one line. */
+  oneOf?: { verb: string; noun: string; folder: string };
   make(): void | Promise<void>;
 }
 
@@ -24,6 +27,8 @@ export interface Wording {
   done: string;
   /** Printed in place of the rest when the list is empty. */
   nothing: string;
+  /** Count like files in place of naming each. */
+  brief?: boolean;
 }
 
 const LOCK_TIMEOUT_MS = 5 * MINUTE_MS;
@@ -34,12 +39,23 @@ export async function propose(changes: Change[], answer: Answer, wording: Wordin
     printText(wording.nothing);
     return true;
   }
-  printList(wording.heading, changes);
+  printList(wording.heading, wording.brief ? countLikeFiles(changes) : changes);
   if (answer === "dry run") return true;
   if (answer === "ask" && !askForConsent(wording.question)) return false;
   await makeChanges(changes);
   printText(wording.done);
   return true;
+}
+
+/** The list with one line for the files of a kind in a folder, in the place of the first. */
+export function countLikeFiles(changes: Pick<Change, "what" | "oneOf">[]): { what: string }[] {
+  return changes.flatMap((change) => {
+    if (!change.oneOf) return [change];
+    const { verb, noun, folder } = change.oneOf;
+    const like = changes.filter(({ oneOf }) => oneOf?.verb === verb && oneOf.noun === noun && oneOf.folder === folder);
+    if (like.length === 1) return [change];
+    return like[0] === change ? [{ what: `${verb} ${counted(like.length, noun)} in ${folder}` }] : [];
+  });
 }
 
 /** Prints a heading, and an indented line for each item. */

@@ -81,7 +81,8 @@ export function planProgram({ name, source, link, occupant }: ProgramRequest): C
   const text = withThisRuntime(readFileSync(source, "utf8"));
   if (occupant === "copy" && readText(path) === text) return [];
   const verb = occupant === "copy" ? "update" : "add";
-  return [{ what: `${verb} ${tilde(path)}`, key, make: () => writeAtomic(path, text, 0o755) }];
+  const oneOf = { verb, noun: HOOKS.includes(name) ? "hook" : "command", folder: tilde(dirname(path)) };
+  return [{ what: `${verb} ${tilde(path)}`, key, oneOf, make: () => writeAtomic(path, text, 0o755) }];
 }
 
 /** Only the folder is resolved, since the program itself may be a link that each account has for itself. */

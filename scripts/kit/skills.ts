@@ -12,40 +12,49 @@ import { shortHash } from "../../lib/rules/text.ts";
 import backlogSkill from "../../skills/backlog/SKILL.md" with { type: "text" };
 import keepSkill from "../../skills/claude-keep/SKILL.md" with { type: "text" };
 import recallSkill from "../../skills/claude-recall/SKILL.md" with { type: "text" };
+import sessionsSkill from "../../skills/claude-sessions/SKILL.md" with { type: "text" };
 import type { Change } from "./changes.ts";
 
 /** How the comment begins that marks Markdown as ours. */
 export const MARKDOWN_MARK = "<!-- claude-tmux-kit: ";
 
 interface ShippedFile {
-  /** The command that the file comes with. */
-  command: string;
+  /** The commands that the file comes with. */
+  commands: string[];
   path: string;
   text: string;
-  hasOwnFolder: boolean;
+  /** A skill has a folder to itself. */
+  kind: "skill" | "agent";
 }
+
+const OVERSEERS_COMMANDS = ["claude-tmux", "claude-launch", "notify-session", "worktree-merge"];
 
 function shippedFiles(): ShippedFile[] {
   return [
-    { command: "claude-keep", path: skillFile("claude-keep"), text: keepSkill, hasOwnFolder: true },
-    { command: "claude-recall", path: skillFile("claude-recall"), text: recallSkill, hasOwnFolder: true },
-    { command: "claude-backlog", path: skillFile("backlog"), text: backlogSkill, hasOwnFolder: true },
-    { command: "claude-backlog", path: agentFile("backlog-coder"), text: coder, hasOwnFolder: false },
-    { command: "claude-backlog", path: agentFile("backlog-tester"), text: tester, hasOwnFolder: false },
-    { command: "claude-backlog", path: agentFile("backlog-releaser"), text: releaser, hasOwnFolder: false },
+    { commands: OVERSEERS_COMMANDS, path: skillFile("claude-sessions"), text: sessionsSkill, kind: "skill" },
+    { commands: ["claude-keep"], path: skillFile("claude-keep"), text: keepSkill, kind: "skill" },
+    { commands: ["claude-recall"], path: skillFile("claude-recall"), text: recallSkill, kind: "skill" },
+    { commands: ["claude-backlog"], path: skillFile("backlog"), text: backlogSkill, kind: "skill" },
+    { commands: ["claude-backlog"], path: agentFile("backlog-coder"), text: coder, kind: "agent" },
+    { commands: ["claude-backlog"], path: agentFile("backlog-tester"), text: tester, kind: "agent" },
+    { commands: ["claude-backlog"], path: agentFile("backlog-releaser"), text: releaser, kind: "agent" },
   ];
 }
 
 /** The changes that add or update the files of these commands. */
-export function planSkills(commands: string[]): Change[] {
-  const wanted = shippedFiles().filter(({ command }) => commands.includes(command));
-  return withoutUsersFiles(wanted).flatMap(({ path, text }) => {
+export function planSkills(names: string[]): Change[] {
+  const wanted = shippedFiles().filter(({ commands }) => commands.every((command) => names.includes(command)));
+  return withoutUsersFiles(wanted).flatMap(({ path, text, kind }) => {
     const installed = readText(path);
     const sealed = withChecksum(text);
     if (installed === sealed) return [];
     const verb = installed ? "update" : "add";
-    const key = resolveExistingPart(path);
-    return { what: `${verb} ${tilde(path)}`, key, make: () => writeAtomic(realPath(path), sealed, 0o644) };
+    return {
+      what: `${verb} ${tilde(path)}`,
+      key: resolveExistingPart(path),
+      oneOf: { verb, noun: kind, folder: tilde(dirname(kind === "skill" ? dirname(path) : path)) },
+      make: () => writeAtomic(realPath(path), sealed, 0o644),
+    };
   });
 }
 
@@ -60,9 +69,9 @@ export function planSkillRemoval(): Change[] {
     }));
 }
 
-function removeShippedFile({ path, hasOwnFolder }: ShippedFile): void {
+function removeShippedFile({ path, kind }: ShippedFile): void {
   removeFile(path);
-  if (hasOwnFolder && !listDir(dirname(path)).length) rmdirSync(dirname(path));
+  if (kind === "skill" && !listDir(dirname(path)).length) rmdirSync(dirname(path));
 }
 
 /** Leaves out, with a warning, each path that holds the user's own file or one of ours that they have changed. */
