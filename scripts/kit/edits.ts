@@ -1,5 +1,5 @@
 /** The kinds of edit that we make to other people's files. One table has each kind's shape, `apply` and `undo`. */
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, lstatSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { accountDir, accountOf } from "../../lib/adapters/claude/claude.ts";
@@ -8,7 +8,7 @@ import { hookGroup, hookListPath } from "../../lib/adapters/claude/settings-entr
 import { type HookEntry, hooksIn } from "../../lib/adapters/claude/settings.ts";
 import { knownAccounts } from "../../lib/adapters/store/accounts.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
-import { readText, realPath, removeFile, resolveExistingPart } from "../../lib/basics/files.ts";
+import { ifPresent, readText, realPath, removeFile, resolveExistingPart, writeAtomic } from "../../lib/basics/files.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { childProcess, findProgram, searchPath } from "../../lib/basics/programs.ts";
 import { MINUTE_MS } from "../../lib/rules/duration.ts";
@@ -44,8 +44,11 @@ interface EditFields {
   item: { file: string; path: JsonPath; value: unknown };
   /** Takes a hook out of Claude Code's settings. */
   unhook: { file: string; event: string; matcher?: unknown; hook: object };
-  /** Replaces `from` with `to`, or appends `to` if `from` is empty. With `whole`, undo needs a file with no other text. */
-  text: { file: string; from: string; to: string; whole?: boolean };
+  /**
+   * Replaces `from` with `to`, or appends `to` if `from` is empty. With `whole`, undo needs a file with no other text.
+   * A file that the edit creates gets `mode`.
+   */
+  text: { file: string; from: string; to: string; whole?: boolean; mode?: number };
   /** Runs an MCP server through sqz. */
   proxy: { file: string; path: JsonPath };
   /** Renames a file to `<file>.replaced`. */
@@ -181,8 +184,9 @@ async function undoUnhook(edit: Edit<"unhook">): Promise<UndoResult> {
   return "undone";
 }
 
-function applyText({ file, from, to }: Edit<"text">): void {
+function applyText({ file, from, to, mode }: Edit<"text">): void {
   const text = readText(file) ?? "";
+  if (mode !== undefined && !existsSync(file)) return writeAtomic(file, to, mode);
   rewriteUserFile(file, from ? text.replace(from, () => to) : text + to);
 }
 
@@ -205,7 +209,9 @@ async function undoProxy({ file, path }: Edit<"proxy">): Promise<UndoResult> {
 }
 
 function undoAside({ file }: Edit<"aside">): UndoResult {
-  if (existsSync(file) || !existsSync(`${file}.replaced`)) return "changed since";
+  // The original may be a link to a file that has been set aside too, and is not back yet.
+  const isKept = ifPresent(() => lstatSync(`${file}.replaced`));
+  if (existsSync(file) || !isKept) return "changed since";
   renameSync(`${file}.replaced`, file);
   return "undone";
 }

@@ -58,6 +58,8 @@ export interface InstallChoices {
   switches?: OfferedSwitch[];
   /** Tell of the settings on offer, without a question for each. */
   noOffers?: boolean;
+  /** Count the files in the list of changes, in place of naming each. */
+  brief?: boolean;
 }
 
 /** What the planning steps share. */
@@ -96,7 +98,7 @@ export async function install(script: string, answer: Answer, choices: InstallCh
   const sourceFor = await findSources(script, { link: !!choices.link });
   const changes = await planInstallation({ sourceFor, accounts, answer, choices, names, replacement });
   for (const problem of await collectFromEach(accounts, unusableLedger)) warn(problem);
-  if (!await propose(changes, answer, WORDING)) return false;
+  if (!await propose(changes, answer, { ...WORDING, brief: choices.brief })) return false;
   if (answer !== "dry run") await recordInstallation(script, accounts);
   const asks = answer === "ask" && hasTerminal() && !choices.noOffers;
   if (changes.length && !choices.keepTranscripts) await offerRetention(accounts, { asks });
@@ -112,7 +114,7 @@ async function findLeftovers(script: string, accounts: KitAccount[]): Promise<Le
     const leftovers = await findAccountLeftovers();
     return leftovers.map((leftover) => ({ ...leftover, account }));
   });
-  return [...inAccounts, ...findMachineLeftovers(checkoutOf(script))];
+  return [...inAccounts, ...await findMachineLeftovers(checkoutOf(script), accounts.map(({ dir }) => dir))];
 }
 
 function checkProfile({ profile, only }: InstallChoices): void {

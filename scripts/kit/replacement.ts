@@ -48,8 +48,12 @@ function agreesToReplace(offered: Leftover[], answer: Answer): boolean {
 export function planSwitchingOff({ replaced }: Replacement, account?: KitAccount): Change[] {
   return replaced
     .filter((leftover) => leftover.account === account && leftover.edits.length)
-    .map(({ what, edits }) => ({
-      ...planEdits({ what: `switch off ${what}`, purpose: "the tools that the kit replaces", edits }),
+    .map(({ what, by, edits, leavesStandIn }) => ({
+      ...planEdits({
+        what: leavesStandIn ? `have ${what} run ${by}` : `switch off ${what}`,
+        purpose: "the tools that the kit replaces",
+        edits,
+      }),
       key: account &&
         JSON.stringify(edits.map((edit) => "file" in edit ? { ...edit, file: realPath(edit.file) } : edit)),
     }));

@@ -1,9 +1,10 @@
 /** Checks what surrounds the kit: the config, older tools, tmux, the timers and the running Claudes. */
 import { lstatSync } from "node:fs";
 import process from "node:process";
+import { coveredAccounts } from "../../../lib/adapters/store/accounts.ts";
 import { readOptions } from "../../../lib/adapters/tmux/tmux.ts";
 import { messageOf, redirectWarnings } from "../../../lib/basics/cli/errors.ts";
-import { readConfig } from "../../../lib/basics/config.ts";
+import { readConfig, readConfigOrDefaults } from "../../../lib/basics/config.ts";
 import { ifPresent, readText } from "../../../lib/basics/files.ts";
 import { configFile, tilde } from "../../../lib/basics/paths.ts";
 import { counted } from "../../../lib/rules/text.ts";
@@ -16,6 +17,7 @@ import { readKeptRows } from "../../keep/list-file.ts";
 import { checkoutOf } from "../origin.ts";
 import { findAccountLeftovers, findMachineLeftovers, type Leftover } from "../predecessors.ts";
 import { fault, type Finding, healthy, orHealthy, RUN_INSTALL, warning } from "./finding.ts";
+import { checkTmuxPlugin } from "./tmux-plugin.ts";
 
 /** Reads the config, and reports its warnings and its error as findings. */
 export async function checkKitConfig(): Promise<Finding[]> {
@@ -38,8 +40,9 @@ export async function checkAccountPredecessors(): Promise<Finding[]> {
 }
 
 /** Reports what those tools have left outside the accounts. */
-export function checkMachinePredecessors(): Finding[] {
-  return findMachineLeftovers(checkoutOf(process.argv[1])).map(leftoverWarning);
+export async function checkMachinePredecessors(): Promise<Finding[]> {
+  const accounts = coveredAccounts(await readConfigOrDefaults());
+  return (await findMachineLeftovers(checkoutOf(process.argv[1]), accounts)).map(leftoverWarning);
 }
 
 function leftoverWarning({ what, byHand }: Leftover): Finding {
@@ -48,11 +51,10 @@ function leftoverWarning({ what, byHand }: Leftover): Finding {
 
 /** Checks the options of the running tmux server that would end sessions or hide alerts. */
 export function checkTmuxOptions(): Finding[] {
-  const [destroyUnattached, exitUnattached, focusEvents, plugin] = readOptions(
+  const [destroyUnattached, exitUnattached, focusEvents] = readOptions(
     "destroy-unattached",
     "exit-unattached",
     "focus-events",
-    "@claude-plugin",
   );
   if (!exitUnattached) return [healthy("no server is running, so its options were not read")];
   const set = (option: string): string => `in your tmux.conf: set -g ${option}`;
@@ -67,8 +69,7 @@ export function checkTmuxOptions(): Finding[] {
   if (focusEvents === "off") {
     findings.push(warning("without focus-events, a pane in a hidden terminal gets no alert", set("focus-events on")));
   }
-  findings.push(healthy(plugin ? "claude.tmux is loaded" : "claude.tmux, which has the keys, is not loaded"));
-  return findings;
+  return [...findings, ...checkTmuxPlugin()];
 }
 
 /** Checks that each installed job will run, and that kept conversations have the keeper's timer. */
