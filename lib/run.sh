@@ -1,12 +1,13 @@
 # Runs the script "$script" on Bun, else Deno. Source scripts read this file; the build puts it on their second line.
 # Timers have a bare PATH, so the usual homes of both runtimes are tried too. The installer fills in "installed_with".
+# The last is the Bun that tools/run.sh fetches for a machine with neither.
 # Bun would run the bunfig.toml and load the .env of the current directory, and it swallows one leading "--".
 # Deno takes no TypeScript from a package in node_modules, unless it is told to fetch the dependencies itself.
 # A runtime that is too old is passed over: Bun before 1.3.3 ignores --no-env-file, and Deno before 2.8 cannot import
 # text. The runtime that installed this copy is not asked again, which would cost every hook a process.
 installed_with=''
 too_old=''
-for runtime in "$CLAUDE_TMUX_RUNTIME" bun deno "$installed_with" "$HOME/.bun/bin/bun" "$HOME/.deno/bin/deno" /opt/homebrew/bin/bun /opt/homebrew/bin/deno /usr/local/bin/bun /usr/local/bin/deno
+for runtime in "$CLAUDE_TMUX_RUNTIME" bun deno "$installed_with" "$HOME/.bun/bin/bun" "$HOME/.deno/bin/deno" /opt/homebrew/bin/bun /opt/homebrew/bin/deno /usr/local/bin/bun /usr/local/bin/deno "${XDG_DATA_HOME:-$HOME/.local/share}/claude-tmux/bun"
 do command -v "$runtime" >/dev/null 2>&1 || continue
 found=$(command -v "$runtime")
 [ "$found" -ef "$installed_with" ] || case $("$runtime" --version 2>/dev/null </dev/null) in 0.*|1.[0-2].*|1.3.[0-2]|1.3.[0-2]-*|'deno '[01].*|'deno 2.'[0-7].*) too_old=$found; continue ;; esac

@@ -4,6 +4,7 @@
 import process from "node:process";
 import { completeProjects, projectWord } from "../lib/adapters/store/projects.ts";
 import { type CommandArguments, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
+import { hasTerminal } from "../lib/basics/cli/ask.ts";
 import { UsageError } from "../lib/basics/cli/errors.ts";
 import { printJson, printText } from "../lib/basics/cli/output.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
@@ -17,6 +18,9 @@ import { warmUpLcm } from "./kit/companions/lcm.ts";
 import { COMPANIONS, planUnwire, planWire } from "./kit/companions/wire.ts";
 import { completionScript, SHELLS } from "./kit/completions.ts";
 import { runDoctor } from "./kit/doctor/doctor.ts";
+import { finishFirstRun, isFirstRun } from "./kit/first-run/first-run.ts";
+import { OFFERS, setUp } from "./kit/first-run/setup.ts";
+import { helpByTask } from "./kit/help.ts";
 import { install, PROFILES } from "./kit/install.ts";
 import { SERVER_SWITCHES } from "./kit/offers.ts";
 import { handToOrigin } from "./kit/origin.ts";
@@ -27,12 +31,16 @@ import { uninstall } from "./kit/uninstall.ts";
 
 const help = `
 Usage: claude-kit install [options] | uninstall | doctor [--json] | config [--json | --schema]
+       claude-kit help
+       claude-kit setup [tmux | status-line | restore | roots]…
        claude-kit selftest [--json] [--timeout T]
        claude-kit wire | unwire lcm | icm | qmd | specstory | rtk | sqz SERVER | clawband | compact-plus | starship
        claude-kit service install | uninstall | status [job…]
        claude-kit schedule add <project> (--at TIMES | --every N) (--prompt TEXT | --prompt-file F)
        claude-kit schedule ls | rm <name…>
        claude-kit completions bash | zsh | fish
+
+"help" shows all the kit's commands by task, on one screen.
 
 "install" puts the commands in ~/.local/bin and the hooks and skills in ~/.claude, and adds the hooks to
 settings.json. Run it from the checkout, the package or dist/. It covers every account in the config.
@@ -46,6 +54,9 @@ settings.json. Run it from the checkout, the package or dist/. It covers every a
   --keep-transcripts   have Claude Code keep transcripts for ten years, not 30 days
   --remote-control     start Claude with Remote Control on
   --continue           have a turn go on by itself after a crash, a limit or a passing error
+
+"setup" offers what the first run does: the tmux keys and count, the status line, restore at login, and the
+roots of the projects that Claude Code knows. With --yes it takes each offer, or those that you name.
 
 "uninstall" takes all that out again and keeps your data. "doctor" checks everything, and gives each fault's
 cure. "config" prints the settings in force. "wire" connects another program that you have installed.
@@ -166,6 +177,8 @@ const subcommands: Subcommands<typeof flags> = {
     complete: (_, flag) => flag === "profile" ? Object.keys(PROFILES) : [...COMMANDS, ...HOOKS],
     run: runInstall,
   },
+  help: { run: () => printText(helpByTask()) },
+  setup: { flags: ["yes", "dry-run"], maxWords: Infinity, complete: () => Object.keys(OFFERS), run: runSetup },
   uninstall: { flags: ["yes", "dry-run"], run: runUninstall },
   doctor: { flags: ["json"], run: ({ flags }) => runDoctor({ json: flags.json }) },
   selftest: {
@@ -197,8 +210,16 @@ async function runInstall(args: Args): Promise<ExitStatus> {
   const originStatus = handToOrigin(script, commandLine);
   if (originStatus !== undefined) return originStatus;
   const choices = { only, link, profile, worktrees, recall, statusLine, keepOld, keepTranscripts, switches };
-  const agreed = await install(script, answerOf(args), choices);
+  // Whoever gives an option has chosen already.
+  const isGuided = isFirstRun() && hasTerminal() && !Object.keys(args.flags).length;
+  const agreed = await install(script, answerOf(args), { ...choices, brief: isGuided });
+  if (agreed && isGuided) await finishFirstRun(script, { asks: true });
   return agreed ? 0 : 1;
+}
+
+async function runSetup(args: Args): Promise<ExitStatus> {
+  const succeeded = await setUp({ script: process.argv[1], answer: answerOf(args), names: args.words });
+  return succeeded ? 0 : 1;
 }
 
 /** The names after `--only`, which spaces or commas separate. */

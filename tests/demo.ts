@@ -1,15 +1,16 @@
 /** `deno task demo`: the whole story with the real Claude Code, in a throwaway home and with no account. */
 import process from "node:process";
-import { findTmux } from "../lib/adapters/tmux/tmux.ts";
-import { messageOf } from "../lib/basics/cli/errors.ts";
+import { messageOf, setScriptName } from "../lib/basics/cli/errors.ts";
 import { quoteShell } from "../lib/rules/quote.ts";
-import { leaveRoot, prepare } from "./support/programs.ts";
+import { offerMissing } from "../tools/system-packages.ts";
+import { leaveRoot, prepare, systemPrograms } from "./support/programs.ts";
 import { sandbox, until } from "./support/sandbox.ts";
 
 let interrupted = false;
 
 async function main() {
-  findTmux();
+  const missing = offerMissing(systemPrograms(), { agreed: process.argv.includes("--install-missing") });
+  if (missing.length) throw new Error(`Cannot run without ${missing.join(", ")}`);
   await prepare("claude");
   leaveRoot();
   process.on("SIGINT", () => interrupted = true);
@@ -44,6 +45,7 @@ async function main() {
   console.log("\nAll three are back. Cleaning up.");
 }
 
+setScriptName("demo");
 await main().catch((error) => {
   console.error(`demo: ${interrupted ? "Interrupted" : messageOf(error)}`);
   process.exitCode = 1;

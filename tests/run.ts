@@ -1,6 +1,8 @@
 /**
  * `deno task test [deno | bun] [word…]` runs every test file, or each whose path has one of the words, on both runtimes.
  * `deno task test:unit [word…]` runs only `tests/unit`, on this runtime, with no tmux, download or build.
+ * `npm test` (`--quick`) runs `tests/unit` and the stories in `QUICK`. If tmux stays missing, it leaves the stories out.
+ * `--install-missing` installs tmux and the like without a question.
  * `TEST_CLAUDE=/path/to/claude` runs the tests on another version of Claude Code, older or newer.
  * `TEST_TMUX=3.2a` runs them on that tmux from conda-forge, and `TEST_TMUX=/path/to/tmux` on any other.
  * `TEST_RUNTIME=/path/to/bun` runs the kit, but not the tests themselves, on another Bun or Deno.
@@ -14,24 +16,31 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs
 import { availableParallelism, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import process from "node:process";
-import { findTmux } from "../lib/adapters/tmux/tmux.ts";
+import { messageOf, setScriptName, warn } from "../lib/basics/cli/errors.ts";
 import { listDir, readText } from "../lib/basics/files.ts";
-import { leaveRoot, prepare, prepareTmux, program, ROOT, RUNTIME } from "./support/programs.ts";
+import { offerMissing } from "../tools/system-packages.ts";
+import { leaveRoot, prepare, prepareTmux, program, ROOT, RUNTIME, systemPrograms } from "./support/programs.ts";
 import { rateSkip, readReport } from "./support/report.ts";
-import { SETS, TMUX_VERSIONS, variantFor, withoutRepeats } from "./support/variants.ts";
+import { QUICK, SETS, TMUX_VERSIONS, variantFor, withoutRepeats } from "./support/variants.ts";
 
 const RUNTIMES = ["deno", "bun"];
 const MAX_PARALLEL_JOBS = 4;
 /** These are fetched only for a run with a test file that names them. */
 const LARGE_PROGRAMS = ["oldClaude", "qmd"];
-const FLAGS = ["--unit", "--vary"];
+const FLAGS = ["--unit", "--vary", "--quick", "--install-missing"];
 /** The variables that reach the tests. */
 const PASSED_ON = /^(TEST|CRASH|NO_LOSS)_/;
 
 async function main(args) {
-  const unitOnly = args.includes("--unit");
   const named = args.filter((arg) => RUNTIMES.includes(arg));
-  const words = args.filter((arg) => !named.includes(arg) && !FLAGS.includes(arg)).flatMap((arg) => SETS[arg] ?? arg);
+  const given = args.filter((arg) => !named.includes(arg) && !FLAGS.includes(arg));
+  const isQuick = args.includes("--quick") && !given.length;
+  const words = (isQuick ? ["unit/", ...QUICK] : given).flatMap((arg) => SETS[arg] ?? arg);
+  const missing = args.includes("--unit") ? [] : findMissing(args);
+  if (missing.length && (!isQuick || process.env.CI)) {
+    throw new Error(`Cannot run the tests without ${missing.join(", ")}`);
+  }
+  const unitOnly = args.includes("--unit") || missing.length > 0;
   const chosen = unitOnly ? unitJobs([RUNTIME], words) : allJobs(named.length ? named : RUNTIMES, words);
   const varies = args.includes("--vary");
   const jobs = varies ? withoutRepeats(chosen) : chosen;
@@ -44,9 +53,17 @@ async function main(args) {
   }
   const leftOut = chosen.length - jobs.length;
   if (leftOut) console.log(`Left out: the Deno runs of ${leftOut} long files, which ".ci/run deno" makes`);
+  if (missing.length) console.log(`Left out: every test with the real Claude Code, for want of ${missing.join(", ")}`);
+  else if (isQuick) console.log('Left out: most end-to-end files, which "npm run test:all" or "deno task test" runs');
   if (total.skipped) console.log(`${total.skipped} skipped`);
   console.log(`${total.passed} passed, ${total.failed} failed`);
   process.exit(total.failed || !total.passed ? 1 : 0);
+}
+
+/** The system's programs that the end-to-end tests need and that are still missing after an offer to install them. */
+function findMissing(args) {
+  const needed = [...systemPrograms(), "ps"].filter((name) => name !== "tmux" || !process.env.TEST_TMUX);
+  return offerMissing(needed, { agreed: args.includes("--install-missing") });
 }
 
 /** The paths of the oldest and the newest tmux that can be installed here. */
@@ -75,7 +92,6 @@ function prepareChosenTmux(versionOrPath) {
 /** Fetches and builds what the jobs need, and then gives up root. */
 async function prepareMachine(jobs) {
   if (process.env.TEST_TMUX) process.env.TEST_TMUX = prepareChosenTmux(process.env.TEST_TMUX);
-  else findTmux();
   const sources = jobs.flatMap(({ files }) => files).map((file) => readText(join(ROOT, "tests", file))).join("\n");
   const wanted = LARGE_PROGRAMS.filter((name) => sources.includes(`program("${name}")`));
   await prepare("claude", "bun", ...wanted);
@@ -194,4 +210,8 @@ function pathWithTmux(tmux, home) {
   return `${dir}:${process.env.PATH}`;
 }
 
-await main(process.argv.slice(2));
+setScriptName("test");
+await main(process.argv.slice(2)).catch((error) => {
+  warn(messageOf(error));
+  process.exit(1);
+});

@@ -18,6 +18,12 @@ export function checkoutOf(script: string): string | undefined {
   return existsSync(join(root, "claude.tmux")) ? root : undefined;
 }
 
+/** As `checkoutOf`, except that an installed copy has the checkout that it came from, while that exists. */
+export function originCheckout(script: string): string | undefined {
+  const origin = readText(statePath("origin"));
+  return checkoutOf(script) ?? (origin ? checkoutOf(origin) : undefined);
+}
+
 /** Records which installer was run, so that its installed copy can hand an upgrade to it. */
 export function rememberOrigin(script: string): void {
   if (isInstalledCopy(script)) return;

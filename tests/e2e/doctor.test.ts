@@ -21,6 +21,8 @@ test("doctor passes a sound installation, and names each fault with its cure", a
   const { hooks } = JSON.parse(box.read(".claude/settings.json"));
   hooks.Stop.push(own("notify-session main done; touch ~/ran"), own("notify-session app done"));
   box.addSettings({ hooks });
+  assert.deepEqual(await troubles(0), ["tmux warning: claude.tmux, which has the keys, is not loaded"]);
+  await box.ok(["claude-kit", "setup", "tmux", "--yes"]);
   assert.deepEqual([await troubles(0), box.read("ran")], [[], undefined]);
   assert.match(await box.ok(["claude-kit", "doctor"]), /✓ hooks +session-track runs.*✓ inbox +open for 1 Claude/s);
 

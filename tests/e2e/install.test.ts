@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { shortHash } from "../../lib/rules/text.ts";
 import { ROOT } from "../support/programs.ts";
+import { repository } from "../support/repo.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const kit = (...words) => [join(ROOT, "dist/claude-kit.js"), ...words];
@@ -15,7 +16,7 @@ function files(box) {
   return Object.fromEntries(
     fs.readdirSync(box.home, { recursive: true }).sort()
       .filter((name) =>
-        !/^\.cache|^\.bun|^\.local\/state|\.backup-|\.calls$/.test(name) && !fs.lstatSync(box.path(name)).isDirectory()
+        !/^\.cache|^\.bun|^\.local\/state|\.backup-|\.calls$/.test(name) && !fs.statSync(box.path(name)).isDirectory()
       )
       .map((name) => [name, box.read(name)]),
   );
@@ -145,7 +146,9 @@ test("what the five predecessors left is offered for replacement, and comes back
   await terminal.keys("n", "Enter", "y", "Enter");
   await terminal.sees(/ten years\?/);
   await terminal.keys("Enter");
-  await terminal.sees(/exit status 0/);
+  await terminal.sees(/Add the keys/);
+  await terminal.keys("n", "Enter", "n", "Enter", "n", "Enter");
+  await terminal.sees(/Three things to try.*exit status 0/s);
   assert.deepEqual(settingsOf(box).hooks.Stop.map(({ hooks }) => hooks[0].command.replace(/.*\//, "")), [
     "specstory-sync.sh",
     "claude-tmux hook on-stop",
@@ -168,6 +171,54 @@ test("what the five predecessors left is offered for replacement, and comes back
     ".claude/settings.json": all[".claude/settings.json"].match(/"[^"]*"|true/g).sort(),
   });
   assert.deepEqual(sorted(files(box)), sorted(before));
+});
+
+test("an old script gets a stand-in wherever a line of the user's runs it, and comes back at an uninstall", async () => {
+  await using box = await sandbox({ install: false });
+  const repo = await repository(box, "app");
+  const old = (name, does) => box.write(name, `#!/bin/bash\n# ${does}\necho old\n`, 0o750);
+  fs.symlinkSync(box.mkdir("dotfiles/hooks"), join(box.mkdir(".claude"), "hooks"));
+  const create = old(".claude/hooks/worktree-create.sh", "git worktree add ${REPO}__worktrees/x");
+  old(".claude/hooks/worktree-remove.sh", "git worktree remove of .worktree_path");
+  old("my tools/claude.sh", "tmux new-session -s claude-$PROJECT");
+  fs.symlinkSync(
+    old("clone/notify-session.sh", "tmux send-keys [from:x]"),
+    join(box.mkdir("bin"), "notify-session.sh"),
+  );
+  old("bin/claude.sh", "another script of that name");
+  box.write(".claude/CLAUDE.md", "Run `bash ~/clone/notify-session.sh app hello`.\n");
+  box.fake("crontab", `echo '@reboot bash "$HOME/my tools/claude.sh" app'`);
+  const before = files(box);
+  const predecessors = async () => (await box.run(kit("doctor"))).stdout.match(/^. predecessors .*/gm);
+
+  await box.ok(kit("install", "--yes", "--keep-old"));
+  assert.equal((await predecessors()).filter((line) => /^!.* the script /.test(line)).length, 5);
+  const { stdout, stderr } = await box.run(kit("install", "--yes"));
+  assert.match(stdout, /have the script ~\/my tools\/claude.sh run claude-launch/);
+  assert.doesNotMatch(stderr, /cron/);
+  assert.deepEqual(await predecessors(), ["✓ predecessors none"]);
+  assert.equal(settingsOf(box).hooks.WorktreeCreate, undefined, "a script that was no hook does not become one");
+  assert.match(await box.ok(kit("install", "--yes")), /up to date/);
+
+  const line = `echo '{"name":"fix"}' | CLAUDE_PROJECT_DIR=$(pwd) bash ~/.claude/hooks/worktree-create.sh`;
+  assert.equal(await repo.sh(line), repo.tree("fix"));
+  await repo.sh(`echo '{"worktree_path":"${repo.tree("fix")}"}' | ~/.claude/hooks/worktree-remove.sh`);
+  assert.ok(!fs.existsSync(repo.tree("fix")));
+  assert.match(await box.ok(["bash", "my tools/claude.sh", "app", "--dry-run"]), /claude-app/);
+  assert.match(await box.fails(["bin/notify-session.sh", "app", "--help"]), /"app"/);
+  assert.equal(await box.ok(["bin/claude.sh"]), "old\n");
+
+  // A new copy of the old script must not overwrite the first, which may have the user's changes.
+  const standIn = box.read(".claude/hooks/worktree-create.sh");
+  fs.writeFileSync(create, "git worktree add a__worktrees/new");
+  assert.match((await box.run(kit("install", "--yes"))).stderr, /move .*worktree-create.sh.replaced away/);
+  fs.writeFileSync(create, standIn);
+
+  await box.ok(kit("uninstall", "--yes"));
+  const withoutRepository = (all) => Object.entries(all).filter(([name]) => !/^app|^\.claude-tmux/.test(name));
+  assert.deepEqual(withoutRepository(files(box)), withoutRepository(before));
+  assert.ok(fs.lstatSync(box.path("bin/notify-session.sh")).isSymbolicLink());
+  assert.equal(fs.statSync(create).mode & 0o777, 0o750);
 });
 
 test("the installed copy upgrades from where it came; changed skills, and entries written with ~, are told apart", async () => {

@@ -4,9 +4,8 @@ import { join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
 import { COMMANDS } from "../../lib/basics/manifest.ts";
-import { quoteShell } from "../../lib/rules/quote.ts";
 import { ROOT, RUNTIME, runtimeCommand } from "../support/programs.ts";
-import { sandbox, until } from "../support/sandbox.ts";
+import { sandbox } from "../support/sandbox.ts";
 
 const install = [join(ROOT, "dist/claude-kit.js"), "install"];
 const backups = (box) => fs.readdirSync(box.path(".claude")).filter((name) => name.includes("backup-"));
@@ -65,25 +64,6 @@ test("a built file works when copied alone, and a source file when linked", asyn
   }
 });
 
-test("start asks, installs and attaches; without Claude Code it gives the install command", async () => {
-  await using box = await sandbox({ install: false });
-  const start = runtimeCommand(process.execPath, join(ROOT, "tools/start.ts"));
-  const terminal = await box.terminal(start.map(quoteShell).join(" "));
-  await terminal.sees(/add entries.*Install\? \[Y\/n\]/s);
-  await terminal.keys("y", "Enter");
-  await terminal.sees(/Claude Code v.*~\/main.*^❯/ms);
-  await terminal.keys("every key arrives");
-  await terminal.sees(/❯.every key arrives/);
-  const { id } = await box.row({ address: "claude-main:0.0" });
-  await until("the hook has run", () => box.record(id).tracked);
-
-  fs.unlinkSync(box.path("../bin/claude"));
-  const { code, stderr } = await box.run([...start, "--detach"]);
-  // A Claude Code in one of the machine's usual places cannot be hidden.
-  const isHidden = !["/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"].some((dir) => fs.existsSync(`${dir}/claude`));
-  assert.deepEqual([code, stderr.includes('"npm install -g @anthropic-ai/claude-code"')], [Number(isHidden), isHidden]);
-});
-
 if (RUNTIME === "bun") {
   test("with Bun alone, a checkout builds and installs itself", async () => {
     await using box = await sandbox({ install: false });
@@ -102,12 +82,17 @@ if (RUNTIME === "bun") {
   });
 }
 
-test("the demo restores its three conversations and leaves nothing behind", async () => {
+test("without Claude Code, start shows the demo, which restores its three conversations and leaves nothing", async () => {
   await using box = await sandbox({ install: false });
-  const output = await box.ok(runtimeCommand(process.execPath, join(ROOT, "tests/demo.ts")));
+  fs.unlinkSync(box.path("../bin/claude"));
+  // A Claude Code in one of the machine's usual places cannot be hidden.
+  const isHidden = !["/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"].some((dir) => fs.existsSync(`${dir}/claude`));
+  const start = ["sh", join(ROOT, "tools/run.sh"), "start"];
+  if (isHidden) assert.match(await box.fails([...start, "--detach"]), /"npm install -g @anthropic-ai\/claude-code"/);
+  const output = await box.ok(isHidden ? start : runtimeCommand(process.execPath, join(ROOT, "tests/demo.ts")));
   assert.match(output, /delivered to api/);
   assert.equal(output.match(/ restored$/gm).length, 3);
-  assert.ok(!fs.existsSync(output.match(/\/\S*ctk-\w+/)[0]));
+  assert.deepEqual([output.match(/\/\S*ctk-\w+/)[0], box.path(".local/bin")].filter(fs.existsSync), []);
 });
 
 test("a word after -- is an argument: service uninstall -- keep removes only that job", async () => {

@@ -9,15 +9,15 @@ import { sandbox, until } from "../support/sandbox.ts";
 const read = (name) => readFileSync(join(ROOT, name), "utf8");
 
 test("the README's commands take a newcomer from a clone to a restored conversation, and out again", async () => {
-  const [[start], [unitTests, tests, demo], story] = [...read("README.md").matchAll(/```sh\n(.*?)\n```/gs)].map((
+  const [[start], others, story] = [...read("README.md").matchAll(/```sh\n(.*?)\n```/gs)].map((
     match,
   ) => match[1].split("\n"));
   const { tasks } = JSON.parse(read("deno.json"));
-  assert.deepEqual([tests, demo].map((line) => tasks[line.split(" ")[2]].split(" ").at(-1)), [
-    "tests/run.ts",
-    "tests/demo.ts",
-  ]);
-  assert.match(tasks[unitTests.split(" ")[2]], /tests\/run\.ts --unit$/);
+  const { scripts } = JSON.parse(read("package.json"));
+  for (const line of [start, ...others]) {
+    const [, forNpm, forBun, forDeno] = line.match(/^npm (?:run )?(\S+) +# or: bun run (\S+), deno task ([\w:]+)/);
+    assert.ok(forNpm === forBun && scripts[forNpm] && tasks[forDeno], line);
+  }
   await using box = await sandbox({ install: false });
   const clone = await checkout(box, "claude-tmux-kit");
   box.mkdir("myapp");
@@ -30,8 +30,12 @@ test("the README's commands take a newcomer from a clone to a restored conversat
     await terminal.sees(new RegExp(`Claude Code v.*~/${project}.*^❯`, "ms"));
     await terminal.keys("C-b", "d");
   };
-  await type(`cd ${clone}; ${RUNTIME === "bun" ? start.match(/or: ([^.]*)/)[1] : start}`);
+  await type(`cd ${clone}; ${start.match(`${RUNTIME} \\w+ start`)}`);
   await terminal.sees(/Install\? \[Y\/n\]/);
+  await terminal.keys("Enter");
+  await terminal.sees(/Add the keys/);
+  await terminal.keys("Enter", "Enter", "n", "Enter");
+  await terminal.sees(/Press Enter/);
   await terminal.keys("Enter");
   await detachFrom("main");
   let ids;

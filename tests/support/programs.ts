@@ -92,6 +92,11 @@ export function runtimeCommand(runtime: string, file: string): string[] {
   return /bun[^/]*$/.test(runtime) ? [runtime, "--no-env-file", file, "--"] : [runtime, "run", "-A", "-q", file];
 }
 
+/** The programs that a sandbox needs from the system. */
+export function systemPrograms(): string[] {
+  return process.getuid?.() === 0 ? ["tmux", "ip", "unshare"] : ["tmux"];
+}
+
 /**
  * As root, runs this script again with no network but loopback, and as an ordinary user, since Claude Code refuses
  * bypass mode to root. It returns only where that is done, or not needed.

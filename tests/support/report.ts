@@ -8,6 +8,7 @@ export const ALLOWED_SKIPS = [
     reason: "it needs Linux's user namespaces, which macOS lacks and some containers forbid",
   },
   { title: /^without tmux, /, reason: "tmux is in a folder that the kit always searches, such as Homebrew's" },
+  { title: /^with npm and too old a Bun, /, reason: "a runtime is in a folder that the kit always searches" },
   {
     title: /^an upgrade from the first release /,
     reason: 'it needs commit 57b05f2, which a shallow clone or a package lacks; "git fetch --unshallow" gets it',

@@ -9,6 +9,9 @@ export const SETS = {
   "@processes": ["launch", "track", "restore", "snapshot", "watch"].map(endToEndFile),
 };
 
+/** The end-to-end files of `npm test`, which need nothing from the system but git and tmux. */
+export const QUICK = ["headline", "overseer"].map(endToEndFile);
+
 /** Long files that test what a feature decides more than how a runtime runs it. */
 export const BUN_ONLY_IN_CI = [
   "backlog-claude",
@@ -16,11 +19,13 @@ export const BUN_ONLY_IN_CI = [
   "continue",
   "each-account",
   "faults",
+  "first-run",
   "keep",
   "mail-crashes",
   "mailbox",
   "manual",
   "no-loss",
+  "overseer",
   "restore-again",
   "shells",
   "start-command",
