@@ -4,6 +4,7 @@
 export const TASKS: Record<string, [command: string, effect: string][]> = {
   Start: [
     ["claude-launch api", "open a project, and resume it"],
+    ['claude-launch api --prompt "text"', "the same, and give it a task"],
     ["claude-launch api --worktree fix", "open a worktree, named api@fix"],
   ],
   Watch: [

@@ -40,6 +40,7 @@ test("doctor passes a sound installation, and names each fault with its cure", a
   box.write(".local/state/claude-tmux/conversations/broken.json", "{");
   box.write(".claude/History/app/huge.md", "x".repeat(3e6));
   box.mkdir("Sync/.stfolder", ".cache");
+  rmSync(box.path(".cache/claude-tmux"), { recursive: true, force: true });
   symlinkSync(box.path("Sync"), box.path(".cache/claude-tmux"));
   const wanted = [
     /^settings fault: disableAllHooks/,
