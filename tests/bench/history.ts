@@ -1,6 +1,8 @@
 /** Exporting, indexing and searching histories of 100 MB and 1 GB, made of a real exchange with other words in it. */
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
+import { findProgram } from "../../lib/basics/programs.ts";
+import { quoteShell } from "../../lib/rules/quote.ts";
 import { event } from "../support/events.ts";
 import { transcriptAt } from "../support/history.ts";
 import { seeded } from "../support/random.ts";
@@ -26,6 +28,7 @@ async function realLines(box: Sandbox) {
 }
 
 export async function history(runtime: string) {
+  const ripgrep = findProgram("rg") ?? assert.fail("The history benchmark needs ripgrep (rg)");
   await using small = await sandbox({ runtime });
   await using large = await sandbox({ runtime });
   const { first, later } = await realLines(small);
@@ -53,6 +56,11 @@ export async function history(runtime: string) {
     wallMs(large, `claude-recall ${word}`),
     wallMs(large, `grep -r ${word} .claude/projects | cat`),
   );
+  const againstRipgrep = await compare(
+    7,
+    wallMs(large, `claude-recall ${word}`),
+    wallMs(large, `${quoteShell(ripgrep)} ${word} .claude/projects | cat`),
+  );
 
   const afterTurn = async (id: string, bytes: number) => {
     const path = transcriptAt(small, "hook", id, conversation(bytes));
@@ -65,5 +73,5 @@ export async function history(runtime: string) {
     return wallMs(small, `cat turn >> ${path}; specstory-sync < ${id}.json`);
   };
   const hook = await compare(7, await afterTurn("huge", 100e6), await afterTurn("little", 0));
-  return { growth, megabytes, search, hook };
+  return { growth, megabytes, search, againstRipgrep, hook };
 }

@@ -60,10 +60,11 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     for (const { call, times } of await backlog(box)) add(`backlog ${call}, 10,000 items against 10`, 3, times);
   }
   if (isWanted("history")) {
-    const { growth, megabytes, search, hook } = await history(runtime);
+    const { growth, megabytes, search, againstRipgrep, hook } = await history(runtime);
     add("first index of 1 GB, against 100 MB", 12, growth);
     addMemory("first index of 1 GB, peak memory", 300, megabytes);
     add("search of 1 GB, against grep -r", 0.2, search);
+    add("search of 1 GB, against ripgrep", name === "bun" ? 0.35 : 0.8, againstRipgrep);
     add("export of a turn, 100 MB against small", 1.5, hook);
   }
   for (const { name, times } of isWanted("records") ? await records(runtime) : []) {
