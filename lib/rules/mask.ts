@@ -41,17 +41,23 @@ const IN_CONTEXT = [
   quotedAfter(`(?:${SECRET_VARIABLE}${ASSIGNS}|${SET_WITH_SPACE})`, "g"),
   // Code has many harmless keys, such as sort_key, so one in lower case needs a long value with a digit.
   new RegExp(String.raw`((?:_key|[a-z]Key)${ASSIGNS}\\?["'\x60])(?=[\w+/=-]{0,200}\d)[\w+/=-]{16,}`, "g"),
-  // Without quotes: any value of a shell's variable, or a value that has a digit and is no call.
+  // A shell's variable needs neither quotes nor a digit.
   new RegExp(String.raw`(${SECRET_VARIABLE}=|${SET_WITH_SPACE})(?![$=\x60])[^\s"']{4,}`, "g"),
   bareAfter(`${SECRET_WORD} {0,3}[=:] {0,3}|${SECRET_OPTION}`, "gi"),
   bareAfter(`${SECRET_VARIABLE} {0,3}[=:] {0,3}`, "g"),
 ];
 
+/** A pattern for a value without quotes after `lead`, if the value has a digit and is no call. */
 function bareAfter(lead: string, flags: string): RegExp {
-  return new RegExp(String.raw`(${lead})(?=[^\s(]{0,200}\d)[^\s"'(),;]{8,}(?![^\s"',;)])`, flags);
+  return new RegExp(String.raw`(${lead})(?=[^\s(]{0,200}\d)(?![^\s"'(),;]{0,200}\()[^\s"'(),;]{8,}`, flags);
 }
+
+/** Every pattern of `IN_CONTEXT` needs one of these, and most texts have none. */
+const CONTEXT_HINT = /secret|token|pass|pwd|key|bearer|authorization|:\/\/|hooks\.slack/i;
 
 /** The text with each recognised secret replaced by "[masked]". */
 export function mask(text: string): string {
-  return IN_CONTEXT.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), text.replace(SHAPES, MASK));
+  const withoutShapes = text.replace(SHAPES, MASK);
+  if (!CONTEXT_HINT.test(withoutShapes)) return withoutShapes;
+  return IN_CONTEXT.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), withoutShapes);
 }
