@@ -5,12 +5,19 @@ import { ifPresent } from "../../lib/basics/files.ts";
 /** A larger file is not indexed, and can crash qmd's vector search. */
 export const MAX_DOCUMENT_BYTES = 2e6;
 
+const DOCUMENT_NAME = /\.(md|markdown|txt)$/i;
+
 /** The paths of the documents below `dir`. Hidden files, `node_modules` and links to folders are left out. */
 export function documentsIn(dir: string): string[] {
-  const entries = ifPresent(() => readdirSync(dir, { withFileTypes: true })) ?? [];
-  return entries.flatMap((entry) => {
-    if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
-    if (entry.isDirectory()) return documentsIn(`${dir}/${entry.name}`);
-    return /\.(md|markdown|txt)$/i.test(entry.name) ? `${dir}/${entry.name}` : [];
-  });
+  const paths: string[] = [];
+  const addBelow = (folder: string): void => {
+    for (const entry of ifPresent(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+      const { name } = entry;
+      if (name.startsWith(".") || name === "node_modules") continue;
+      if (entry.isDirectory()) addBelow(`${folder}/${name}`);
+      else if (DOCUMENT_NAME.test(name)) paths.push(`${folder}/${name}`);
+    }
+  };
+  addBelow(dir);
+  return paths;
 }

@@ -17,6 +17,7 @@ const BOOKKEEPING = /^\{"type":"(api-request|file-history)|"attachment":\{"type"
 const BOOKKEEPING_MARK_BYTES = 200;
 /** A workflow's subagents are in subagents/workflows/<run>/. The limit also ends a loop of links. */
 const MAX_SUBAGENT_DEPTH = 4;
+const EXTENSION = ".jsonl";
 const NEWLINE = 10;
 
 /** The transcript of a conversation or, with `agent`, of one of its subagents. */
@@ -30,8 +31,8 @@ export interface TranscriptSource {
 
 /** The transcript at that path, and the subagents in its folder, which is where every supported version writes them. */
 export function sourcesAt(path: string): TranscriptSource[] {
-  const source = conversationSourceAt(path);
-  return source ? [source, ...subagentSources(source)] : [];
+  const source = { id: basename(path, EXTENSION), path };
+  return path.endsWith(EXTENSION) && isConversationId(source.id) ? [source, ...subagentSources(source)] : [];
 }
 
 /** Every transcript of the account, including those of subagents. */
@@ -40,24 +41,25 @@ export function allSources(account: string | undefined): TranscriptSource[] {
   return listDir(projects).flatMap((folder) => sourcesIn(join(projects, folder)));
 }
 
+/** Every search lists thousands of transcripts, so this builds no array and parses no path for a plain one. */
 function sourcesIn(dir: string): TranscriptSource[] {
-  return listDir(dir).flatMap((name) => {
-    const source = conversationSourceAt(`${dir}/${name}`);
-    if (source) return subagentNamedBy(name) ? looseSubagentSource(source) : source;
-    // Claude Code's clean-up can leave a conversation's folder without its transcript.
-    return isConversationId(name) ? subagentSources({ id: name, path: `${dir}/${name}.jsonl` }) : [];
-  });
+  const sources: TranscriptSource[] = [];
+  for (const name of listDir(dir)) {
+    const isTranscript = name.endsWith(EXTENSION);
+    const id = isTranscript ? name.slice(0, -EXTENSION.length) : name;
+    if (!isConversationId(id)) continue;
+    const source = { id, path: `${dir}/${id}${EXTENSION}` };
+    // A conversation's folder counts by itself, since Claude Code's clean-up can leave it without its transcript.
+    if (!isTranscript) sources.push(...subagentSources(source));
+    else sources.push(subagentNamedBy(name) ? looseSubagentSource(source) : source);
+  }
+  return sources;
 }
 
 /** A subagent's transcript that lies beside its parent's. If it names no parent, it counts as a conversation. */
 function looseSubagentSource({ id: agent, path }: TranscriptSource): TranscriptSource {
   const id = parentIdIn(path) ?? agent;
   return id === agent ? { id, path } : { id, agent, path, parentPath: `${dirname(path)}/${id}.jsonl` };
-}
-
-function conversationSourceAt(path: string): TranscriptSource | undefined {
-  const id = basename(path, ".jsonl");
-  return path.endsWith(".jsonl") && isConversationId(id) ? { id, path } : undefined;
 }
 
 function subagentSources({ id, path: parentPath }: TranscriptSource): TranscriptSource[] {

@@ -1,5 +1,5 @@
 /** The conversations of which the user wants no copy kept. */
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../../basics/config.ts";
 import { readableChildren } from "../../basics/folders.ts";
@@ -52,7 +52,8 @@ function resolveExclusions(config: Config): Exclusions {
 function linkedProjectsIn(dir: string, config: Config): string[] {
   if (mayHang(dir) || existsSync(join(dir, ".git"))) return [];
   const [real] = spellingsOf(dir).slice(-1);
-  const targets = readableChildren(real).flatMap(spellingsOf);
+  const links = readableChildren(real).filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
+  const targets = links.flatMap((link) => spellingsOf(resolve(real, readlinkSync(link))));
   return targets.filter((target) => !isWithin(target, real) && !isAboveProjects(target, config));
 }
 

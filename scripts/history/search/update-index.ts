@@ -1,11 +1,12 @@
 /** Brings the search index up to date: it exports the transcripts that changed, then indexes the files that changed. */
 import { resolve } from "node:path";
+import type { TranscriptSource } from "../../../lib/adapters/claude/transcript-files.ts";
 import { exclusionsStamp, isExcluded, isForgotten } from "../../../lib/adapters/store/exclusions.ts";
 import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import type { Config } from "../../../lib/basics/config.ts";
 import { resolveExistingPart } from "../../../lib/basics/files.ts";
 import { expandHome, home, tilde } from "../../../lib/basics/paths.ts";
-import { isText, parseJsonAs, recordOfShape } from "../../../lib/rules/shapes.ts";
+import { arrayOf, isText, parseJsonAs } from "../../../lib/rules/shapes.ts";
 import { type Histories, readHistories } from "../accounts.ts";
 import { documentsIn, MAX_DOCUMENT_BYTES } from "../documents.ts";
 import { sizeInStamp, stampOf } from "../export-files.ts";
@@ -17,8 +18,10 @@ import { readDocument, type SearchDocument } from "./document.ts";
 import { indexWriter } from "./index-writer.ts";
 import { DamagedDatabase, type Database } from "./sqlite.ts";
 
+const ALL_STAMPS = "SELECT json_group_array(path) AS paths, json_group_array(stamp) AS stamps FROM stamps";
+
 /** The stamp that each transcript and document had when the index last saw it, by path. */
-type Stamps = Record<string, string>;
+type Stamps = Map<string, string>;
 
 interface StampedFile {
   path: string;
@@ -42,40 +45,49 @@ export async function updateIndex(db: Database, config: Config): Promise<void> {
 }
 
 function readStamps(db: Database): Stamps {
-  // One JSON text is quicker to fetch than thousands of rows.
-  const [{ json }] = db.prepare<{ json: string }>("SELECT json_group_object(path, stamp) AS json FROM stamps").all();
-  const stamps = parseJsonAs(recordOfShape(isText), json);
-  if (!stamps) throw new DamagedDatabase("Cannot read the stamps in the index");
-  return stamps;
+  // Two JSON lists are quicker to fetch than thousands of rows, and quicker to parse than one object.
+  const [row] = db.prepare<{ paths: string; stamps: string }>(ALL_STAMPS).all();
+  const [paths, stamps] = [row.paths, row.stamps].map((json) => parseJsonAs(arrayOf(isText), json));
+  if (!paths || !stamps) throw new DamagedDatabase("Cannot read the stamps in the index");
+  const byPath: Stamps = new Map();
+  paths.forEach((path, index) => byPath.set(path, stamps[index]));
+  return byPath;
 }
 
+/** This is most of a search's time, so it makes no object for a file that has not changed. */
 async function exportAndCompare(stamps: Stamps, config: Config): Promise<IndexChanges> {
   const histories = await readHistories(config);
   let documents = listDocuments(histories, config);
-  const knownPaths = Object.keys(stamps);
+  const transcripts = new Set<string>();
+  for (const { sources } of histories.accounts) for (const { path } of sources) transcripts.add(path);
+  const findGone = (): string[] => [...stamps.keys()].filter((path) => !documents.has(path) && !transcripts.has(path));
+  let gone = findGone();
 
   // An export that has gone is made again, and so is an export that the old exclusions prevented.
-  const mayLackExport = knownPaths.some((path) => path.endsWith(".md") && !documents.has(path));
+  const mayLackExport = gone.some((path) => path.endsWith(".md"));
   const exclusions = exclusionsStamp(config);
-  const due = histories.accounts.map(({ account, sources }) => ({
-    account,
-    sources: sources
-      .map((source) => ({ ...source, stamp: `${stampOf(source.path)} ${exclusions}` }))
-      .filter(({ path, stamp }) => mayLackExport || stamps[path] !== stamp),
-  }));
+  const due = histories.accounts.map(({ account, sources }) => {
+    const stale: (TranscriptSource & StampedFile)[] = [];
+    for (const source of sources) {
+      const stamp = `${stampOf(source.path)} ${exclusions}`;
+      if (mayLackExport || stamp !== stamps.get(source.path)) stale.push({ ...source, stamp });
+    }
+    return { account, sources: stale };
+  });
   const { written, failed } = await exportEachAccount(due, config);
   if (written) {
     documents = listDocuments(histories, config);
+    gone = findGone();
     requestQmdUpdate(config);
   }
 
-  const transcripts = new Set(histories.accounts.flatMap(({ sources }) => sources).map(({ path }) => path));
-  const stampedDocuments = [...documents].map((path) => ({ path, stamp: stampOf(path) ?? "" }));
-  return {
-    exported: due.flatMap(({ sources }) => sources).filter((source) => !failed.includes(source)),
-    gone: knownPaths.filter((path) => !documents.has(path) && !transcripts.has(path)),
-    changed: stampedDocuments.filter(({ path, stamp }) => stamp !== stamps[path]),
-  };
+  const changed: StampedFile[] = [];
+  for (const path of documents) {
+    const stamp = stampOf(path) ?? "";
+    if (stamp !== stamps.get(path)) changed.push({ path, stamp });
+  }
+  const exported = due.flatMap(({ sources }) => sources).filter((source) => !failed.includes(source));
+  return { exported, gone, changed };
 }
 
 function listDocuments({ accounts, superseded }: Histories, { history }: Config): Set<string> {
@@ -83,7 +95,9 @@ function listDocuments({ accounts, superseded }: Histories, { history }: Config)
   const folders = [...accounts.flatMap(({ history, clippings }) => [history, clippings]), ...noteFolders];
   const realFolders = folders.map(resolveExistingPart);
   const distinct = folders.filter((_, index) => realFolders.indexOf(realFolders[index]) === index);
-  return new Set(distinct.flatMap(documentsIn).filter((path) => !superseded.has(path)));
+  const documents = new Set(distinct.flatMap(documentsIn));
+  for (const path of superseded) documents.delete(path);
+  return documents;
 }
 
 function writeChanges(db: Database, { exported, gone, changed }: IndexChanges, config: Config): void {
