@@ -21,6 +21,7 @@ export const BUN_ONLY_IN_CI = [
   "faults",
   "first-run",
   "keep",
+  "launch-prompt",
   "mail-crashes",
   "mailbox",
   "manual",
