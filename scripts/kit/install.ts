@@ -1,7 +1,6 @@
 /** `claude-kit install`: plans the commands, hooks, skills, settings and jobs, and installs them once the user agrees. */
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import process from "node:process";
 import { knowsEvent } from "../../lib/adapters/claude/versions.ts";
 import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { hasTerminal } from "../../lib/basics/cli/ask.ts";
@@ -9,7 +8,7 @@ import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { binDir, COMMANDS, HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";
-import { findProgram, joinPaths, rememberPath } from "../../lib/basics/programs.ts";
+import { findProgram, rememberPath } from "../../lib/basics/programs.ts";
 import { versionOf } from "../../lib/basics/versions.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
 import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
@@ -28,7 +27,7 @@ import {
   throwIfAnyFailed,
   withAccountName,
 } from "./each-account.ts";
-import { installedPath, type Occupant, planProgram, whatIsAt } from "./installed-files.ts";
+import { ADD_TO_PATH, installedPath, isBinDirOnPath, type Occupant, planProgram, whatIsAt } from "./installed-files.ts";
 import { ledgerProblem } from "./ledger.ts";
 import {
   type OfferedSwitch,
@@ -257,10 +256,5 @@ async function recordInstallation(script: string, accounts: KitAccount[]): Promi
   noteAccounts(accounts.filter(({ hasFailed }) => !hasFailed).map(({ dir }) => dir));
   // A Claude that is running now gets the hook too, but the hook would record it only at its next event.
   if (findProgram("tmux")) await observeAndRecord();
-  warnIfNotOnPath();
-}
-
-function warnIfNotOnPath(): void {
-  if (joinPaths(process.env.PATH).split(":").includes(binDir())) return;
-  warn(`${tilde(binDir())} is not on your PATH; add to your shell's profile: export PATH="$HOME/.local/bin:$PATH"`);
+  if (!isBinDirOnPath()) warn(`${tilde(binDir())} is not on your PATH; add to your shell's profile: ${ADD_TO_PATH}`);
 }

@@ -16,6 +16,7 @@ import {
 } from "../../lib/basics/files.ts";
 import { binDir, HOOKS, signature } from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";
+import { joinPaths } from "../../lib/basics/programs.ts";
 import { isOlder, OLDEST, ownRuntime } from "../../lib/basics/versions.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import type { Change } from "./changes.ts";
@@ -33,6 +34,14 @@ export interface ProgramRequest {
   source: string;
   link: boolean;
   occupant: Occupant;
+}
+
+/** The line of shell that makes the installed commands go by their names. */
+export const ADD_TO_PATH = 'export PATH="$HOME/.local/bin:$PATH"';
+
+/** Whether the caller's shell finds the installed commands. */
+export function isBinDirOnPath(): boolean {
+  return joinPaths(process.env.PATH).split(":").includes(binDir());
 }
 
 /** Where a hook or a command is installed. */

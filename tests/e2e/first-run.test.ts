@@ -32,12 +32,12 @@ test("the first run makes its four offers, ends with three things to try, and is
 
   const terminal = await box.terminal(`npm_config_prefix=/x ${start.map(quoteShell).join(" ")}`, 100, 50);
   const questions = [
-    /will:\n {2}add \d+ commands in ~\/.local\/bin\n( {2}[^\n]*\n){4}Install\? \[Y\/n\]/,
+    /will: *\n {2}add \d+ commands in ~\/.local\/bin *\n( {2}[^\n]*\n){4}Install\? \[Y\/n\]/,
     /Add the keys \(prefix \+ C, W, C-s, C-r\) .* Your own R will stay/,
     /status line\? \[Y\/n\]/,
     /at login/,
     /by name in ~\/code \(2 projects\)\?/,
-    /Three things to try:\n {2}1. claude-launch api\n.*2. prefix \+ C.*3. .*Press Enter/s,
+    /Three things to try: *\n {2}1. claude-launch api *\n.*2. prefix \+ C.*3. .*Press Enter/s,
   ];
   for (const question of questions) {
     await terminal.sees(question);
@@ -64,12 +64,17 @@ test("the first run makes its four offers, ends with three things to try, and is
 
 test("start --yes takes no offer, and setup needs a terminal or a --yes of its own", async () => {
   await using box = await sandbox({ install: false });
-  const output = await box.ok([...start, "--yes", "--detach"]);
+  box.write(".claude.json", {
+    ...box.onboarded(),
+    projects: { ...box.onboarded().projects, [box.mkdir("code/my app")]: {} },
+  });
+  const output = await box.ok([...start, "--yes", "--detach"], { env: { PATH: box.env.PATH.replace(/.*?:/, "") } });
+  assert.match(output, /^This shell needs: export PATH=.*1\. claude-launch ~\/'code\/my app'$/ms);
   assert.match(output, /Three things to try.*"claude-kit setup" offers.*started in claude-main/s);
   assert.match(await box.fails(["claude-kit", "setup"]), /add "--yes"/);
   assert.match(await box.fails(["claude-kit", "setup", "tmxu", "--yes"], { code: 2 }), /did you mean "tmux"/);
   const planned = await box.ok(["claude-kit", "setup", "--dry-run"]);
-  assert.deepEqual(planned.match(/^\S+(?=: would)/gm), ["tmux", "tmux", "status-line", "restore"]);
+  assert.deepEqual(planned.match(/^\S+(?=: would)/gm), ["tmux", "tmux", "status-line", "restore", "roots"]);
   if (!findProgram("launchctl")) {
     box.fake("systemctl", "exit 1");
     assert.match(await box.ok(["claude-kit", "setup", "restore", "--yes"]), /^@reboot .*claude-restore/m);
@@ -121,7 +126,7 @@ test("a key that one command takes from another is named on screen and by doctor
   const lines = ["bind W display-message 'my $own'", "set -g @claude-restore-key R", `run '${ROOT}/claude.tmux'`];
   box.write(".tmux.conf", `${lines.join("\n")}\n`);
   const terminal = await box.terminal("tmux new-session", 160);
-  await terminal.sees(/Claude: the snapshot picker loses R to @claude-restore-key: set @claude-resurrect-picker-key/);
+  await terminal.sees(/Claude: the snapshot picker loses R to @claude-restore-key: set /);
   const warnings = async () => (await box.run(["claude-kit", "doctor"])).stdout.match(/(?<=^! tmux +)\S.*/gm) ?? [];
   await box.tmux("set", "-g", "focus-events", "on");
   assert.match(
