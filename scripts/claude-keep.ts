@@ -24,6 +24,7 @@ import type { KeptRow } from "./keep/list-format.ts";
 import { migrateRow, pauseRows, removeRows, resumeRows } from "./keep/manage.ts";
 import { restoreKept } from "./keep/restore.ts";
 import { selectRows } from "./keep/select.ts";
+import { sleepRows, wakeRows } from "./keep/sleep.ts";
 import { keptStatus, keptTable } from "./keep/status.ts";
 
 const HELP = `
@@ -38,7 +39,8 @@ Usage: claude-keep <command>
   status               the same in detail, as JSON
   restore [--dry-run]  start every kept conversation that is down
   pause [name…]        keep it on the list, but do not start it
-  resume [name…]       undo a pause, or end a back-off
+    --sleep            also put its Claude to sleep, which frees its memory
+  resume [name…]       undo a pause, and wake it, or end a back-off
   migrate NAME DIR     start it in another directory from now on
   doctor               look for what would stop one from coming back
   tidy                 answer the resume dialog where one waits at it
@@ -58,6 +60,7 @@ const FLAGS = {
   json: "boolean",
   "dry-run": "boolean",
   interval: "string",
+  sleep: "boolean",
 } as const;
 
 type Args = CommandArguments<typeof FLAGS>;
@@ -70,7 +73,7 @@ const SUBCOMMANDS: Subcommands<typeof FLAGS> = {
   ls: { aliases: ["list"], flags: ["json"], run: list },
   status: { aliases: ["state"], flags: ["json"], run: status },
   restore: { flags: ["dry-run"], run: restore },
-  pause: { aliases: ["archive"], ...TAKES_NAMES, run: pause },
+  pause: { aliases: ["archive"], flags: ["sleep"], ...TAKES_NAMES, run: pause },
   resume: { aliases: ["unpause"], ...TAKES_NAMES, run: resume },
   migrate: { minWords: 2, needs: "a name and a directory", complete: completeNames, run: migrate },
   doctor: { aliases: ["audit"], run: doctor },
@@ -127,16 +130,18 @@ async function restore({ flags }: Args): Promise<ExitStatus> {
   return hasProblems || results.some(isFailure) ? 1 : 0;
 }
 
-async function pause({ words }: Args): Promise<void> {
+async function pause({ flags, words }: Args): Promise<ExitStatus> {
   const rows = await selectRows(rejectEmpty(words));
   await pauseRows(rows);
   for (const { name } of rows) printLine(`Paused ${name}: once it has ended, it stays down`);
+  if (flags.sleep) return await sleepRows(rows) ? 0 : 1;
 }
 
-async function resume({ words }: Args): Promise<void> {
+async function resume({ words }: Args): Promise<ExitStatus> {
   const rows = await selectRows(rejectEmpty(words));
   await resumeRows(rows);
   for (const { name } of rows) printLine(`Resumed ${name}: the next restore starts it if it is down`);
+  return await wakeRows(rows.filter(({ paused }) => paused)) ? 0 : 1;
 }
 
 async function migrate({ words }: Args): Promise<void> {

@@ -2,7 +2,6 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Brings back every conversation that was lost, and leaves closed ones closed. */
 import { findTranscript, summarise } from "../lib/adapters/claude/transcript.ts";
-import { updateRecord } from "../lib/adapters/store/conversations.ts";
 import { completeProjects, findProject, namedClaudes, namedRecord } from "../lib/adapters/store/projects.ts";
 import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { hasTerminal } from "../lib/basics/cli/ask.ts";
@@ -15,7 +14,7 @@ import { runScript } from "../lib/basics/cli/script.ts";
 import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { printTable } from "../lib/basics/cli/table.ts";
 import { type Config, readConfigOrDefaults } from "../lib/basics/config.ts";
-import type { Conversation, Ending, World } from "../lib/rules/model.ts";
+import type { Conversation, World } from "../lib/rules/model.ts";
 import { lostConversations, type Revival, type Step } from "../lib/rules/plan.ts";
 import { oneLine } from "../lib/rules/quote.ts";
 import type { FullStep } from "../lib/rules/recipe.ts";
@@ -24,16 +23,26 @@ import { isStartOfId, matchTargets, targetCells } from "../lib/rules/targets.ts"
 import { didYouMean } from "../lib/rules/text.ts";
 import { continueRunning } from "../lib/workflows/mail/continue-running.ts";
 import { observeForStart } from "../lib/workflows/observe/observe.ts";
-import { carryOutAll, planAll, stepCells } from "../lib/workflows/revive/revive-many.ts";
+import { closeEnded } from "../lib/workflows/revive/close.ts";
+import {
+  type Batch,
+  carryOutAll,
+  planAll,
+  planWithinLimits,
+  stepCells,
+  withinMemory,
+} from "../lib/workflows/revive/revive-many.ts";
 
 const HELP = `
 Usage: claude-restore [project…] [options]
 
 Brings back the conversations that were lost to a crash, a kill or a reboot, each into its own pane, as it was
 started. Nothing has to be saved first, and no turn starts unless you have asked for one. One lost more than
-7 days ago, or outside tmux, is only offered: start it by its id, or with --pick. It exits 1 if any failed to start.
+7 days ago, or outside tmux, is only offered: start it by its id, or with --pick. One that is asleep stays so, and
+those that memory has no room for are left asleep. It exits 1 if any failed to start.
 
   --dry-run   say what would be run
+  --asleep    rebuild every pane at once, and start no Claude: Enter in a pane wakes its conversation
   --continue  also take up each turn that a crash, an error or a limit has stopped
   --pick      choose which to bring back
   --anyway    start the named ones even if not as they were: with this shell's variables and today's command
@@ -50,6 +59,7 @@ const FLAGS = {
   forget: "boolean",
   anyway: "boolean",
   continue: "boolean",
+  asleep: "boolean",
 } as const;
 
 type Args = CommandArguments<typeof FLAGS>;
@@ -63,7 +73,8 @@ async function main(args: Args): Promise<ExitStatus> {
   if (args.flags.forget) return await forget(lost, config, { dryRun });
 
   const steps = await planSteps(lost, args, world, config);
-  const results = await restore(steps, config, { dryRun });
+  const carryOutStep = restoresAll(args) ? withinMemory(world, { dryRun }) : undefined;
+  const results = await restore(steps, config, { dryRun, carryOutStep });
   if (args.flags.continue && !args.flags.pick) await continueThoseRunning(args, world, config);
   return results.some(isFailure) || world.problems.length ? 1 : 0;
 }
@@ -75,9 +86,16 @@ function checkArguments({ flags, words }: Args): void {
   if (flags.pick && !hasTerminal()) throw new UsageError("--pick needs a terminal");
   if (flags.forget && (flags.pick || !words.length)) throw new UsageError("--forget takes projects or ids");
   if (flags.forget && flags.continue) throw new UsageError("--forget and --continue exclude each other");
+  const rival = (["continue", "anyway", "forget"] as const).find((flag) => flags[flag]);
+  if (flags.asleep && rival) throw new UsageError(`--asleep and --${rival} exclude each other`);
   if (flags.anyway && (flags.forget || !(words.length || flags.pick))) {
     throw new UsageError("--anyway takes projects or ids, or goes with --pick");
   }
+}
+
+/** What the user names or picks starts, whatever `restoreAwake` and the free memory say. */
+function restoresAll({ flags, words }: Args): boolean {
+  return !words.length && !flags.pick;
 }
 
 /** The lost conversations that the words name, or all of them if there are no words. */
@@ -104,12 +122,18 @@ function isNamedById({ id }: Conversation, words: string[]): boolean {
 /** A conversation that the user names by its id, or picks, starts even if it would otherwise only be offered. */
 async function planSteps(
   lost: Conversation[],
-  { flags, words }: Args,
+  args: Args,
   world: World,
   config: Config,
 ): Promise<FullStep[]> {
-  const wishes: Partial<Revival> = { anyway: flags.anyway, continues: flags.continue ? "all" : undefined };
+  const { flags, words } = args;
+  const wishes: Partial<Revival> = {
+    anyway: flags.anyway,
+    continues: flags.continue ? "all" : undefined,
+    leftAsleep: flags.asleep ? "" : undefined,
+  };
   const revivals = lost.map((conversation) => ({ ...wishes, conversation, chosen: isNamedById(conversation, words) }));
+  if (restoresAll(args)) return await planWithinLimits(revivals, world, config);
   const steps = await planAll(revivals, world, config);
   if (!flags.pick || !steps.length) return steps;
   const picked = await pickConversations(steps, config);
@@ -121,15 +145,15 @@ function pickConversations(steps: Step[], config: Config): Promise<Conversation[
     const { conversation } = step.revival;
     const title = oneLine(summarise(findTranscript(conversation)).title ?? "", 30);
     const reason = "reason" in step ? `(${step.reason})` : "";
-    return { value: conversation, cells: [...stepCells(step, config), title, reason], ticked: step.kind === "start" };
+    return { value: conversation, cells: [...stepCells(step, config), title, reason], ticked: !("reason" in step) };
   });
   return pickRows("Restore which? (space ticks, enter starts)", rows, arrowKeys({ many: true }));
 }
 
-async function restore(steps: FullStep[], config: Config, { dryRun }: { dryRun?: boolean }): Promise<RevivalResult[]> {
+async function restore(steps: FullStep[], config: Config, batch: Batch): Promise<RevivalResult[]> {
   if (!steps.length) printText("Nothing to restore");
   const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));
-  return await carryOutAll(steps, { dryRun, onResult: (result, index) => printText(lineFor(result, index)) });
+  return await carryOutAll(steps, { ...batch, onResult: (result, index) => printText(lineFor(result, index)) });
 }
 
 /** An earlier restore may have brought a conversation back, and left its turn as it was. */
@@ -145,10 +169,8 @@ async function continueThoseRunning({ flags, words }: Args, world: World, config
 
 async function forget(lost: Conversation[], config: Config, { dryRun }: { dryRun?: boolean }): Promise<void> {
   if (!lost.length) return printText("Nothing to forget");
-  const ended: Ending = { how: "closed", reason: "forgotten", at: Date.now() };
   if (!dryRun) {
-    // A conversation that has been started again meanwhile has no ending, and is left alone.
-    for (const { id } of lost) await updateRecord(id, (record) => record?.ended && { ...record, ended });
+    for (const conversation of lost) await closeEnded(conversation, "forgotten");
   }
   const outcome = dryRun ? "would be forgotten" : "forgotten";
   await printTable(lost.map((conversation) => [...targetCells(namedRecord(conversation, config)), outcome]));

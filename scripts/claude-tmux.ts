@@ -15,17 +15,19 @@ import { SECOND_MS } from "../lib/rules/duration.ts";
 import { counted } from "../lib/rules/text.ts";
 import { continueUnasked } from "../lib/workflows/mail/continue-turn.ts";
 import { observeAndRecord } from "../lib/workflows/observe/observe.ts";
+import { sleepIdle } from "../lib/workflows/sleep/when-idle.ts";
 import { deliverDueAlerts } from "./watch/alerts.ts";
 import { continueStopped } from "./watch/continue.ts";
 import { findRow, rowOfCaller, rowOfProcess } from "./watch/find.ts";
 import { hostRows, localRows, observeRows, observeRowsWithHosts } from "./watch/gather-rows.ts";
 import { goToRow, gotoWaiting } from "./watch/go.ts";
 import { runWatchHook } from "./watch/hook.ts";
+import { type LifecycleCommand, runLifecycle } from "./watch/lifecycle/commands.ts";
 import { toListRow } from "./watch/list-json.ts";
 import { move } from "./watch/move.ts";
 import { printPreview } from "./watch/preview.ts";
 import { removeDead } from "./watch/remove-dead.ts";
-import { byUrgency, type OverviewRow, rowKey } from "./watch/row.ts";
+import { byUrgency, hasClaude, type OverviewRow, rowKey } from "./watch/row.ts";
 import { scanContainers } from "./watch/scan-containers.ts";
 import { printSetup, setUpByHand } from "./watch/setup.ts";
 import { countLine, overviewCells, pipedLine } from "./watch/show.ts";
@@ -39,15 +41,22 @@ import { waitForStatus } from "./watch/wait.ts";
 const help = `
 Usage: claude-tmux <command>
 
-▶ running a turn   ⏸ waiting for you   ✓ finished its turn   ! stopped before that   ✗ dead
+▶ running a turn   ⏸ waiting for you   ✓ finished its turn   ! stopped before that   ☾ asleep   ✗ dead
 
-  switch [name]           choose a conversation and go to it; a dead one is restored
+  switch [name]           choose a conversation and go to it; a dead or sleeping one is started
   goto-waiting            go to the conversation that has waited longest, and from there to the next
   list [fzf]              list the conversations; --json for scripts, --local without other hosts
   count                   "⏸2 !1 ▶3", for tmux's status bar
   wait <name>             wait until it has finished or needs you, or for --state S; --timeout T exits 124,
                           and a turn that ended in an error, a limit or an interruption exits 3
   continue <name…>        take up a turn that a crash, an error or a limit has stopped; --all, --dry-run
+  sleep <name…>           end its Claude and keep its pane, unless it has work under way; --idle 2h takes only
+                          those that have been unused for that long
+  wake <name…>            bring it back, as Enter in its pane, a launch or a message does
+  restart <name…>         sleep and wake; --outdated takes only those older than the installed Claude Code, and
+                          --when-idle waits for the busy ones, for up to --timeout T
+  close <name…>           /exit from outside; --force closes it whatever it is doing
+                          These four also take --all and --dry-run.
   move <name>             take a conversation to --account A or to --dir D; --dry-run only says
   remove-dead             drop dead rows; --force also drops those that could be restored, --dry-run only says
   generate-summaries      have a model write titles for changed conversations; -f for all, --timeout T for each
@@ -63,6 +72,8 @@ A time T is a number of seconds, or a duration such as 5m.
 
 Examples:
   claude-tmux list --json | jq -r '.[] | select(.state == "waiting") | .project'
+  claude-tmux sleep --idle 2h
+  claude-tmux restart --outdated --when-idle
   claude-tmux wait myapp --state finished --timeout 10m && make deploy`;
 
 const flags = {
@@ -76,6 +87,9 @@ const flags = {
   client: "string",
   account: "string",
   dir: "string",
+  idle: "string",
+  outdated: "boolean",
+  "when-idle": "boolean",
 } as const;
 
 type Flags = typeof flags;
@@ -90,6 +104,10 @@ const subcommands: Subcommands<Flags> = {
   count: { run: withConfig(count) },
   wait: { flags: ["state", "timeout"], minWords: 1, complete: completeName, run: withConfig(wait) },
   continue: { flags: ["all", "dry-run"], maxWords: Infinity, complete: completeName, run: continueNamed },
+  sleep: lifecycle("sleep", ["idle"]),
+  wake: lifecycle("wake", []),
+  restart: lifecycle("restart", ["outdated", "when-idle", "timeout"]),
+  close: lifecycle("close", ["force"]),
   move: { flags: ["account", "dir", "dry-run"], minWords: 1, complete: completeName, run: moveNamed },
   "remove-dead": { flags: ["force", "dry-run"], run: withConfig(removeDeadRows) },
   "generate-summaries": { flags: ["force", "timeout"], run: withConfig(writeTitles) },
@@ -121,13 +139,22 @@ function withConfig(run: (config: Config, args: Args) => Promise<ExitStatus>): S
   return async (args) => await run(await readConfigOrDefaults(), args);
 }
 
+function lifecycle(command: LifecycleCommand, ownFlags: (keyof Flags)[]): Subcommand<Flags> {
+  return {
+    flags: ["all", "dry-run", ...ownFlags],
+    maxWords: Infinity,
+    complete: completeName,
+    run: ({ words, flags }) => runLifecycle(command, words, flags),
+  };
+}
+
 async function completeName(_words: string[], flag?: string): Promise<string[]> {
   return flag ? [] : await completeProjects();
 }
 
 async function list(config: Config, { flags, words: [format] }: Args): Promise<void> {
   if (format !== undefined && (format !== "fzf" || flags.json)) throw new UsageError('"list" takes "fzf" or --json');
-  const rows = flags.local ? await observeRows(config) : await observeRowsWithHosts(config);
+  const rows = flags.local ? await observeRows(config, { marksOutdated: true }) : await observeRowsWithHosts(config);
   if (flags.json) printJson(rows.map(toListRow));
   else if (!rows.length) console.error('No conversations ("claude-launch <project>" starts one)');
   else if (format) printText(byUrgency(rows).map(pipedLine).join("\n"));
@@ -199,6 +226,7 @@ async function update(config: Config): Promise<void> {
   const world = await observeAndRecord();
   await continueUnasked(namedClaudes(world, config), config);
   await removeDead(world, rows);
+  for (const { project } of await sleepIdle(config)) printLine(`Put ${project} to sleep`);
 }
 
 async function scanProcesses(config: Config): Promise<void> {
@@ -235,7 +263,7 @@ async function scanRows(config: Config): Promise<OverviewRow[]> {
 }
 
 function printRunningCount(rows: OverviewRow[]): void {
-  const running = rows.filter(({ status }) => status !== "dead");
+  const running = rows.filter(hasClaude);
   printText(`Found ${counted(running.length, "running conversation")}`);
 }
 

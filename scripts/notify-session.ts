@@ -4,12 +4,16 @@
 import { splitHost } from "../lib/adapters/ssh.ts";
 import { completeProjects, namedClaudes } from "../lib/adapters/store/projects.ts";
 import { type CommandArguments, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
-import { UsageError } from "../lib/basics/cli/errors.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { MAX_MESSAGE_BYTES, readInput } from "../lib/basics/cli/input.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import type { ExitStatus } from "../lib/basics/cli/subcommands.ts";
 import { readConfigOrDefaults } from "../lib/basics/config.ts";
+import type { World } from "../lib/rules/model.ts";
+import { sleepingConversations } from "../lib/rules/plan.ts";
+import { counted } from "../lib/rules/text.ts";
 import { observe } from "../lib/workflows/observe/observe.ts";
+import { withWoken } from "../lib/workflows/sleep/wake-named.ts";
 import { cancelMail, printLog, printPending } from "./notify/mailbox.ts";
 import { sendToHost } from "./notify/remote.ts";
 import { answerRetry, type SendOptions, sendToAll } from "./notify/send.ts";
@@ -25,10 +29,10 @@ Usage: notify-session <target> <message | -> [options]
 Gives a running Claude the message "[from:<sender>] …", and prints what became of it: delivered, queued, held or
 unconfirmed. A message waits on disk until it arrives, also through a crash, and exit status 1 means that it never
 will. The target is a project, a tmux session, a conversation's name or id, a pane id, or host:project. "-" reads
-the message, of up to 1 MB, from standard input.
+the message, of up to 1 MB, from standard input. A target that is asleep is woken.
 
   --from NAME   the sender (default: $CLAUDE_SESSION_NAME, or else the project that you call from)
-  --all         send to every other session
+  --all         send to every other session that is awake
   --as-user     paste it into the input box, as your own prompt
   --after-turn  keep it for a turn of its own, after the next finished turn
   --start       launch the project if no Claude runs there
@@ -71,16 +75,26 @@ async function main({ flags, words }: Args): Promise<ExitStatus> {
   const world = observe();
   const running = namedClaudes(world, config);
   const sender = findSender(flags.from, running, world, config);
-  if (target === undefined) return await sendToAll(everyoneElse(sender, running), sender, message, options, config);
+  if (target === undefined) {
+    warnOfSleepers(world);
+    return await sendToAll(everyoneElse(sender, running), sender, message, options, config);
+  }
 
   const remote = splitHost(target, config);
   if (remote) return await sendToHost(remote, sender, message, options);
   // The first try may have been accepted by a Claude that has crashed since.
   const stopped = options.key === undefined ? [] : notRunningBy(target, world, config);
-  const candidates = options.start ? await withStarted(target, running, config) : running;
   const retryStatus = options.start ? undefined : await answerRetry(stopped, sender, message, options);
-  return retryStatus ??
-    await sendToAll([await findReceiver(target, candidates, config)], sender, message, options, config);
+  if (retryStatus !== undefined) return retryStatus;
+  const awake = await withWoken(target, world, config);
+  const candidates = options.start ? await withStarted(target, awake, config) : awake;
+  return await sendToAll([await findReceiver(target, candidates, config)], sender, message, options, config);
+}
+
+/** One message must not start a hundred Claudes, so --all leaves the sleeping ones, and says so. */
+function warnOfSleepers(world: World): void {
+  const count = sleepingConversations(world).length;
+  if (count) warn(`--all leaves out ${counted(count, "sleeping conversation")}; a message by name wakes one`);
 }
 
 function sendOptions(flags: Args["flags"]): SendOptions {

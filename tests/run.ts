@@ -26,7 +26,7 @@ import { QUICK, SETS, TMUX_VERSIONS, variantFor, withoutRepeats } from "./suppor
 const RUNTIMES = ["deno", "bun"];
 const MAX_PARALLEL_JOBS = 4;
 /** These are fetched only for a run with a test file that names them. */
-const LARGE_PROGRAMS = ["oldClaude", "qmd"];
+const LARGE_PROGRAMS = ["oldClaude", "oldestClaude", "qmd"];
 const FLAGS = ["--unit", "--vary", "--quick", "--install-missing"];
 /** The variables that reach the tests. */
 const PASSED_ON = /^(TEST|CRASH|NO_LOSS)_/;

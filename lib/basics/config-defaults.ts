@@ -15,6 +15,7 @@ export function defaultSettings(): FileSettings {
     "remoteControl": false,
     "acceptMessages": false,
     "continue": false,
+    "sleepAfter": "off",
     "warmUp": [],
     "accounts": {},
     "messagesPerHour": 200,

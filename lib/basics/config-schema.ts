@@ -3,6 +3,7 @@
  * Loading valibot takes milliseconds, so scripts load this file only when there is a file to check.
  */
 import * as v from "valibot";
+import { parseDurationMs } from "../rules/duration.ts";
 
 // The kinds of value. Each message completes the sentence '"key" must be …'.
 
@@ -29,6 +30,11 @@ const VARIABLES = v.message(
 );
 const ACCOUNTS = v.record(v.string(), TEXT, 'an object of directories, such as {"work": "~/.claude-work"}');
 const COUNT = v.message(v.pipe(v.number(), v.integer(), v.minValue(1)), "a whole number, 1 or more");
+const COUNT_OR_ZERO = v.message(v.pipe(v.number(), v.integer(), v.minValue(0)), "a whole number, 0 or more");
+const DURATION_OR_OFF = v.message(
+  v.pipe(v.string(), v.check((text) => text.toLowerCase() === "off" || !!parseDurationMs(text))),
+  'a duration such as "4h", or "off"',
+);
 
 function atLeast(min: number): v.GenericSchema<number> {
   return v.message(v.pipe(v.number(), v.minValue(min)), `a number, ${min} or more`);
@@ -49,6 +55,7 @@ const LAUNCH = {
   remoteControl: setting(SWITCH, false, "Whether Claude starts with Remote Control on, under the project's name"),
   acceptMessages: setting(SWITCH, false, "Whether a session in bypass mode takes messages"),
   continue: setting(SWITCH, false, "Whether a turn goes on by itself after a crash, a usage limit or a passing error"),
+  sleepAfter: setting(DURATION_OR_OFF, "off", "How long a Claude is idle before it is put to sleep"),
   warmUp: setting(TEXTS, [], "Commands to run in the background when a launch starts Claude"),
 };
 
@@ -113,6 +120,7 @@ export const CONFIG_SCHEMA = v.strictObject({
   accounts: setting(ACCOUNTS, {}, "Names for Claude Code's config directories, other than ~/.claude"),
   messagesPerHour: setting(atLeast(0), 200, "The maximum number of messages from one sender to one project in an hour"),
   restoreWithinDays: setting(atLeast(0), 7, "A conversation that was lost longer ago is offered, not started"),
+  restoreAwake: optionalSetting(COUNT_OR_ZERO, "How many conversations a restore starts, besides those with work left"),
   alerts: setting(section(ALERTS), {}, "How you are told that Claude waits, or has ended a long turn"),
   worktrees: setting(section(WORKTREES), {}, "Where worktrees go and how they are prepared"),
   history: setting(section(HISTORY), {}, "What is exported and searched"),

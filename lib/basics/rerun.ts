@@ -1,5 +1,6 @@
 /** Runs the running script a second time: for work that must outlive it, or for fzf to call back. */
 import process from "node:process";
+import { variablesWhere } from "../rules/variables.ts";
 import { runningScript, UsageError } from "./cli/errors.ts";
 import { logHook } from "./hook-log.ts";
 import { runDetached } from "./programs.ts";
@@ -22,6 +23,12 @@ export function defineTask(name: string, work: TaskWork): (...words: string[]) =
 /** The command that runs a task of that script, by default the running one. `words` begin with the task's name. */
 export function taskCommand(words: string[], script?: string): string[] {
   return commandForScript([TASK_FLAG, ...words], script);
+}
+
+/** The same for tmux or a pane to run later. Their environment may lack the variables that say where our files are. */
+export function taskCommandForLater(words: string[]): string[] {
+  const ours = variablesWhere(process.env, (name) => /^(XDG_|HOME$|CLAUDE_TMUX_PROCESSES$)/.test(name));
+  return ["/usr/bin/env", ...Object.entries(ours).map(([name, value]) => `${name}=${value}`), ...taskCommand(words)];
 }
 
 /** Whether this process was started to run a task. */

@@ -22,8 +22,7 @@ export type VersionedProgram = keyof typeof OLDEST;
 const versions = new Map<VersionedProgram, string | undefined>();
 
 /** A program's version; `undefined` if it is missing, and "" if it does not say. */
-export function versionOf(name: string): string | undefined {
-  const program = findProgram(name);
+export function versionOf(name: string, program: string | undefined = findProgram(name)): string | undefined {
   try {
     return program && (run([program, name === "tmux" ? "-V" : "--version"]).stdout.match(/\d+(\.\d+)+/)?.[0] ?? "");
   } catch (error) {

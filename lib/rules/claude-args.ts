@@ -12,7 +12,7 @@ const TAKES_ONE = setOf(`
   --agent --agents --append-system-prompt --append-system-prompt-file --autocompact --debug-file --effort
   --fallback-model --model --name --permission-mode --plugin-dir --plugin-url --remote-control-session-name-prefix
   --session-id --setting-sources --settings --system-prompt --system-prompt-file --system-prompt-snapshot
-  --teammate-mode --output-format --input-format --agent-id --parent-session-id`);
+  --teammate-mode --output-format --input-format --agent-id --parent-session-id --prefill`);
 const TAKES_ONE_OR_NONE = setOf(`
   --cloud --debug --from-pr --prompt-suggestions --remote-control --rc --resume --teleport --worktree`);
 const TAKES_MANY = setOf(`
@@ -31,7 +31,7 @@ const LONG_NAMES: Record<string, string> = {
 const CHOOSES_CONVERSATION = setOf("--resume --continue --session-id --from-pr --teleport --cloud");
 const FORBIDS = setOf("--disallowedTools --disallowed-tools");
 const NEEDS_FILE = setOf("--settings --mcp-config --system-prompt-file --append-system-prompt-file");
-const ONE_OFF = setOf("--fork-session --worktree --tmux --file --init");
+const ONE_OFF = setOf("--fork-session --worktree --tmux --file --init --prefill");
 const NOT_A_CONVERSATION = setOf("--print --help --version --bg --background --desktop --agent-id");
 const SUBCOMMANDS = setOf(`
   accept-program agents attach auth auto-mode bg-pty-host bg-spare config daemon doctor gateway import install kill

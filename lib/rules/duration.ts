@@ -32,3 +32,11 @@ export function parseDurationMs(text: string, bareUnitMs?: number): number | und
   }
   return Math.round(totalMs);
 }
+
+/** A length of time in its largest whole unit: "45s", "12m", "3h" or "2d". */
+export function formatDuration(lengthMs: number): string {
+  if (lengthMs >= DAY_MS) return `${Math.floor(lengthMs / DAY_MS)}d`;
+  if (lengthMs >= HOUR_MS) return `${Math.floor(lengthMs / HOUR_MS)}h`;
+  if (lengthMs >= MINUTE_MS) return `${Math.floor(lengthMs / MINUTE_MS)}m`;
+  return `${Math.floor(Math.max(0, lengthMs) / SECOND_MS)}s`;
+}

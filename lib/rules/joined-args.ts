@@ -20,7 +20,7 @@ const TAKES_WORD = setOf(`
   --permission-mode --plugin-url --session-id --setting-sources --system-prompt-snapshot --teammate-mode`);
 const TAKES_PATH_OR_JSON = setOf(`
   --add-dir --agents --append-system-prompt-file --debug-file --mcp-config --plugin-dir --settings --system-prompt-file`);
-const TAKES_PROSE = setOf("--append-system-prompt --system-prompt");
+const TAKES_PROSE = setOf("--append-system-prompt --system-prompt --prefill");
 /** A resumed Claude, its hooks or its transcript give these again. */
 const KNOWN_OTHERWISE = setOf("--model --name --effort --dangerously-skip-permissions");
 /** Without these Claude can do no more than with them. Any other option may be a restriction. */

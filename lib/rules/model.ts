@@ -39,6 +39,10 @@ export interface Pane {
   /** The pane is the current one of its window, and the window the current one of its session. */
   active: boolean;
   windowActive: boolean;
+  /** When anything was last drawn in its window, to the second. */
+  drawnAt: number;
+  /** The conversation whose placeholder has the pane's keyboard. Only `observe` looks for one. */
+  sleeper?: string;
 }
 
 /** Why a conversation was closed. A record from a later release may have another reason, which no comparison matches. */
@@ -51,8 +55,11 @@ export type ClosedReason =
   | "paused"
   | "worktree removed";
 
-/** Why a conversation was lost. */
-export type LostReason = "stopped" | "killed" | "reboot";
+/**
+ * Why a conversation was lost. Sleep is stored as a loss, since the conversation goes on as it was started. A release
+ * that knows no sleep therefore restores it.
+ */
+export type LostReason = "stopped" | "killed" | "reboot" | "asleep";
 
 /** How a conversation ended. Lost ones come back; closed ones do not. */
 export type Ending = ({ how: "closed"; reason: ClosedReason } | { how: "lost"; reason: LostReason }) & {
@@ -83,6 +90,12 @@ export interface Variables {
   secrets: Record<string, string>;
   /** The hashes of the user's other variables. */
   others: Record<string, string>;
+}
+
+/** A Claude's own loops and wake-ups, each with the time at which it ends, as of a byte of the transcript. */
+export interface Schedule {
+  endsAt: Record<string, number>;
+  offset: number;
 }
 
 /** How a conversation's Claude was started, apart from its options. */
@@ -141,6 +154,12 @@ export interface Conversation extends Origin {
   /** Claude was last seen at a start-up dialog, which the user may refuse. */
   atDialog?: boolean;
   process?: ProcessId;
+  /** The process that the conversation had before the kit first put it to sleep. A wake goes on with that run. */
+  firstProcess?: ProcessId;
+  /** The kit has just asked that process to end, and this is what its end then means. */
+  askedToEnd?: Ending;
+  /** What that process had scheduled when its last turn ended. */
+  schedule?: Schedule;
   place?: Place;
   activeAt: number;
   /** When the conversation was last known to be running, at `place`. */
@@ -182,6 +201,8 @@ export interface Claude {
   inbox?: string;
   /** Remote Control has given this Claude a session. */
   bridged?: boolean;
+  /** The version of Claude Code that it runs. */
+  version?: string;
   /** When its status last changed. */
   activeAt?: number;
   /** When it started, by the clock that dates its transcript's lines. */
@@ -235,6 +256,16 @@ export function isSameProcess(a: ProcessId | undefined, b: ProcessId | undefined
   if (!a || !b || a.start !== b.start || a.boot !== b.boot) return false;
   if (a.inner && b.inner) return a.inner.space === b.inner.space && a.inner.pid === b.inner.pid;
   return a.pid === b.pid;
+}
+
+/** Whether the conversation has no process, keeps its pane, and waits to be woken. */
+export function isAsleep(record: Pick<Conversation, "ended"> | undefined): boolean {
+  return record?.ended?.reason === "asleep";
+}
+
+/** The pane in which that conversation's placeholder runs. */
+export function placeholderPane(id: string, { panes }: Pick<World, "panes">): Pane | undefined {
+  return panes.find(({ sleeper }) => sleeper === id);
 }
 
 /** The part of a record that says how its Claude was started. */

@@ -2,7 +2,17 @@
 import { parseCommandLine, settingFlags, withoutOptions } from "./claude-args.ts";
 import type { Asked } from "./continuation.ts";
 import { DAY_MS } from "./duration.ts";
-import { addressOf, type Claude, claudeOf, type Conversation, type World } from "./model.ts";
+import {
+  addressOf,
+  type Claude,
+  claudeOf,
+  type Conversation,
+  isAsleep,
+  type Pane,
+  type Place,
+  placeholderPane,
+  type World,
+} from "./model.ts";
 import type { NewShells } from "./placement.ts";
 import { shortId } from "./targets.ts";
 
@@ -24,6 +34,12 @@ export interface Revival {
   anyway?: boolean;
   /** Who wants its last turn continued, if that did not finish. */
   continues?: Asked;
+  /** Start it even if it is asleep. A launch does so too, and a restore does not. */
+  wakes?: boolean;
+  /** Give it its pane and no Claude. The text says why, and is empty if the user asked for that. */
+  leftAsleep?: string;
+  /** The variables of the Claude that it still has, among which a wake's may be found. */
+  liveVariables?: Record<string, string>;
 }
 
 /** What the disk says about a conversation. */
@@ -53,11 +69,15 @@ export type StartStep = { kind: "start"; revival: Revival; id: string; fresh: bo
 /** An offer is started only if the user then chooses it or, with `needsAnyway`, also accepts that it will differ. */
 export type OfferStep = { kind: "offer"; revival: Revival; reason: string; needsAnyway?: boolean };
 
+/** See that the conversation has its pane, with a placeholder in it. `pane` is the one that it has already. */
+export type SleepStep = { kind: "sleep"; revival: Revival; pane?: Pane; reserved: Place[] };
+
 /** What to do about one revival. */
 export type Step<Start = StartStep> =
   | Start
   | OfferStep
   | { kind: "running"; revival: Revival; claude: Claude }
+  | SleepStep
   | { kind: "skip"; revival: Revival; reason: string }
   | { kind: "fail"; revival: Revival; reason: string };
 
@@ -79,6 +99,7 @@ export function planRevival(revival: Revival, world: World, disk: DiskState, wit
   if (conversation.prompted && !disk.hasTranscript) {
     return { kind: "skip", revival, reason: `its transcript is gone ("claude-restore --forget ${id}" drops it)` };
   }
+  if (staysAsleep(conversation, revival)) return sleepStep(revival, world);
   const rival = world.claudes.find((claude) => claude.dir === conversation.dir && isStillChoosing(claude));
   if (rival && !chosen) {
     const where = rival.pane ? ` in ${addressOf(rival.pane.place)}` : "";
@@ -88,7 +109,24 @@ export function planRevival(revival: Revival, world: World, disk: DiskState, wit
   const days = (world.now - (ended?.at ?? world.now)) / DAY_MS;
   if (!chosen && days > withinDays) return { kind: "offer", revival, reason: `lost ${Math.floor(days)} days ago` };
   if (!chosen && !place) return { kind: "offer", revival, reason: "it ran outside tmux" };
+  if (revival.leftAsleep !== undefined) return sleepStep(revival, world);
   return startStep(revival, { id: disk.id, fresh: !disk.hasTranscript, name: disk.name });
+}
+
+/** The step that gives a conversation its pane and no Claude. */
+export function sleepStep(revival: Revival, world: World): SleepStep {
+  const { id } = revival.conversation;
+  return { kind: "sleep", revival, pane: placeholderPane(id, world), reserved: placesOfOthers(id, world) };
+}
+
+/** The places that the other lost conversations will want. */
+export function placesOfOthers(id: string, { conversations }: World): Place[] {
+  return conversations.flatMap((other) => other.id !== id && other.ended?.how === "lost" ? other.place ?? [] : []);
+}
+
+/** Whether the record is that of a sleeping conversation which this revival does not wake. */
+export function staysAsleep(record: Conversation | undefined, { wakes, launchedBy, anyway }: Revival): boolean {
+  return isAsleep(record) && !wakes && !launchedBy && !anyway;
 }
 
 /**
@@ -126,6 +164,11 @@ export function lostConversations(world: World): Conversation[] {
     (a.place?.pane ?? 0) - (b.place?.pane ?? 0) ||
     b.seenAt - a.seenAt
   );
+}
+
+/** The conversations that are asleep, in the same order. */
+export function sleepingConversations(world: World): Conversation[] {
+  return lostConversations(world).filter(isAsleep);
 }
 
 const MAX_PARALLEL_STARTS = 8;

@@ -1,5 +1,5 @@
 /** Decides how a conversation's record must change to agree with the Claudes that are running. */
-import { type Claude, type Conversation, type Ending, isSameProcess, type World } from "./model.ts";
+import { type Claude, type Conversation, type Ending, isAsleep, isSameProcess, type World } from "./model.ts";
 
 /** For this long after an event, the hook's word counts for more than the registry's, which may lag. */
 export const HOOK_GRACE_MS = 5000;
@@ -87,5 +87,6 @@ export function startedAfter({ process: a }: Conversation, { process: b }: Conve
 /** A lost conversation, marked as one that the user has moved on from. */
 export function asDisplaced(record: Conversation): Conversation {
   const { ended } = record;
+  if (isAsleep(record)) return record;
   return ended?.how === "lost" && !ended.displaced ? { ...record, ended: { ...ended, displaced: true } } : record;
 }

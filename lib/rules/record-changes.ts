@@ -1,10 +1,22 @@
 /** How a conversation's record changes: when it is seen running, when Claude reports on it, and when it ends. */
 import { optionValue, parseCommandLine, withoutOptions } from "./claude-args.ts";
-import { type Conversation, type Ending, isSameProcess, originOf, type Place, type ProcessId } from "./model.ts";
+import {
+  type Conversation,
+  type Ending,
+  isAsleep,
+  isSameProcess,
+  originOf,
+  type Place,
+  type ProcessId,
+  type Schedule,
+} from "./model.ts";
 import { movedTo } from "./session-changes.ts";
 
 /** A server that is shutting down still answers for a moment, so a closed pane counts only after this long. */
 export const CONFIRM_AFTER_MS = 2000;
+
+/** A Claude that ends later than this after the kit asked it to has ended for some other reason. */
+const ASKED_LASTS_MS = 60_000;
 
 /** What a running Claude shows of how it was started. */
 export interface SeenOrigin extends Pick<Conversation, "envPath" | "variables" | "program" | "confinedBy"> {
@@ -40,6 +52,8 @@ export interface Report {
   effort?: string;
   model?: string;
   replied: boolean;
+  /** When each of Claude's loops and wake-ups ends, if the event says. */
+  scheduled?: Schedule["endsAt"];
 }
 
 /** The record of a conversation that is about to be started, and that we know nothing else about. */
@@ -77,6 +91,9 @@ function withNewProcess(before: Conversation | undefined, seen: Sighting): Conve
     tracked: undefined,
     atDialog: undefined,
     process,
+    firstProcess: isAsleep(before) ? before?.firstProcess ?? before?.process : undefined,
+    askedToEnd: undefined,
+    schedule: undefined,
   };
   if (!args) return record;
   const { options, permissionMode, effort } = parseCommandLine(args);
@@ -154,6 +171,8 @@ export function inheritSettings(record: Conversation, earlier: Conversation, off
     options: earlier.options,
     unreadOptions: earlier.unreadOptions,
     model: earlier.model,
+    firstProcess: earlier.firstProcess,
+    schedule: earlier.schedule && { ...earlier.schedule, offset },
     permissionMode: { value: earlier.permissionMode?.value, offset },
     effort: { value: earlier.effort?.value, offset },
   };
@@ -174,6 +193,7 @@ export function applyReport(record: Conversation, report: Report): Conversation 
     effort: effort ? { value: effort, offset } : record.effort,
     model: record.model ?? model,
     transcript: report.transcript ?? record.transcript,
+    schedule: report.scheduled ? { endsAt: report.scheduled, offset } : record.schedule,
     prompted: record.prompted || report.replied,
     tracked: true,
     atDialog: undefined,
@@ -197,6 +217,16 @@ export function endingFor(reason: string | undefined, { paneClosed, at }: { pane
   if (reason === "clear" || reason === "resume") return replacedEnding(undefined, at);
   if (paneClosed) return { how: "closed", reason: "pane closed", at, unconfirmed: true };
   return { how: "lost", reason: "stopped", at };
+}
+
+/** The ending of a conversation that is put to sleep. */
+export function asleepEnding(at: number): Ending {
+  return { how: "lost", reason: "asleep", at };
+}
+
+/** What the end of the record's process means, if the kit has just asked for that end. */
+export function endingAsAsked({ askedToEnd }: Conversation, now: number): Ending | undefined {
+  return askedToEnd && Math.abs(now - askedToEnd.at) < ASKED_LASTS_MS ? askedToEnd : undefined;
 }
 
 /** The record of a Claude that ended at a start-up dialog. It never had the user's consent to bypass mode. */

@@ -14,6 +14,7 @@ export type Started = ({ kind: "up" } | { kind: "at-dialog"; dialog: string } | 
 export type RevivalResult =
   | Started
   | { kind: "running"; claude: Claude }
+  | { kind: "asleep"; at?: Place; why?: string; isDryRun?: boolean }
   | { kind: "would-start"; words: string[]; notes: string[] }
   | { kind: "offered"; reason: string; needsAnyway?: boolean }
   | { kind: "skipped" | "deferred" | "failed"; reason: string };
@@ -28,13 +29,20 @@ export function isFailure({ kind }: RevivalResult): boolean {
   return kind === "failed" || kind === "not-up-yet";
 }
 
-/** The result in words. It names the pane if that is not the conversation's old one, or with `alwaysSayWhere`. */
-export function describeResult(result: RevivalResult, step: Step, { alwaysSayWhere = false } = {}): string {
-  const notes = "notes" in result ? result.notes ?? [] : [];
-  return [describeOutcome(result, step, alwaysSayWhere), ...notes].join(", ");
+interface Wording {
+  /** Name the pane even if it is the conversation's old one. */
+  alwaysSayWhere?: boolean;
+  /** The word for a Claude that is up, in place of "restored". */
+  upWord?: string;
 }
 
-function describeOutcome(result: RevivalResult, step: Step, alwaysSayWhere: boolean): string {
+/** The result in words. */
+export function describeResult(result: RevivalResult, step: Step, wording: Wording = {}): string {
+  const notes = "notes" in result ? result.notes ?? [] : [];
+  return [describeOutcome(result, step, wording), ...notes].join(", ");
+}
+
+function describeOutcome(result: RevivalResult, step: Step, { alwaysSayWhere, upWord }: Wording): string {
   const { id, place: oldPlace } = step.revival.conversation;
   const where = (place: Place | undefined): string => {
     const hasMoved = !oldPlace || (place && addressOf(place) !== addressOf(oldPlace));
@@ -42,6 +50,7 @@ function describeOutcome(result: RevivalResult, step: Step, alwaysSayWhere: bool
   };
   switch (result.kind) {
     case "up":
+      if (upWord) return upWord + where(result.place);
       if (step.kind === "start" && step.fresh) return `started fresh${where(result.place)}: it never had a prompt`;
       return `restored${where(result.place)}`;
     case "at-dialog":
@@ -50,6 +59,10 @@ function describeOutcome(result: RevivalResult, step: Step, alwaysSayWhere: bool
       return `failed: Claude was started${where(result.place)}, but is not up yet`;
     case "running":
       return describeRunning(result.claude) + (alwaysSayWhere ? where(result.claude.pane?.place) : "");
+    case "asleep": {
+      const state = `${result.isDryRun ? "would be " : ""}${result.why ? "left " : ""}asleep${where(result.at)}`;
+      return result.why ? `${state}: ${result.why}` : state;
+    }
     case "would-start":
       return `would run: ${result.words.map(quoteShell).join(" ")}`;
     case "offered":

@@ -63,11 +63,18 @@ export function readFocus(screen: Screen): Focus {
   return input ?? readDialog(screen, rows.join("\n")) ?? { kind: "other", name: "no input box" };
 }
 
-/** The box that has the keyboard is the one around the cursor. A picture of a box in the conversation is indented. */
+/** The rows of the rules above and below the cursor. A picture of a box in the conversation is indented. */
+export function inputBoxAround({ rows, cursorY }: Screen): { top: number; bottom: number } | undefined {
+  const top = rows.findLastIndex((row, y) => y < cursorY && RULE.test(withoutEscapes(row)));
+  const bottom = rows.findIndex((row, y) => y > cursorY && RULE.test(withoutEscapes(row)));
+  return top < 0 || bottom < 0 ? undefined : { top, bottom };
+}
+
+/** The box that has the keyboard is the one around the cursor. */
 function readInputBox(screen: Screen, rows: string[]): Focus | undefined {
-  const top = rows.findLastIndex((row, y) => y < screen.cursorY && RULE.test(row));
-  const bottom = rows.findIndex((row, y) => y > screen.cursorY && RULE.test(row));
-  if (top < 0 || bottom < 0) return undefined;
+  const box = inputBoxAround(screen);
+  if (!box) return undefined;
+  const { top, bottom } = box;
   const firstRow = rows[top + 1];
   if (firstRow.startsWith("!")) return { kind: "other", name: "shell mode" };
   const isMenuItem = /^❯ \d\. /.test(firstRow);
@@ -120,6 +127,16 @@ function isFaint(row: string): boolean {
   // The prompt's mark is not faint, and neither is the first letter while it is under the cursor.
   const rest = lettersAreFaint.slice(2);
   return rest.length > 0 && rest.every(Boolean);
+}
+
+/** A row of the input box without its escapes, and without the faint hint that can follow typed text. */
+export function withoutFaintText(row: string): string {
+  let faint = false;
+  return row.replace(/\x1b\[([\d;:]*)m|[^\x1b]+/g, (token, codes?: string) => {
+    if (codes === undefined) return faint && !token.startsWith("❯") ? "" : token;
+    faint = isFaintAfter(codes, { wasFaint: faint });
+    return "";
+  });
 }
 
 /** In a style escape, 2 makes text faint, and 0 or 22 ends that. The numbers of a colour mean neither. */

@@ -1,7 +1,7 @@
 /** Decides when a kept conversation counts as crashing, and how long its next start waits. */
 import { backoffLeftMs, type BackoffPolicy } from "../../lib/rules/backoff.ts";
 import { HOUR_MS, MINUTE_MS } from "../../lib/rules/duration.ts";
-import type { Conversation } from "../../lib/rules/model.ts";
+import { type Conversation, isAsleep } from "../../lib/rules/model.ts";
 import type { Notes, ShortStarts } from "./notes.ts";
 
 /** A Claude that has run for this long did not crash on start-up. */
@@ -20,7 +20,7 @@ export function hasLasted(
   const { ended } = record;
   // After a start that failed, the record's ending is that of an earlier run.
   if (ended && starts.error) return false;
-  if (ended?.reason === "exited" || ended?.reason === "pane closed") return true;
+  if (ended?.reason === "exited" || ended?.reason === "pane closed" || isAsleep(record)) return true;
   return (ended?.at ?? now) - starts.at > STEADY_MS;
 }
 

@@ -4,7 +4,7 @@ import { updateRecord } from "../../lib/adapters/store/conversations.ts";
 import { realFolder } from "../../lib/basics/folders.ts";
 import { expandHome } from "../../lib/basics/paths.ts";
 import { reach } from "../../lib/basics/reach.ts";
-import type { Ending } from "../../lib/rules/model.ts";
+import { type Ending, isAsleep } from "../../lib/rules/model.ts";
 import { forgetKept } from "./kept.ts";
 import { updateRows } from "./list-file.ts";
 import type { KeptRow } from "./list-format.ts";
@@ -26,7 +26,10 @@ export async function pauseRows(rows: KeptRow[]): Promise<void> {
   await changeRows(rows, { paused: true });
   const ended: Ending = { how: "closed", reason: "paused", at: Date.now() };
   for (const { id } of rows) {
-    await updateRecord(id, (record) => record?.ended?.how === "lost" ? { ...record, ended } : undefined);
+    await updateRecord(
+      id,
+      (record) => record?.ended?.how === "lost" && !isAsleep(record) ? { ...record, ended } : undefined,
+    );
   }
 }
 

@@ -26,6 +26,14 @@ export interface Notes {
   /** `CLAUDE_CONFIG_DIR`, in case the conversation's record is lost. */
   account?: string;
   starts?: ShortStarts;
+  /** Present once Remote Control has been seen connected: the keeper's tries since it last was. */
+  reconnects?: Reconnects;
+}
+
+/** How often the keeper has asked for Remote Control again, and when it last did. */
+export interface Reconnects {
+  count: number;
+  at: number;
 }
 
 /** The format of `keep/` in the state directory. */
@@ -35,6 +43,7 @@ export const KEEPER_NOTES_FORMAT: Format<Notes> = {
     told: optional(isBoolean),
     bypass: optional(isBoolean),
     account: optional(isText),
+    reconnects: optional(objectWith<Reconnects>({ count: isNumber, at: isNumber })),
     starts: optional(
       objectWith<ShortStarts>({
         count: isNumber,

@@ -3,7 +3,7 @@ import { basename, dirname } from "node:path";
 import { findTranscript, lastDirectory } from "../../lib/adapters/claude/transcript.ts";
 import { namedClaudes } from "../../lib/adapters/store/projects.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
-import { printText } from "../../lib/basics/cli/output.ts";
+import { printLine, printText } from "../../lib/basics/cli/output.ts";
 import { revivalLines } from "../../lib/basics/cli/revival-lines.ts";
 import { type Config, readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { listDir } from "../../lib/basics/files.ts";
@@ -17,14 +17,17 @@ import type { FullStep } from "../../lib/rules/recipe.ts";
 import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { shortId } from "../../lib/rules/targets.ts";
 import { continueUnasked } from "../../lib/workflows/mail/continue-turn.ts";
+import { noteDrafts } from "../../lib/workflows/observe/note-drafts.ts";
 import { observeForStart } from "../../lib/workflows/observe/observe.ts";
 import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
 import { carryOutAll } from "../../lib/workflows/revive/revive-many.ts";
 import { inspectAndPlan } from "../../lib/workflows/revive/revive.ts";
+import { sleepIdle } from "../../lib/workflows/sleep/when-idle.ts";
 import { type Kept, readKept, storeKept } from "./kept.ts";
 import type { KeptRow } from "./list-format.ts";
 import { updateNotes } from "./notes.ts";
 import { sendKeeperNotice } from "./notices.ts";
+import { keepRemoteControlUp } from "./reconnect.ts";
 import { withRemoteControl } from "./remote-control.ts";
 import { carryOutKept } from "./start.ts";
 import { followsRenames, keeperProgram } from "./variables.ts";
@@ -52,8 +55,15 @@ export function restoreKept({ dryRun }: { dryRun?: boolean }): Promise<KeeperRun
     const results = await carryOutAndPrint(wanted, steps, { dryRun });
     const running = namedClaudes(world, config).filter(({ claude }) => wanted.some((one) => one.claude === claude));
     if (!dryRun) await continueUnasked(running, config);
+    if (!dryRun) await lookAfterRunning(wanted, world, config);
     return { results, hasProblems };
   }, LOCK_TIMEOUT_MS);
+}
+
+async function lookAfterRunning(wanted: Kept[], world: World, config: Config): Promise<void> {
+  await noteDrafts(world);
+  for (const kept of wanted) await keepRemoteControlUp(kept);
+  for (const { project } of await sleepIdle(config)) printLine(`Put ${project} to sleep`);
 }
 
 async function followRename(kept: Kept): Promise<Kept> {

@@ -4,7 +4,7 @@ import { findTranscript, summarise } from "../../lib/adapters/claude/transcript.
 import { readScreen } from "../../lib/adapters/tmux/screens.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { readProcesses } from "../../lib/basics/processes.ts";
-import type { Claude } from "../../lib/rules/model.ts";
+import { type Claude, isAsleep } from "../../lib/rules/model.ts";
 import { type Focus, readFocus, type Screen } from "../../lib/rules/screen.ts";
 import { shortId } from "../../lib/rules/targets.ts";
 import { crashWaitMs } from "./crashes.ts";
@@ -22,6 +22,7 @@ function tableCells(kept: Kept): string[] {
 
 function stateWord(kept: Kept): string {
   if (kept.claude) return kept.row.paused ? "live, paused" : "live";
+  if (isAsleep(kept.record)) return kept.row.paused ? "asleep, paused" : "asleep";
   if (kept.row.paused) return "paused";
   return isCrashing(kept) ? "crashing" : "down";
 }
@@ -57,6 +58,7 @@ export function keptStatus(kept: Kept): Record<string, unknown> {
     banners: footer.banners,
     last_gen: activeAt ? new Date(activeAt) : null,
     crashing: isCrashing(kept),
+    asleep: isAsleep(kept.record),
   };
 }
 

@@ -6,7 +6,7 @@ import { printJson, printText } from "../../lib/basics/cli/output.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { describeDelivery, type Receipt, withSender } from "../../lib/rules/delivery.ts";
 import { MINUTE_MS, SECOND_MS } from "../../lib/rules/duration.ts";
-import { addressOf } from "../../lib/rules/model.ts";
+import { addressOf, isSameProcess } from "../../lib/rules/model.ts";
 import { oneLine, pastable } from "../../lib/rules/quote.ts";
 import type { Named } from "../../lib/rules/targets.ts";
 import type { Notified } from "../../lib/workflows/mail/follow.ts";
@@ -56,7 +56,9 @@ export async function sendToAll(
   options: SendOptions,
   config: Config,
 ): Promise<number> {
-  if (options.wait && targets[0] === sender.caller) throw new Error("Cannot wait for a reply from the caller itself");
+  if (options.wait && isSameProcess(targets[0].claude.process, sender.caller?.claude.process)) {
+    throw new Error("Cannot wait for a reply from the caller itself");
+  }
   const notice = noticeOf(sender, message, options);
   // Every wait is prepared before anything is sent, because preparing one can fail.
   const waits = targets.map(({ claude }) =>

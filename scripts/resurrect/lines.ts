@@ -1,6 +1,7 @@
 /** Parses and formats the pane lines of a tmux-resurrect save. */
+import { placeholderCommand, sleeperOfCommand } from "../../lib/adapters/store/placeholders.ts";
 import { claudeArguments, parseCommandLine } from "../../lib/rules/claude-args.ts";
-import { addressOf, type Conversation, type Place, placeAt } from "../../lib/rules/model.ts";
+import { addressOf, type Conversation, isAsleep, type Place, placeAt } from "../../lib/rules/model.ts";
 import { startStep } from "../../lib/rules/plan.ts";
 import { quoteShell, splitShell } from "../../lib/rules/quote.ts";
 import type { SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
@@ -78,8 +79,15 @@ export function showsClaude(line: PaneLine): boolean {
   return !!claudeArguments([line.program]) || !!claudeIn(line);
 }
 
-/** The conversation that a line resumes, if it names one. */
+/** The conversation whose placeholder the line's command runs, if it runs one. */
+export function sleeperOfLine({ command }: PaneLine): string | undefined {
+  return sleeperOfCommand(splitShell(command));
+}
+
+/** The conversation that a line resumes, or leaves asleep, if it names one. */
 export function savedIn(line: PaneLine, socket: string, at: number): SavedConversation | undefined {
+  const sleeper = sleeperOfLine(line);
+  if (sleeper) return { id: sleeper, at, dir: directoryOf(line), place: placeAt(line.address, socket), asleep: true };
   const { args = [], account } = claudeIn(line) ?? {};
   const { id, interactive, options, permissionMode, effort } = parseCommandLine(args);
   if (!id || !interactive) return undefined;
@@ -106,7 +114,8 @@ export function formatPaneLine(
   const direct = [...setAccount, "claude", ...startStep({ conversation }, start).args];
   // Where our plugin does not take over, tmux-resurrect types this line, and would leave out a wrapper or a limit.
   const needsKit = conversation.command || conversation.confinedBy || conversation.unreadOptions;
-  const words = needsKit ? ["claude-restore", conversation.id] : direct;
+  const awake = needsKit ? ["claude-restore", conversation.id] : direct;
+  const words = isAsleep(conversation) ? placeholderCommand(conversation.id) : awake;
   const command = words.map((word) => quoteShell(withoutControls(word))).join(" ");
   const dir = directoryOf(line) === conversation.dir ? line.dir : escapeDirectory(conversation.dir);
   // A line keeps its form, since the tmux-resurrect that wrote it will read it.

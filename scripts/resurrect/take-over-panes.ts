@@ -10,10 +10,14 @@ import type { Revival } from "../../lib/rules/plan.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { observeForStart } from "../../lib/workflows/observe/observe.ts";
-import { conversationFromSaved, type SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
+import {
+  conversationFromSaved,
+  leftAsleepAsSaved,
+  type SavedConversation,
+} from "../../lib/workflows/revive/from-saved.ts";
 import { lastGoodSnapshot } from "../snapshot/folder.ts";
 import { type ReportLine, reviveInNewShells, withLostOnes } from "../snapshot/revivals.ts";
-import { claudeIn, isAtAddress, type PaneLine, savedIn, showsClaude } from "./lines.ts";
+import { claudeIn, isAtAddress, type PaneLine, savedIn, showsClaude, sleeperOfLine } from "./lines.ts";
 import { lastSave, readSave } from "./save-file.ts";
 
 /** Bash code for tmux-resurrect's restore to run. After that, the restore types nothing into the Claude panes. */
@@ -32,9 +36,9 @@ function linesToHoldBack(savePath: string): PaneLine[] {
   return readSave(savePath).flatMap(({ pane }) => pane ?? []).filter(mustBeHeldBack);
 }
 
-/** An interactive Claude is held back, and so is `claude -p`, which must not run again. `claude mcp serve` is not. */
+/** A Claude or a placeholder is held back, and so is `claude -p`, which must not run again. `claude mcp serve` is not. */
 function mustBeHeldBack(line: PaneLine): boolean {
-  if (!showsClaude(line)) return false;
+  if (!showsClaude(line)) return !!sleeperOfLine(line);
   const args = claudeIn(line)?.args ?? [];
   const hasPrintFlag = withoutOptions(args, "--print").length < withoutOptions(args).length;
   return hasPrintFlag || isTeammate(args) || parseCommandLine(args).interactive;
@@ -84,7 +88,8 @@ function savedConversations(lines: PaneLine[], savedAt: number, world: World): S
 async function revivalOf(saved: SavedConversation, world: World): Promise<Revival> {
   const conversation = await conversationFromSaved(saved, world, { follow: true });
   const { ended } = conversation;
-  return { conversation, chosen: ended?.how !== "closed" || ended.reason === "pane closed" };
+  const chosen = ended?.how !== "closed" || ended.reason === "pane closed";
+  return { conversation, chosen, leftAsleep: leftAsleepAsSaved(saved, conversation) };
 }
 
 function warnOfEmptyPanes(lines: PaneLine[], revivals: Revival[]): void {

@@ -1,5 +1,5 @@
 /** The snapshot file that the kit writes: version 2 of tmux-claude-resurrect's format, with our fields added. */
-import { addressOf, type Conversation, originOf, type Pane, type Place } from "../../lib/rules/model.ts";
+import { addressOf, type Conversation, isAsleep, originOf, type Pane, type Place } from "../../lib/rules/model.ts";
 import type { SavedConversation } from "../../lib/workflows/revive/from-saved.ts";
 
 /** The version that the kit writes, and the newest that it reads. */
@@ -60,6 +60,7 @@ function entryFor(conversation: PlacedConversation, timestamp: number): Record<s
       projectDir,
       prompted,
       place,
+      asleep: isAsleep(conversation) || undefined,
       ...originOf(conversation),
     },
   };

@@ -120,13 +120,13 @@ function readCommonFields(id: string, entry: JsonObject, socket: string, at: num
 function withOurFields(common: SavedConversation, entry: JsonObject, socket: string): SavedConversation | undefined {
   if (!isObject(entry.claude_tmux)) return undefined;
   const { id, dir, at } = common;
-  const { effort, ...fields } = entry.claude_tmux;
+  const { effort, asleep, ...fields } = entry.claude_tmux;
   const record = fromStoredRecord({ ...fields, version: 1, id, dir, activeAt: at, seenAt: at });
   if (!record?.place) return undefined;
   // An address that the user has edited wins over the place that the kit saved.
   const isAddressAsSaved = addressOf(record.place) === entry.structural_address;
   const place = isAddressAsSaved ? { ...record.place, socket } : common.place;
-  return { ...common, place, record, effort: textOrNone(effort) };
+  return { ...common, place, record, effort: textOrNone(effort), ...asleep === true && { asleep } };
 }
 
 /** The account that has this transcript, at `<account>/projects/<folder>/<file>`; `undefined` for the default one. */

@@ -9,7 +9,11 @@ import type { Revival } from "../../lib/rules/plan.ts";
 import type { RevivalResult } from "../../lib/rules/revival-result.ts";
 import { counted } from "../../lib/rules/text.ts";
 import { observeForStart } from "../../lib/workflows/observe/observe.ts";
-import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
+import {
+  conversationFromSaved,
+  leftAsleepAsSaved,
+  type SavedConversation,
+} from "../../lib/workflows/revive/from-saved.ts";
 import type { StoredSnapshot } from "./folder.ts";
 import { buildWindows, windowsToBuild } from "./layout.ts";
 import { distinctRevivals, type ReportLine, reviveInNewShells, withLostOnes } from "./revivals.ts";
@@ -57,8 +61,11 @@ async function savedRevivals(
   { follow }: { follow: boolean },
 ): Promise<Revival[]> {
   for (const reason of ignored) warn(`In ${basename(path)}, ${reason}, so it is left out`);
-  const current = await Promise.all(conversations.map((saved) => conversationFromSaved(saved, world, { follow })));
-  return distinctRevivals(current.map((conversation) => ({ conversation, chosen: true })));
+  const revivalOf = async (saved: SavedConversation): Promise<Revival> => {
+    const conversation = await conversationFromSaved(saved, world, { follow });
+    return { conversation, chosen: true, leftAsleep: leftAsleepAsSaved(saved, conversation) };
+  };
+  return distinctRevivals(await Promise.all(conversations.map(revivalOf)));
 }
 
 /** Rebuilds the missing windows, and returns the ids of the new panes. */

@@ -6,7 +6,7 @@ import type { Conversation, World } from "../../lib/rules/model.ts";
 import type { NewShells } from "../../lib/rules/placement.ts";
 import { lostConversations, type Revival } from "../../lib/rules/plan.ts";
 import type { RevivalResult } from "../../lib/rules/revival-result.ts";
-import { carryOutAll, planAll, stepCells } from "../../lib/workflows/revive/revive-many.ts";
+import { carryOutAll, planWithinLimits, stepCells, withinMemory } from "../../lib/workflows/revive/revive-many.ts";
 
 /** Receives each line of a restore's report, with the result that the line describes, if any. */
 export type ReportLine = (line: string, result?: RevivalResult) => void;
@@ -34,7 +34,11 @@ export async function reviveInNewShells(
   { newShells, dryRun, report }: { newShells: NewShells; dryRun?: boolean; report: ReportLine },
 ): Promise<RevivalResult[]> {
   const config = await readConfigOrDefaults();
-  const steps = await planAll(revivals.map((revival) => ({ ...revival, newShells })), world, config);
+  const steps = await planWithinLimits(revivals.map((revival) => ({ ...revival, newShells })), world, config);
   const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));
-  return await carryOutAll(steps, { dryRun, onResult: (result, index) => report(lineFor(result, index), result) });
+  return await carryOutAll(steps, {
+    dryRun,
+    carryOutStep: withinMemory(world, { dryRun }),
+    onResult: (result, index) => report(lineFor(result, index), result),
+  });
 }

@@ -3,16 +3,25 @@ import { findTranscript } from "../../lib/adapters/claude/transcript.ts";
 import { updateRecord } from "../../lib/adapters/store/conversations.ts";
 import { readScreenRows } from "../../lib/adapters/tmux/screens.ts";
 import { fileSize } from "../../lib/basics/files.ts";
-import { type Claude, type Conversation, isSameProcess, type Place, type World } from "../../lib/rules/model.ts";
+import {
+  type Claude,
+  type Conversation,
+  isSameProcess,
+  type Place,
+  placeholderPane,
+  type World,
+} from "../../lib/rules/model.ts";
+import { sleepingConversations } from "../../lib/rules/plan.ts";
 import { readLiveMode } from "../../lib/rules/screen.ts";
 import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
+import { noteDrafts } from "../../lib/workflows/observe/note-drafts.ts";
 import { observe, observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 import type { PlacedConversation } from "./format.ts";
 
 /** What a save has to hold. */
 export interface SaveScan {
   world: World;
-  /** The conversations in this server's panes, in the order of the panes. */
+  /** The conversations in this server's panes: the running ones in the order of the panes, then the sleeping ones. */
   conversations: PlacedConversation[];
   /** The panes with a Claude whose conversation cannot be known. */
   unknown: Place[];
@@ -47,9 +56,18 @@ export async function scanForSave({ dryRun }: { dryRun?: boolean } = {}): Promis
     const latest = record.tracked || !transcript ? record : readLatest(record, { skipScreen: true }).conversation;
     scan.conversations.push({ ...latest, transcript, place });
   }
+  scan.conversations.push(...sleepersInPanes(world));
   await observeAndRecord({ dryRun, world });
   if (!dryRun) await recordModes(withNewMode);
+  if (!dryRun) await noteDrafts(world);
   return scan;
+}
+
+function sleepersInPanes(world: World): PlacedConversation[] {
+  return sleepingConversations(world).flatMap((record) => {
+    const place = placeholderPane(record.id, world)?.place;
+    return place ? [{ ...record, place }] : [];
+  });
 }
 
 function claudesInPaneOrder(world: World): ClaudeAtPlace[] {

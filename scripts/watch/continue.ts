@@ -14,9 +14,9 @@ import { observeForStart } from "../../lib/workflows/observe/observe.ts";
 import { carryOutAll, planAll, stepCells } from "../../lib/workflows/revive/revive-many.ts";
 import { findRow } from "./find.ts";
 import { overview } from "./overview.ts";
-import type { OverviewRow } from "./row.ts";
+import { hasClaude, type OverviewRow } from "./row.ts";
 
-/** Continues the named conversations, or with no names all, and returns the exit status. A lost one is restored first. */
+/** Continues the named conversations, or with no names all, and returns the exit status. A lost or sleeping one is started first. */
 export async function continueStopped(
   names: string[],
   { dryRun }: { dryRun?: boolean },
@@ -34,7 +34,7 @@ export async function continueStopped(
   );
   const reports = await Promise.all(running.map((one) => continueRunning(one, asked, { dryRun })));
   await printTable(reports.map(({ named, outcome }) => [...targetCells(named), outcome]));
-  const lost = rows.filter(({ status }) => status === "dead");
+  const lost = rows.filter((row) => !hasClaude(row));
   const areRestored = await restoreStopped(lost, { asked, dryRun }, world, config);
   return areRestored && !reports.some(({ needsUser }) => needsUser) ? 0 : 1;
 }
@@ -53,7 +53,7 @@ async function restoreStopped(
     finished.map((record) => [...targetCells(namedRecord(record, config)), "left alone: no turn has stopped"]),
   );
   const revivals = recordsOf(rows.filter(({ outcome }) => isStopped(outcome)))
-    .map((conversation) => ({ conversation, continues: asked, chosen: asked === "by-name" }));
+    .map((conversation) => ({ conversation, continues: asked, chosen: asked === "by-name", wakes: true }));
   if (!revivals.length) return true;
   const steps = await planAll(revivals, world, config);
   const lineFor = await revivalLines(steps, steps.map((step) => stepCells(step, config)));

@@ -7,14 +7,13 @@ import { lineage, readProcesses } from "../../lib/basics/processes.ts";
 import { placeAt } from "../../lib/rules/model.ts";
 import { matchTargets, type Named, shortId } from "../../lib/rules/targets.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
-import { localKey, type OverviewRow } from "./row.ts";
+import { hasClaude, localKey, type OverviewRow } from "./row.ts";
 
-/** The one row that the word names. A dead row counts only if the word names no live row. */
+/** The one row that the word names. A running Claude comes before a sleeping one, and that before a dead one. */
 export async function findRow(word: string, rows: OverviewRow[], config: Config): Promise<OverviewRow> {
-  const matches = word ? matchTargets(word, findProject(word, config).dir, rows.map(asTarget)) : [];
-  const named = matches.map(({ row }) => row);
-  const live = named.filter(({ status }) => status !== "dead");
-  const found = live.length ? live : named;
+  const named = rowsNamed(word, rows, config);
+  const found =
+    [named.filter(hasClaude), named.filter(({ status }) => status === "asleep")].find((some) => some.length) ?? named;
   if (!found.length) {
     const hint = didYouMean(word, rows.map(({ project }) => project)) || ' (see "claude-tmux list")';
     throw new Error(`Cannot find a conversation for "${word}"${hint}`);
@@ -25,6 +24,12 @@ export async function findRow(word: string, rows: OverviewRow[], config: Config)
     throw new Error(`"${word}" is ambiguous; give the id of one of these\n  ${lines.join("\n  ")}`);
   }
   return found[0];
+}
+
+/** Every row that the word could mean. */
+export function rowsNamed(word: string, rows: OverviewRow[], config: Config): OverviewRow[] {
+  const matches = word ? matchTargets(word, findProject(word, config).dir, rows.map(asTarget)) : [];
+  return matches.map(({ row }) => row);
 }
 
 function asTarget(row: OverviewRow): Named & { row: OverviewRow } {
@@ -50,7 +55,7 @@ export function rowOfProcess(pid: number, rows: OverviewRow[]): OverviewRow | un
 
 /** The row of the Claude that runs this command, or of the Claude in this pane. */
 export function rowOfCaller(rows: OverviewRow[]): OverviewRow {
-  const live = rows.filter(({ status }) => status !== "dead");
+  const live = rows.filter(hasClaude);
   const found = findCaller(live, (row) => ({ pid: hostPid(row), id: row.id, paneId: row.pane }));
   if (!found) throw new Error('Cannot find a Claude here (run this inside one, or use "claude-tmux scan-processes")');
   return found;

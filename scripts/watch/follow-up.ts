@@ -13,6 +13,7 @@ import { waitFor } from "../../lib/basics/wait.ts";
 import { parseJsonAs } from "../../lib/rules/shapes.ts";
 import { continueUnasked } from "../../lib/workflows/mail/continue-turn.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
+import { startSleepClock } from "../../lib/workflows/sleep/when-idle.ts";
 import { alertOfTurnEnd, alertOfWait } from "./alerts.ts";
 import { readNote, updateNote } from "./hook-notes.ts";
 import {
@@ -24,7 +25,7 @@ import {
   transcriptOfReport,
 } from "./hook-report.ts";
 import { overview } from "./overview.ts";
-import { hasStopped, type OverviewRow } from "./row.ts";
+import { hasClaude, hasStopped, type OverviewRow } from "./row.ts";
 import { readStateFile, writeStateFiles } from "./state-files.ts";
 
 /** How long the registry gets to show a wait. */
@@ -51,10 +52,11 @@ async function followUp(report: HookReport): Promise<void> {
   if (!await isConfirmed(report)) return;
   const config = await readConfigOrDefaults();
   const row = currentRow(report, config);
+  if (canSeeTmux(report)) await startSleepClock(config);
   const isStop = report.hasFailed && hasStopped(row);
   if (row.status !== report.turn.status && !isStop) return;
-  const isListed = (readStateFile(report.id)?.status ?? "dead") !== "dead";
-  if (isListed && !isOvertaken(report)) writeStateFiles([row]);
+  const listed = readStateFile(report.id);
+  if (listed && hasClaude(listed) && !isOvertaken(report)) writeStateFiles([row]);
   if (row.status === "waiting" && !isStop) return await alertOfWait(row, config);
   if (report.hasFailed && canSeeTmux(report)) await continueIfSet(report, config);
   const turnMs = await stopTurnClock(report);
@@ -86,7 +88,7 @@ function registryAgrees({ id, turn, hasFailed }: HookReport): boolean {
 
 function currentRow(report: HookReport, config: Config): OverviewRow {
   const rows = canSeeTmux(report) ? overview(observe(undefined, { recent: true }), config) : [];
-  return rows.find(({ id, status }) => id === report.id && status !== "dead") ?? rowOfReport(report);
+  return rows.find((row) => row.id === report.id && hasClaude(row)) ?? rowOfReport(report);
 }
 
 /** Forgets when the turn began, and returns how long the turn took. */

@@ -1,13 +1,16 @@
 /** Gathers the rows of this machine, its containers and other hosts, and keeps the state files up to date. */
+import { newerVersions } from "../../lib/adapters/claude/installed-version.ts";
 import { runOn } from "../../lib/adapters/ssh.ts";
 import { accountName, coveredAccounts, noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { readRecord } from "../../lib/adapters/store/conversations.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { DAY_MS, SECOND_MS } from "../../lib/rules/duration.ts";
-import type { World } from "../../lib/rules/model.ts";
+import { recordOf, type World } from "../../lib/rules/model.ts";
 import { parseJsonAs } from "../../lib/rules/shapes.ts";
+import { noteDrafts } from "../../lib/workflows/observe/note-drafts.ts";
 import { observe, observeAndRecord } from "../../lib/workflows/observe/observe.ts";
+import { setSleepTimer } from "../../lib/workflows/sleep/when-idle.ts";
 import { containerRows } from "./containers.ts";
 import { removeNote } from "./hook-notes.ts";
 import { fromListRow } from "./list-json.ts";
@@ -27,15 +30,33 @@ interface Unlisted {
   orphaned: OverviewRow[];
 }
 
-/** Looks at this machine, updates the records, and returns the machine's rows. */
-export async function observeRows(config: Config): Promise<OverviewRow[]> {
-  return localRows(await observeAndRecord({ world: observe(undefined, { recent: true }) }), config);
+/** Looks at this machine, updates the records, and returns its rows. A count has no use for `marksOutdated`. */
+export async function observeRows(config: Config, { marksOutdated = false } = {}): Promise<OverviewRow[]> {
+  const world = await observeAndRecord({ world: observe(undefined, { recent: true }) });
+  await noteDrafts(world);
+  await setSleepTimer(world, config).catch((error) =>
+    warn(`Cannot set the timer of "sleepAfter": ${messageOf(error)}`)
+  );
+  const rows = localRows(world, config);
+  return marksOutdated ? withOutdatedMarks(rows, world) : rows;
+}
+
+function withOutdatedMarks(rows: OverviewRow[], world: World): OverviewRow[] {
+  try {
+    const newerVersion = newerVersions();
+    const outdated = world.claudes.filter((claude) => newerVersion(claude, recordOf(claude, world)));
+    const pids = new Set(outdated.map(({ process }) => process.pid));
+    return rows.map((row) => row.pid && !row.container && pids.has(row.pid) ? { ...row, outdated: true } : row);
+  } catch (error) {
+    warn(`Cannot tell which Claudes are outdated: ${messageOf(error)}`);
+    return rows;
+  }
 }
 
 /** The rows of this machine, and then of every host in the settings. */
 export async function observeRowsWithHosts(config: Config): Promise<OverviewRow[]> {
   const asked = Promise.all(config.hosts.map((host) => hostRows(host, config)));
-  const local = await observeRows(config);
+  const local = await observeRows(config, { marksOutdated: true });
   return [...local, ...(await asked).flat()];
 }
 

@@ -16,13 +16,15 @@ import { shortId } from "../../lib/rules/targets.ts";
 import { observeAndRecord, observeForStart } from "../../lib/workflows/observe/observe.ts";
 import { planAll } from "../../lib/workflows/revive/revive-many.ts";
 import { carryOut } from "../../lib/workflows/revive/revive.ts";
+import { wakeRevival } from "../../lib/workflows/sleep/wake.ts";
 import { observeRows } from "./gather-rows.ts";
 import { byUrgency, localKey, needsAttention, type OverviewRow } from "./row.ts";
 
-/** Shows the conversation's pane, and returns the exit status. A dead conversation is restored first. */
+/** Shows the conversation's pane, and returns the exit status. A dead or sleeping conversation is started first. */
 export async function goToRow(row: OverviewRow, config: Config, client?: string): Promise<number> {
   if (row.status === "down") throw cannotOpen(row, row.error ?? "the host is down");
   if (row.host) return openOnHost(row.host, row);
+  if (row.status === "asleep") return goToPane(await restore(row, config), client);
   const place = listPanes().find(({ place }) => place.paneId === row.pane)?.place;
   if (place) return goToPane(place, client);
   if (row.container) {
@@ -53,15 +55,15 @@ function attachJob(job: string, { account, project }: OverviewRow): number {
   return 0;
 }
 
-/** Brings a dead conversation back, and returns the place where it now runs. */
+/** Brings a dead or sleeping conversation back, and returns the place where it now runs. */
 async function restore(row: OverviewRow, config: Config): Promise<Place> {
   const world = await observeForStart();
   const conversation = world.conversations.find(({ id }) => id === row.id);
   if (!conversation) {
     throw cannotOpen(row, `only its state file is left ("claude --resume ${row.id}" in its directory may work)`);
   }
-  warn(`Restoring ${row.project}…`);
-  const [step] = await planAll([{ conversation, chosen: true }], world, config);
+  warn(`${row.status === "asleep" ? "Waking" : "Restoring"} ${row.project}…`);
+  const [step] = await planAll([wakeRevival(conversation)], world, config);
   const result = await carryOut(step);
   const outcome = describeResult(result, step);
   if (isFailure(result)) throw cannotOpen(row, outcome);

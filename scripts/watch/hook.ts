@@ -6,17 +6,21 @@ import { isTrackerWired } from "../../lib/adapters/claude/settings.ts";
 import { parseTurnEvent, type TurnEvent, type TurnEventKind } from "../../lib/adapters/claude/turn-events.ts";
 import { describeCall } from "../../lib/adapters/claude/turn.ts";
 import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
+import { readRecord } from "../../lib/adapters/store/conversations.ts";
 import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
 import { readHookInput } from "../../lib/basics/cli/input.ts";
+import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { logHook } from "../../lib/basics/hook-log.ts";
 import { readProcesses } from "../../lib/basics/processes.ts";
-import type { ClaudeStatus } from "../../lib/rules/model.ts";
-import { endingFor } from "../../lib/rules/record-changes.ts";
+import { type ClaudeStatus, isAsleep } from "../../lib/rules/model.ts";
+import { endingAsAsked, endingFor } from "../../lib/rules/record-changes.ts";
 import { track } from "../../lib/workflows/observe/track.ts";
+import { startSleepClock } from "../../lib/workflows/sleep/when-idle.ts";
 import { startFollowUp } from "./follow-up.ts";
 import { runsAsGuest } from "./guest.ts";
 import { type HookNote, type NotedTurn, removeNote, updateNote } from "./hook-notes.ts";
 import { canSeeTmux, type HookReport, registryEntryOf, rowOfReport } from "./hook-report.ts";
+import type { RowStatus } from "./row.ts";
 import { readStateFile, removeStateFile, writeStateFiles } from "./state-files.ts";
 import { watchTurn } from "./turn-watcher.ts";
 
@@ -70,8 +74,14 @@ function reportEnd({ id, cause }: TurnEvent, { isGuest }: { isGuest: boolean }):
   const row = readStateFile(id);
   if (!row) return;
   const at = hookStartedAt();
-  const isClosed = endingFor(cause, { paneClosed: false, at }).how === "closed";
-  writeStateFiles([{ ...row, status: isClosed ? "idle" : "dead", since: at, why: null }]);
+  writeStateFiles([{ ...row, status: statusAtEnd(id, cause, at), since: at, why: null }]);
+}
+
+function statusAtEnd(id: string, cause: string | undefined, at: number): RowStatus {
+  const record = readRecord(id);
+  const asked = record && endingAsAsked(record, at);
+  if (isAsleep(record) || isAsleep({ ended: asked })) return "asleep";
+  return (asked ?? endingFor(cause, { paneClosed: false, at })).how === "closed" ? "idle" : "dead";
 }
 
 async function reportStatus(event: TurnEvent, { isGuest }: { isGuest: boolean }): Promise<void> {
@@ -92,6 +102,7 @@ async function reportStatus(event: TurnEvent, { isGuest }: { isGuest: boolean })
   if (isConversation && isAlive) writeStateFiles([rowOfReport(report)]);
   const hasTurnEnded = isConversation && status === "idle" && !isStart;
   if (hasTurnEnded || status === "waiting") startFollowUp(report);
+  if (isStart && event.attended && canSeeTmux(report)) await startSleepClock(await readConfigOrDefaults());
   if (kind === "prompt" && entry && canSeeTmux(report)) await watchTurn(entry);
 }
 

@@ -49,5 +49,7 @@ export function fromListRow(item: unknown): OverviewRow | undefined {
     job: field("job", isText),
     restorable: field("restorable", isBoolean),
     container: field("container", isContainerPlace),
+    version: field("version", isText),
+    outdated: field("outdated", isBoolean),
   });
 }

@@ -13,10 +13,9 @@ import { printLine } from "../../lib/basics/cli/output.ts";
 import type { ExitStatus } from "../../lib/basics/cli/subcommands.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { realPath } from "../../lib/basics/files.ts";
-import { withLock } from "../../lib/basics/lock.ts";
 import { expandHome, tilde } from "../../lib/basics/paths.ts";
 import { latestFirst } from "../../lib/rules/launch-plan.ts";
-import { type Claude, claudeOf, type Conversation, type Ending, type World } from "../../lib/rules/model.ts";
+import { type Claude, claudeOf, type Conversation, type Ending, isAsleep, type World } from "../../lib/rules/model.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import type { ReadyStep } from "../../lib/rules/recipe.ts";
 import { describeResult, isFailure } from "../../lib/rules/revival-result.ts";
@@ -26,10 +25,11 @@ import { withFolderId } from "../../lib/workflows/observe/follow-folder.ts";
 import { canResume, putBackTranscript } from "../../lib/workflows/observe/keep-transcripts.ts";
 import { readLatest } from "../../lib/workflows/observe/latest-settings.ts";
 import { observe, observeForStart } from "../../lib/workflows/observe/observe.ts";
+import { withClaim } from "../../lib/workflows/revive/claim.ts";
 import { closeClaude, whyNotClose } from "../../lib/workflows/revive/close.ts";
 import { conversationFromSaved } from "../../lib/workflows/revive/from-saved.ts";
 import { planAll } from "../../lib/workflows/revive/revive-many.ts";
-import { carryOut, START_TIMEOUT_MS } from "../../lib/workflows/revive/revive.ts";
+import { carryOut } from "../../lib/workflows/revive/revive.ts";
 import { copyConversation, moveConversation } from "./move-files.ts";
 
 export interface MoveRequest {
@@ -51,14 +51,14 @@ export async function move(word: string, request: MoveRequest, config: Config): 
   }
 
   const claude = claudeOf(before.id, world);
-  const resumes = !!claude || request.account !== undefined;
+  const resumes = !!claude || (request.account !== undefined && !isAsleep(before));
   const step = resumes ? await planStart(after, world, config) : undefined;
-  const reason = claude && whyNotClose(claude);
+  const reason = claude && whyNotClose(claude, { isMove: true });
   if (reason) throw new Error(`Cannot move "${name}": its Claude ${reason}`);
   if (request.dryRun) return printLine(`${name}: would move ${shortId(before.id)}, and it would be ${where}`);
 
   // The claim keeps a timer from starting the conversation in its old place meanwhile.
-  await withLock(`claim-${before.id}`, () => closeAndMove(before, after, claude), START_TIMEOUT_MS);
+  await withClaim(before.id, () => closeAndMove(before, after, claude));
   printLine(`${name}: ${shortId(before.id)} is now ${where}`);
   warnOfSetting(after, config);
   if (!step) return printLine(`"claude-launch ${quoteShell(projectWord(after.dir, config))}" resumes it`);
@@ -123,7 +123,7 @@ async function planStart(after: Conversation, world: World, config: Config): Pro
 }
 
 async function closeAndMove(before: Conversation, after: Conversation, claude: Claude | undefined): Promise<void> {
-  const closed = claude && await closeClaude(claude);
+  const closed = claude && await closeClaude(claude, { isMove: true });
   if (closed?.kind === "stays") throw new Error(`Cannot move ${shortId(before.id)}: its Claude ${closed.reason}`);
   if (claudeOf(before.id, observe())) throw new Error(`Cannot move ${shortId(before.id)}: it has just been started`);
   // If the move is cut short from here on, a restore brings the conversation back.

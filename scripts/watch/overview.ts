@@ -1,4 +1,4 @@
-/** One row for each conversation on this machine that is running or lost. */
+/** One row for each conversation on this machine that is running, asleep or lost. */
 import {
   findTranscript,
   linesBackwards,
@@ -16,7 +16,17 @@ import type { Config } from "../../lib/basics/config.ts";
 import { mayHang } from "../../lib/basics/mounts.ts";
 import { readProcesses, startTime } from "../../lib/basics/processes.ts";
 import { claudeArguments } from "../../lib/rules/claude-args.ts";
-import { addressOf, type Claude, claudeOf, type Conversation, type Place, type World } from "../../lib/rules/model.ts";
+import {
+  addressOf,
+  type Claude,
+  claudeOf,
+  type Conversation,
+  isAsleep,
+  type Place,
+  placeholderPane,
+  recordOf,
+  type World,
+} from "../../lib/rules/model.ts";
 import type { LastTurn } from "../../lib/rules/outcome.ts";
 import { lostConversations } from "../../lib/rules/plan.ts";
 import { nameDialog, readFocus } from "../../lib/rules/screen.ts";
@@ -43,7 +53,9 @@ interface Sources {
 /** The running conversations in the order of their panes, then the lost conversations. */
 export function overview(world: World, config: Config): OverviewRow[] {
   const sources = readSources(world, config);
-  const running = namedClaudes(world, config).map((named) => runningRow(named, sources));
+  // A Claude that is put to sleep outlives its pane by a moment.
+  const isAwake = ({ claude }: NamedClaude): boolean => !isAsleep(recordOf(claude, world));
+  const running = namedClaudes(world, config).filter(isAwake).map((named) => runningRow(named, sources));
   const lost = lostConversations(world).flatMap((record) => lostRow(record, sources) ?? []);
   return [...running, ...lost];
 }
@@ -91,6 +103,7 @@ function runningRow({ id, project, dir, claude }: NamedClaude, sources: Sources)
     pid: claude.process.pid,
     account: claude.account,
     job: claude.jobId,
+    version: claude.version,
   });
   // The registry knows the weekly limit's menu only as a dialog that is open.
   return row.why && hasStopped(row) ? { ...row, why: reasonOf(row) } : row;
@@ -108,12 +121,13 @@ function lostRow(record: Conversation, sources: Sources): OverviewRow | undefine
   const { id, dir, place, account } = record;
   const transcript = findTranscript(record);
   const summary = summarise(transcript);
-  if (claudeOf(summary.continuedIn ?? id, sources.world)) return undefined;
+  if (!isAsleep(record) && claudeOf(summary.continuedIn ?? id, sources.world)) return undefined;
   return makeRow({
     id,
     project: projectName(record, sources.config),
     address: place && addressOf(place),
-    status: "dead",
+    status: isAsleep(record) ? "asleep" : "dead",
+    pane: isAsleep(record) ? placeholderPane(id, sources.world)?.place.paneId : undefined,
     title: summary.name ?? noteOf(id, sources).summary?.text ?? summary.title,
     ...outcomeFields(readLastTurn({ id, transcript, last: summary.last })),
     pending: envelopesFor({ id }, sources.mail).length,

@@ -100,6 +100,7 @@ function lastMessages(transcript: string, count: number): string[] {
 }
 
 function hintFor({ status, restorable }: OverviewRow): string {
+  if (status === "asleep") return "Enter wakes it.";
   if (status !== "dead") return "It has no pane here.";
   return restorable ? "Enter restores it." : "It cannot be restored.";
 }

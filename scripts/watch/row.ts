@@ -4,8 +4,8 @@ import { describeTurn } from "../../lib/basics/cli/outcome-words.ts";
 import type { ClaudeStatus } from "../../lib/rules/model.ts";
 import { isStopped, type LastTurn, type Outcome } from "../../lib/rules/outcome.ts";
 
-/** A running Claude's status; "dead" if the Claude has gone; "down" for the one row of a host that did not answer. */
-export type RowStatus = ClaudeStatus | "dead" | "down";
+/** A running Claude's status; "asleep" or "dead" if there is none; "down" for the row of a host that did not answer. */
+export type RowStatus = ClaudeStatus | "asleep" | "dead" | "down";
 
 /** Where a conversation in a devcontainer is. */
 export interface ContainerPlace {
@@ -50,9 +50,12 @@ export interface OverviewRow {
   restorable: boolean;
   container: ContainerPlace | null;
   host: string | null;
+  /** The version of Claude Code that it runs, and whether a newer one is installed. */
+  version: string | null;
+  outdated: boolean;
 }
 
-const MOST_URGENT_FIRST = ["waiting", "stopped", "busy", "idle", "dead", "down"];
+const MOST_URGENT_FIRST = ["waiting", "stopped", "busy", "idle", "asleep", "dead", "down"];
 
 /** A row in which only these fields are known. */
 export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project" | "status">): OverviewRow {
@@ -80,6 +83,8 @@ export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project
     restorable: known.restorable ?? false,
     container: known.container ?? null,
     host: known.host ?? null,
+    version: known.version ?? null,
+    outdated: known.outdated ?? false,
   };
 }
 
@@ -91,6 +96,11 @@ export function outcomeFields(turn: LastTurn | undefined): Pick<OverviewRow, "ou
 /** The row as it is once its Claude has gone. */
 export function asDead(row: OverviewRow): OverviewRow {
   return { ...row, status: "dead", why: null, error: null };
+}
+
+/** Whether the row's conversation has a running Claude. */
+export function hasClaude({ status }: OverviewRow): boolean {
+  return status === "busy" || status === "waiting" || status === "idle";
 }
 
 /** Whether a running Claude's work has stopped. The weekly limit opens a menu, so that stop is also a wait. */
@@ -106,8 +116,8 @@ export function needsAttention(row: OverviewRow): boolean {
 
 /** Why the row needs its user, or why its host is down. */
 export function reasonOf(row: OverviewRow): string | null {
-  const { status, outcome, why, error } = row;
-  const showsOutcome = status === "dead" ? isStopped(outcome) : hasStopped(row) && outcome !== "error";
+  const { outcome, why, error } = row;
+  const showsOutcome = !hasClaude(row) ? isStopped(outcome) : hasStopped(row) && outcome !== "error";
   return showsOutcome && outcome ? describeTurn({ ...row, outcome }) : why ?? error;
 }
 
@@ -121,7 +131,7 @@ export function rowKey(row: OverviewRow): string {
   return row.host ? `${row.host}:${localKey(row)}` : localKey(row);
 }
 
-/** Sorts the waiting rows and then the stopped ones, oldest first; then the busy, idle and dead ones, latest first. */
+/** Sorts the waiting rows and then the stopped ones, oldest first; then the others by status, latest first. */
 export function byUrgency(rows: OverviewRow[]): OverviewRow[] {
   const rankOf = (row: OverviewRow): number => MOST_URGENT_FIRST.indexOf(hasStopped(row) ? "stopped" : row.status);
   return rows.toSorted((a, b) => {

@@ -1,16 +1,23 @@
 /** Rows as text: the list, the switcher's lines and the count. */
 import { basename } from "node:path";
 import { fitToColumns, type Measure, measureFor } from "../../lib/basics/cli/table.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../lib/rules/duration.ts";
+import { formatDuration } from "../../lib/rules/duration.ts";
 import type { Outcome } from "../../lib/rules/outcome.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { shortId } from "../../lib/rules/targets.ts";
 import { hasStopped, type OverviewRow, reasonOf, rowKey, type RowStatus } from "./row.ts";
 import { STATE_WORDS } from "./state-words.ts";
 
-const [RED, GREEN, YELLOW, BLUE] = [31, 32, 33, 34];
-const COLOURS: Record<RowStatus, number> = { busy: GREEN, waiting: YELLOW, idle: BLUE, dead: RED, down: RED };
-const MARKS: Record<RowStatus, string> = { busy: "▶", waiting: "⏸", idle: "✓", dead: "✗", down: "✗" };
+const [RED, GREEN, YELLOW, BLUE, GREY] = [31, 32, 33, 34, 90];
+const COLOURS: Record<RowStatus, number> = {
+  busy: GREEN,
+  waiting: YELLOW,
+  idle: BLUE,
+  asleep: GREY,
+  dead: RED,
+  down: RED,
+};
+const MARKS: Record<RowStatus, string> = { busy: "▶", waiting: "⏸", idle: "✓", asleep: "☾", dead: "✗", down: "✗" };
 const STOPPED_MARK = "!";
 
 /** A switcher with fewer columns shows a status as its mark alone. */
@@ -44,21 +51,21 @@ function unfinishedAs(row: OverviewRow): Outcome | undefined {
   return row.status === "idle" && row.error ? "error" : undefined;
 }
 
-/** The row's reason and its pending messages, in a few words each. */
+/** The row's reason, its pending messages and its old version, in a few words each. */
 function remarksOn(row: OverviewRow): string[] {
   const reason = reasonOf(row);
   const repeatsStatus = reason === unfinishedAs(row);
-  return [...reason && !repeatsStatus ? [reason] : [], ...row.pending ? [`${row.pending} pending`] : []];
+  const remarks = [
+    !repeatsStatus && reason,
+    row.pending > 0 && `${row.pending} pending`,
+    row.outdated && `outdated: ${row.version}`,
+  ];
+  return remarks.filter((remark) => typeof remark === "string").filter(Boolean);
 }
 
 /** The time in this status: "45s", "12m", "3h" or "2d". */
 function ageText({ since }: OverviewRow): string {
-  if (!since) return "-";
-  const ageMs = Math.max(0, Date.now() - since);
-  if (ageMs >= DAY_MS) return `${Math.floor(ageMs / DAY_MS)}d`;
-  if (ageMs >= HOUR_MS) return `${Math.floor(ageMs / HOUR_MS)}h`;
-  if (ageMs >= MINUTE_MS) return `${Math.floor(ageMs / MINUTE_MS)}m`;
-  return `${Math.floor(ageMs / SECOND_MS)}s`;
+  return since ? formatDuration(Date.now() - since) : "-";
 }
 
 /** The cells of a row in `list`. */

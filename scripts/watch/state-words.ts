@@ -6,6 +6,7 @@ export const STATE_WORDS = {
   busy: "running",
   waiting: "waiting",
   idle: "finished",
+  asleep: "asleep",
   dead: "dead",
   down: "down",
 } as const satisfies Record<RowStatus, string>;
@@ -14,7 +15,7 @@ export const STATE_WORDS = {
 export type StateWord = typeof STATE_WORDS[RowStatus];
 
 /** The statuses that a conversation can have. Only a host can be down. */
-export const CONVERSATION_STATUSES: RowStatus[] = ["busy", "waiting", "idle", "dead"];
+export const CONVERSATION_STATUSES: RowStatus[] = ["busy", "waiting", "idle", "asleep", "dead"];
 
 /** The conversation's status that the word stands for, if there is one. */
 export function statusOfWord(word: unknown): RowStatus | undefined {

@@ -1,12 +1,6 @@
 /** What the switcher's keys do, apart from going to a conversation. */
 import { type HostTarget, openOn, printRun, runOn, splitHost } from "../../lib/adapters/ssh.ts";
-import {
-  MAIN,
-  type NamedClaude,
-  namedClaudes,
-  projectNames,
-  requireProject,
-} from "../../lib/adapters/store/projects.ts";
+import { MAIN, type NamedClaude, projectNames, requireProject } from "../../lib/adapters/store/projects.ts";
 import { goToPane } from "../../lib/adapters/tmux/tmux.ts";
 import { formatFlags } from "../../lib/basics/cli/arguments.ts";
 import { ask, confirm } from "../../lib/basics/cli/ask.ts";
@@ -20,22 +14,28 @@ import { oneLine } from "../../lib/rules/quote.ts";
 import { notify } from "../../lib/workflows/mail/notify.ts";
 import { observeAndRecord } from "../../lib/workflows/observe/observe.ts";
 import { launch } from "../../lib/workflows/revive/launch.ts";
+import { withWoken } from "../../lib/workflows/sleep/wake-named.ts";
 import { hostRows } from "./gather-rows.ts";
 import { localKey, rowKey } from "./row.ts";
 
 /** The subcommand that each letter runs. */
 export const LETTER_COMMANDS: Record<string, string> = { u: "update", g: "generate-summaries", d: "remove-dead" };
 
+/** What Ctrl with each letter does to the selected row. In the numbered menu, the row's number follows the letter. */
+export const ROW_ACTIONS: Record<string, string> = { t: "message", s: "sleep", w: "wake", r: "restart", x: "close" };
+
 const SENDER = "user";
 const LOCAL_MESSAGE_TIMEOUT_MS = 5000;
 const REMOTE_MESSAGE_TIMEOUT_MS = 60_000;
 const LAUNCH_TIMEOUT_MS = 3000;
 
-/** Runs "message" for the row with that key, or a subcommand. The result stays on the screen until it has been read. */
+/** Runs an action on the row with that key, or a subcommand. The result stays on the screen until it has been read. */
 export async function runSwitcherAction(action: string, key: string | undefined, config: Config): Promise<void> {
   try {
-    if (action !== "message") runOwnSubcommand(action);
-    else if (key) await askAndSendMessage(key, config);
+    if (!Object.values(ROW_ACTIONS).includes(action)) return runOwnSubcommand(action);
+    if (!key) return;
+    if (action === "message") return await askAndSendMessage(key, config);
+    if (action !== "close" || confirm("Close it? Its transcript stays.", "no")) runOwnSubcommand(action, key);
   } catch (error) {
     showFailure(error);
   }
@@ -51,11 +51,11 @@ function waitForEnter(): void {
   ask("Press Enter to go back.");
 }
 
-function runOwnSubcommand(name: string): void {
-  const [program, ...args] = rerunCommand("claude-tmux", name);
+function runOwnSubcommand(name: string, ...keys: string[]): void {
+  const [program, ...args] = rerunCommand("claude-tmux", name, ...keys);
   // Under fzf, only stderr is sure to be the terminal.
   const { status } = childProcess().spawnSync(program, args, { stdio: ["inherit", 2, 2] });
-  const listShowsResult = name === "update" && status === 0;
+  const listShowsResult = (name === "update" || keys.length > 0) && status === 0;
   if (!listShowsResult) waitForEnter();
 }
 
@@ -77,7 +77,7 @@ async function askAndSendMessage(key: string, config: Config): Promise<void> {
 }
 
 async function findRunning(key: string, config: Config): Promise<NamedClaude | undefined> {
-  const running = namedClaudes(await observeAndRecord(), config);
+  const running = await withWoken(key, await observeAndRecord(), config);
   return running.find(({ id, claude }) => localKey({ id, pid: claude.process.pid }) === key);
 }
 

@@ -9,9 +9,13 @@ import { hostRows, observeRows } from "./gather-rows.ts";
 import { byUrgency, type OverviewRow, rowKey } from "./row.ts";
 import { rowLabel, switcherLines } from "./show.ts";
 import { STATE_WORDS } from "./state-words.ts";
-import { LETTER_COMMANDS } from "./switcher-actions.ts";
+import { LETTER_COMMANDS, ROW_ACTIONS } from "./switcher-actions.ts";
 
-const HEADER = "enter go   ^t message   ^o launch   / search\nu update   g summaries   d remove dead   r reload";
+const HEADER = [
+  "enter go   ^t message   ^o launch   / search",
+  "^s sleep   ^w wake   ^r restart   ^x close",
+  "u update   g summaries   d remove dead   r reload",
+].join("\n");
 const PROMPT = "Claude> ";
 /** fzf keeps this many columns for its pointer and its scroll bar. */
 const MARGIN_COLUMNS = 3;
@@ -45,7 +49,7 @@ function keyBindings(reload: string): string[] {
   const startSearch = `unbind(${plainKeys})+change-prompt(Search> )`;
   return [
     ...letterActions.flatMap(([letter, action]) => [`${letter}:${action}`, `alt-${letter}:${action}`]),
-    `ctrl-t:${runAndReload("message {1}")}`,
+    ...Object.entries(ROW_ACTIONS).map(([letter, action]) => `ctrl-${letter}:${runAndReload(`${action} {1}`)}`),
     // Once a search has begun, the letters are ordinary text. Backspace in an empty search makes them keys again.
     `change:${startSearch}`,
     `/:${startSearch}`,
@@ -63,7 +67,7 @@ export async function feedSwitcher(columns: number, config: Config): Promise<voi
     if (lines.length) printText(lines.join("\n"));
   };
   const asked = config.hosts.map((host) => hostRows(host, config));
-  await print(await observeRows(config));
+  await print(await observeRows(config, { marksOutdated: true }));
   await Promise.all(asked.map((answer) => answer.then(print)));
 }
 

@@ -9,12 +9,13 @@ import { hostRows, observeRows, observeRowsWithHosts } from "./gather-rows.ts";
 import { goToRow } from "./go.ts";
 import { byUrgency, rowKey } from "./row.ts";
 import { switcherLines } from "./show.ts";
-import { LETTER_COMMANDS, pickAndLaunch, runSwitcherAction, showFailure } from "./switcher-actions.ts";
+import { LETTER_COMMANDS, pickAndLaunch, ROW_ACTIONS, runSwitcherAction, showFailure } from "./switcher-actions.ts";
 import { switcherFzfView } from "./switcher-fzf.ts";
 
 const MENU = {
   empty: "No conversations",
-  footer: "t N message   o launch   u update   g summaries   d remove dead   r reload",
+  footer: "t N message   s N sleep   w N wake   r N restart   x N close\n" +
+    "o launch   u update   g summaries   d remove dead   r reload",
 };
 /** The menu keeps this many columns for its numbers. */
 const MENU_MARGIN_COLUMNS = 5;
@@ -64,7 +65,9 @@ function parseMenuAnswer(text: string, shown: Choice[]): Intent {
   const [, letter = "", number] = text.toLowerCase().match(/^([a-z]?) *(\d*)/) ?? [];
   if (letter === "q") return { kind: "quit" };
   if (letter === "o") return { kind: "launch" };
-  if (letter === "t") return { kind: "action", action: "message", key: shown[Number(number) - 1]?.key };
+  if (ROW_ACTIONS[letter] && number) {
+    return { kind: "action", action: ROW_ACTIONS[letter], key: shown[Number(number) - 1]?.key };
+  }
   const action = LETTER_COMMANDS[letter];
   return action ? { kind: "action", action } : { kind: "reload" };
 }

@@ -31,5 +31,9 @@ export function judgeWait(row: OverviewRow, wanted: Wanted[]): WaitResult | unde
   const wantsEnd = wanted.includes("idle") || wanted.includes("done");
   if (status !== "dead" && wantsEnd && outcome && outcome !== "done") return { kind: "unfinished", word: outcome };
   if (wanted.includes(status)) return { kind: "reached", word: STATE_WORDS[status] };
+  // A conversation falls asleep only once its turn is over.
+  if (status === "asleep" && !row.pending && wanted.includes("idle")) {
+    return { kind: "reached", word: STATE_WORDS.idle };
+  }
   return status === "dead" ? { kind: "dead" } : undefined;
 }

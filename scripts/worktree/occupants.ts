@@ -1,10 +1,9 @@
 /** The Claudes that are using a worktree. */
-import process from "node:process";
-import { callingClaude } from "../../lib/adapters/claude/caller.ts";
+import { isCallingClaude } from "../../lib/adapters/claude/caller.ts";
 import { readRecords } from "../../lib/adapters/store/conversations.ts";
 import { listPanes } from "../../lib/adapters/tmux/panes.ts";
 import { isWithin } from "../../lib/basics/paths.ts";
-import { lineage, readProcesses } from "../../lib/basics/processes.ts";
+import { readProcesses } from "../../lib/basics/processes.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
 import { addressOf, type Claude } from "../../lib/rules/model.ts";
 import { findClaudes } from "../../lib/workflows/observe/find-claudes.ts";
@@ -18,11 +17,6 @@ export function claudesInWorktree(dir: string): Claude[] {
     const places = [claude.dir, claude.currentDir, processes.cwd(claude.process.pid)];
     return places.some((place) => place && isWithin(place, dir));
   });
-}
-
-/** Whether this is the Claude that runs our script, as a tool or as a hook. */
-export function isCallingClaude({ process: { pid } }: Claude): boolean {
-  return pid === callingClaude().pid || lineage(process.pid, readProcesses()).includes(pid);
 }
 
 /** The worktree's Claudes, except the one that runs our script. */

@@ -28,6 +28,8 @@ const PACKAGES = {
   claude: [`@anthropic-ai/claude-code-${platform}@${CLAUDE_VERSION}`, "claude"],
   // A release that has the registry but no inbox.
   oldClaude: [`@anthropic-ai/claude-code-${platform}@2.1.200`, "claude"],
+  // The oldest release that the kit supports.
+  oldestClaude: [`@anthropic-ai/claude-code-${platform}@2.1.250`, "claude"],
   qmd: ["@tobilu/qmd@2.8.3", "dist/cli/qmd.js"],
   bun: [`@oven/bun-${platform.replace("arm64", "aarch64")}@1.5.0`, "bin/bun"],
 };

@@ -9,7 +9,7 @@ export function aPlace(fields: Partial<Place> = {}): Place {
 }
 
 export function aPane(fields: Partial<Pane> = {}): Pane {
-  const flags = { dead: false, mirror: false, active: true, windowActive: true };
+  const flags = { dead: false, mirror: false, active: true, windowActive: true, drawnAt: NOW };
   return { place: aPlace(), pid: 100, sessionDir: "/api", dir: "/api", command: "claude", ...flags, ...fields };
 }
 

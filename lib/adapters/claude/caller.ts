@@ -3,6 +3,7 @@ import process from "node:process";
 import { lineage, readProcesses } from "../../basics/processes.ts";
 import type { Environment } from "../../basics/programs.ts";
 import { claudeArguments, optionValue } from "../../rules/claude-args.ts";
+import type { Claude } from "../../rules/model.ts";
 
 /** What Claude Code tells its tools and hooks about itself, in their environment. */
 export interface CallingClaude {
@@ -44,4 +45,9 @@ export function findCaller<T>(running: T[], identify: (claude: T) => Identity): 
     if (ancestor) return ancestor;
   }
   return withSame("id", callingClaude().id) ?? withSame("paneId", process.env.TMUX_PANE);
+}
+
+/** Whether this is the Claude that runs our script, as a tool or as a hook. */
+export function isCallingClaude({ process: { pid } }: Claude): boolean {
+  return pid === callingClaude().pid || lineage(process.pid, readProcesses()).includes(pid);
 }

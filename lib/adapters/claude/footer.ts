@@ -7,14 +7,20 @@ export interface Footer {
   remoteControl: "active" | "connecting" | "shown" | "absent";
   /** Notices about a limit, signing in, an update or an error. */
   banners: string[];
+  /** It counts background tasks. */
+  hasTasks?: boolean;
 }
 
 /** A dialog about Remote Control or about signing in. */
 export type AccountDialog = "enable-remote-control" | "remote-control-panel" | "login";
 
+/** The command that connects Remote Control. */
+export const REMOTE_CONTROL_COMMAND = "/remote-control";
+
 const BOX_EDGE = /^─{3}/;
 const BETWEEN_ITEMS = /\n| {2,}| · /;
 const BANNER = /limit|log ?in|update|failed|error/i;
+const TASKS = /^\d+ background tasks?$/;
 const ACCOUNT_DIALOGS: [RegExp, AccountDialog][] = [
   [/Enable Remote Control/i, "enable-remote-control"],
   [/Disconnect this session|Show QR code/i, "remote-control-panel"],
@@ -26,7 +32,12 @@ export function readFooter(screen: Screen): Footer {
   const rows = screen.rows.map(withoutEscapes);
   const footer = rows.slice(rows.findLastIndex((row) => BOX_EDGE.test(row))).join("\n");
   const items = footer.split(BETWEEN_ITEMS).map((item) => item.trim());
-  return { remoteControl: remoteControlIn(footer), banners: items.filter((item) => BANNER.test(item)) };
+  const banners = items.filter((item) => BANNER.test(item));
+  return {
+    remoteControl: remoteControlIn(footer),
+    banners,
+    ...items.some((item) => TASKS.test(item)) && { hasTasks: true },
+  };
 }
 
 function remoteControlIn(footer: string): Footer["remoteControl"] {

@@ -1,8 +1,9 @@
 /** The events that Claude Code hands to a hook. */
 import type { Environment } from "../../basics/programs.ts";
-import { isConversationId } from "../../rules/model.ts";
+import { isConversationId, type Schedule } from "../../rules/model.ts";
 import { isObject, parseJsonAs, textOrNone } from "../../rules/shapes.ts";
 import { callingClaude } from "./caller.ts";
+import { scheduledInEvent } from "./schedule.ts";
 
 /** What a hook is told, on stdin and in its environment. */
 export interface HookEvent {
@@ -25,6 +26,8 @@ export interface HookEvent {
   notice?: { kind?: string; text?: string };
   /** The tool that a PermissionRequest is for. */
   tool?: { name: string; input: unknown };
+  /** When each of Claude's loops and wake-ups ends, at Stop. */
+  scheduled?: Schedule["endsAt"];
   /** False for `claude -p` and SDK programs. */
   interactive: boolean;
   /** False for `claude -p`, SDK programs, background jobs and subagents. */
@@ -55,6 +58,7 @@ export function parseHookEvent(input: string, env: Environment): HookEvent {
     promptId: textOrNone(payload.prompt_id),
     notice: { kind: textOrNone(payload.notification_type), text: textOrNone(payload.message) },
     tool: toolName ? { name: toolName, input: payload.tool_input } : undefined,
+    scheduled: scheduledInEvent(payload.session_crons),
     interactive,
     attended: interactive && env.CLAUDE_CODE_SESSION_ATTENDED !== "0" && !payload.agent_id,
   };

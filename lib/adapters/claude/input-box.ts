@@ -4,6 +4,7 @@ import { pastable } from "../../rules/quote.ts";
 /** Claude marks a longer paste as quoted material, which a command's arguments must not be. */
 const SHORT_PIECE = /(?:[^\n]{1,200}\n?|\n){1,2}/gu;
 const MAX_PIECES = 40;
+const MAX_PREFILL_CHARS = 20_000;
 /** What the box shows in place of a long paste. */
 const PLACEHOLDER = /\[(?:Pasted|\.\.\.Truncated) text[^\]]*\]/;
 
@@ -22,6 +23,16 @@ export function piecesToPaste(prompt: string): string[] {
   if (pieces.length <= MAX_PIECES) return pieces;
   // A command inside a long paste would not run, so its name and the space after it go first, alone.
   return [text.slice(0, command.length + 1), text.slice(command.length + 1)];
+}
+
+/** The pastes that put a draft in the box. Short ones show as text, and a leading "!" would choose shell mode. */
+export function piecesOfDraft(draft: string): string[] {
+  return pastable(draft).replace(/^!/, " !").match(SHORT_PIECE) ?? [];
+}
+
+/** The words with which Claude starts with a draft in its box; `undefined` if the draft is too long for an argument. */
+export function prefillArguments(draft: string): string[] | undefined {
+  return draft.length <= MAX_PREFILL_CHARS ? [`--prefill=${draft}`] : undefined;
 }
 
 /** Whether the box still holds what it held before a key, which may have added a line break and scrolled the box. */

@@ -17,6 +17,7 @@ type SharedFields =
   | "status"
   | "waitingFor"
   | "inbox"
+  | "version"
   | "activeAt"
   | "startedAt";
 
@@ -144,6 +145,7 @@ export function parseRegistryEntry(
     inbox: textOrNone(entry.messagingSocketPath),
     activeAt: Number(entry.statusUpdatedAt ?? entry.updatedAt) || undefined,
     startedAt: Number(entry.startedAt) || undefined,
+    version: textOrNone(entry.version),
     background,
     bridged: !!entry.bridgeSessionId,
     hasBackgroundCommand: entry.status === "shell",

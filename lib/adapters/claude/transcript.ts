@@ -51,6 +51,7 @@ export interface TranscriptEntry {
   /** `resetsAt` is in seconds. */
   quotaLimits?: { resetsAt?: number };
   toolCallEnded?: string;
+  toolUseResult?: unknown;
   message?: { content?: string | Block[]; stop_reason?: string; model?: string };
   origin?: { kind?: string; verifiedPeerPid?: number; msg_id?: string };
   operation?: string;

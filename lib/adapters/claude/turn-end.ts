@@ -60,6 +60,19 @@ export function isPrompt(entry: TranscriptEntry): boolean {
   return entry.type === "user" && !blocksOf(entry, "tool_result").length && !isInterruption(entry);
 }
 
+/** Whether the user has submitted anything from the input box since then. `lines` go backwards. */
+export function hasTypedPromptSince(lines: Lines, since: number): boolean {
+  for (const { entry } of lines) {
+    const at = Date.parse(entry.timestamp ?? "");
+    if (isMessage(entry) && at < since) return false;
+    const isQueued = entry.attachment?.type === "queued_command";
+    const origin = (isQueued ? entry.attachment?.origin : entry.origin)?.kind ?? "human";
+    const isSubmitted = isQueued || entry.subtype === "local_command" || (isPrompt(entry) && !entry.isMeta);
+    if (isSubmitted && origin === "human" && at >= since) return true;
+  }
+  return false;
+}
+
 /** `exchange` is the latest message first: a prompt, or the model's last step with the results of its calls. */
 function openEnd(exchange: TranscriptEntry[]): TurnEnd {
   const [latest] = exchange;

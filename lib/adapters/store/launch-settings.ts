@@ -6,7 +6,7 @@ import { findProject, type Project } from "./projects.ts";
 import { readWorktree } from "./worktrees.ts";
 
 export interface LaunchSettings
-  extends Pick<Config, "claudeOptions" | "acceptMessages" | "warmUp" | "remoteControl" | "continue"> {
+  extends Pick<Config, "claudeOptions" | "acceptMessages" | "warmUp" | "remoteControl" | "continue" | "sleepAfter"> {
   /** The words that run Claude; none for plain `claude`. */
   command: string[];
   /** The variables that `env` names. One that is only listed has no value here. */
@@ -29,6 +29,7 @@ export function launchSettings({ name, dir }: Pick<Project, "name" | "dir">, con
     warmUp: [...config.warmUp, ...own?.warmUp ?? []],
     remoteControl: own?.remoteControl ?? config.remoteControl,
     continue: own?.continue ?? ofRepo?.continue ?? config.continue,
+    sleepAfter: own?.sleepAfter ?? ofRepo?.sleepAfter ?? config.sleepAfter,
     // A worktree with settings of its own still stays in its repository's sandbox and account.
     command: (own?.command ?? ofRepo?.command ?? config.command).map(expandHome),
     env: { ...ofRepo?.env ?? variablesIn(config.env), ...variablesIn(own?.env) },

@@ -1,17 +1,17 @@
 /** Lists and makes tmux's panes. */
 import { dirname } from "node:path";
 import { makeDir } from "../../basics/files.ts";
-import { refuseOldVersion } from "../../basics/versions.ts";
 import { composed } from "../../basics/paths.ts";
+import { refuseOldVersion } from "../../basics/versions.ts";
 import { tiledLayout } from "../../rules/layout.ts";
 import type { Pane, Place } from "../../rules/model.ts";
 import type { Move } from "../../rules/placement.ts";
-import { quoteTmuxFormat } from "../../rules/quote.ts";
+import { quoteTmuxConfig, quoteTmuxFormat } from "../../rules/quote.ts";
 import { newerOrOlder, SEPARATOR, tmux, TmuxError, tryTmux, unlessNoServer } from "./tmux.ts";
 
 const FIELDS = ("socket_path pid start_time session_name session_id window_index window_id automatic-rename " +
   "window_name window_layout pane_index pane_id pane_pid pane_dead session_path " +
-  "pane_current_path pane_current_command pane_active window_active").split(" ");
+  "pane_current_path pane_current_command pane_active window_active window_activity").split(" ");
 const PANE_FORMAT = FIELDS.map((field) => `#{${field}}${SEPARATOR}`).join("");
 /** With no client yet, tmux would give Claude 80 columns by 24. */
 const SESSION_SIZE = ["-x", "160", "-y", "48"];
@@ -44,6 +44,7 @@ function parsePanes(output: string): Pane[] {
       command: field.pane_current_command,
       active: field.pane_active === "1",
       windowActive: field.window_active === "1",
+      drawnAt: Number(field.window_activity) * 1000,
     };
   });
 }
@@ -147,6 +148,22 @@ function makeLastingSession(socket: string, name: string, newSession: string[]):
 /** Runs a command in a pane whose program has ended. tmux refuses if the pane is alive. */
 export function respawnPane(place: Place, command: string[]): void {
   tmux(place.socket, [["respawn-pane", "-t", place.paneId, ...command]]);
+}
+
+/** Hangs up on the pane's program and runs the command in its place, in one step, if the pane still has that pid. */
+export function replaceProgram({ place, pid }: Pane, dir: string, command: string[]): void {
+  const words = ["respawn-pane", "-k", "-t", place.paneId, "-c", quoteTmuxFormat(dir), ...command];
+  const respawn = words.map(quoteTmuxConfig).join(" ");
+  tmux(place.socket, [["if-shell", "-F", "-t", place.paneId, `#{==:#{pane_pid},${pid}}`, respawn]]);
+}
+
+/** Keeps a pane open after its program ends, until the result is disposed of. */
+export function holdOpen(place: Place): Disposable {
+  const option = ["-t", place.paneId, "remain-on-exit"];
+  const before = tmux(place.socket, [["show-options", "-pqv", ...option], ["set-option", "-p", ...option, "on"]])
+    .trim();
+  const undo = before ? ["set-option", "-p", ...option, before] : ["set-option", "-pu", ...option];
+  return { [Symbol.dispose]: () => void tryTmux(place, [undo]) };
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Screen } from "../../rules/screen.ts";
 import { newerOrOlder, SEPARATOR, tmux, TmuxError, tryTmux } from "./tmux.ts";
 
 /** More commands than this would not fit in one call of tmux. */
-const PANES_PER_CALL = 100;
+const PANES_PER_CALL = 80;
 
 /**
  * tmux shows the errors of tmux.conf, and the output of `run-shell`, in a view mode that takes the pane's keys. In a
@@ -14,6 +14,7 @@ const PANES_PER_CALL = 100;
  */
 const SHOWS_UNSEEN_OUTPUT = "#{==:#{pane_mode} #{pane_in_mode} #{window_active_clients}#{?session_last_attached,+,}" +
   ",view-mode 1 0}";
+const SCREEN_STATE = "#{cursor_x} #{cursor_y} #{pane_in_mode} #{alternate_on}";
 /** From tmux 3.4, a captured row holds the escapes that begin and end a hyperlink. */
 // deno-lint-ignore no-control-regex
 const HYPERLINK = /\x1b\]8;[^\x07\x1b]*(\x07|\x1b\\)/g;
@@ -24,31 +25,53 @@ export function readScreen(place: Place): Screen | undefined {
   const output = tryTmux(place, [
     ["display-message", "-p", "-t", paneId, SHOWS_UNSEEN_OUTPUT],
     ["if-shell", "-F", "-t", paneId, SHOWS_UNSEEN_OUTPUT, `copy-mode -q -t ${paneId}`],
-    ["display-message", "-p", "-t", paneId, "#{cursor_x} #{cursor_y} #{pane_in_mode} #{alternate_on}"],
+    ["display-message", "-p", "-t", paneId, SCREEN_STATE],
     ["capture-pane", "-p", "-e", "-t", paneId],
   ]);
   if (output === undefined) return undefined;
-  const [hadOutput, state, ...rows] = output.replace(HYPERLINK, "").split("\n");
+  const [hadOutput, ...lines] = output.split("\n");
   if (hadOutput === "1") {
     warn(
       'Closed a message that tmux showed over a pane, most likely an error in tmux.conf ("tmux source-file" repeats it)',
     );
   }
-  const [cursorX, cursorY, inMode, alternate] = state.split(" ").map(Number);
-  return { rows, cursorX, cursorY, inMode: inMode > 0, alternate: alternate > 0 };
+  return parseScreen(lines);
 }
 
-/** The plain rows of many panes, by pane id. A pane that has just closed leaves its batch out. */
+function parseScreen([state, ...rows]: string[]): Screen {
+  const [cursorX, cursorY, inMode, alternate] = state.split(" ").map(Number);
+  return {
+    rows: rows.map((row) => row.replace(HYPERLINK, "")),
+    cursorX,
+    cursorY,
+    inMode: inMode > 0,
+    alternate: alternate > 0,
+  };
+}
+
+/** What many panes show, by pane id. A pane that has just closed leaves its batch out. */
+export function readScreens(places: Place[]): Map<string, Screen> {
+  const printed = readEach(places, (paneId) => [
+    ["display-message", "-p", "-t", paneId, SCREEN_STATE],
+    ["capture-pane", "-p", "-e", "-t", paneId],
+  ]);
+  return new Map([...printed].map(([paneId, lines]) => [paneId, parseScreen(lines)]));
+}
+
+/** The same, as plain rows. */
 export function readScreenRows(places: Place[]): Map<string, string[]> {
-  const rows = new Map<string, string[]>();
+  return readEach(places, (paneId) => [["capture-pane", "-p", "-t", paneId]]);
+}
+
+function readEach(places: Place[], commandsFor: (paneId: string) => string[][]): Map<string, string[]> {
+  const lines = new Map<string, string[]>();
   for (let from = 0; from < places.length; from += PANES_PER_CALL) {
     const batch = places.slice(from, from + PANES_PER_CALL);
-    const endMark = ["display-message", "-p", SEPARATOR];
-    const commands = batch.flatMap(({ paneId }) => [["capture-pane", "-p", "-t", paneId], endMark]);
-    const screens = tryTmux(batch[0], commands)?.split(`${SEPARATOR}\n`).slice(0, -1) ?? [];
-    for (const [index, screen] of screens.entries()) rows.set(batch[index].paneId, screen.split("\n"));
+    const commands = batch.flatMap(({ paneId }) => [...commandsFor(paneId), ["display-message", "-p", SEPARATOR]]);
+    const outputs = tryTmux(batch[0], commands)?.split(`${SEPARATOR}\n`).slice(0, -1) ?? [];
+    for (const [index, output] of outputs.entries()) lines.set(batch[index].paneId, output.split("\n"));
   }
-  return rows;
+  return lines;
 }
 
 /** The last lines that a pane's programs printed, unwrapped. */

@@ -5,6 +5,7 @@ import { pause } from "../../basics/wait.ts";
 import { DEQUEUE_MS, pendingStatus, type Receipt } from "../../rules/delivery.ts";
 import { type Channel, EARLIER_FIRST, type Mail, RECEIPT_TIMEOUT_MS } from "../../rules/mail.ts";
 import type { Claude } from "../../rules/model.ts";
+import { hasGoneToSleep } from "../sleep/between-runs.ts";
 import { envelopesFor } from "./addresses.ts";
 import { asOnlyCarrier, makePass } from "./carry.ts";
 import { channelFor } from "./hand-over.ts";
@@ -59,7 +60,7 @@ async function waitForResult(
 
 /** Even a very short timeout gets one look at the input box. */
 async function withdrawIfLate(mail: Mail, typeBy: number, claude: Claude): Promise<void> {
-  if (!isRunning(claude.process)) await endMail(mail, "failed", "Claude has exited");
+  if (!isRunning(claude.process) && !hasGoneToSleep(claude)) await endMail(mail, "failed", "Claude has exited");
   else if (Date.now() > typeBy + (mail.obstacle ? 0 : HANDOVER_TIMEOUT_MS)) {
     await endMail(mail, "failed", `${mail.obstacle ?? "its turn did not come"}; nothing was typed`);
   }

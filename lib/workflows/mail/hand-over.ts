@@ -15,6 +15,7 @@ import type { Channel, Handover, Mail } from "../../rules/mail.ts";
 import type { Claude } from "../../rules/model.ts";
 import { BoxNotFree, paste } from "../message/paste.ts";
 import { readLatest } from "../observe/latest-settings.ts";
+import { hasGoneToSleep } from "../sleep/between-runs.ts";
 import { giveUp } from "./give-up.ts";
 
 /** During a turn a dialog can open at any moment, so a paste first waits this long for the turn to end. */
@@ -83,6 +84,7 @@ async function sendByPaste(mail: Mail, claude: Claude): Promise<Attempt> {
 
 /** Text that is left in the input box may still be submitted by its user, so it is never typed a second time. */
 async function afterFailedPaste(mail: Mail, claude: Claude, reason: string): Promise<Attempt> {
+  if (!mail.handed && hasGoneToSleep(claude)) return { kind: "blocked", obstacle: "it is being woken" };
   if (mail.typeBy !== undefined) {
     await endMail(mail, "failed", reason);
     return { kind: "ended" };

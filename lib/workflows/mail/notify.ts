@@ -1,5 +1,6 @@
 /** Sends one message as the kit does: marked with its sender, within the hourly limit, and on disk until it arrives. */
 import { inboundPolicy, inboxLine } from "../../adapters/claude/inbox.ts";
+import { readRecord } from "../../adapters/store/conversations.ts";
 import {
   findMail,
   isTaken,
@@ -16,7 +17,7 @@ import { messageOf, warn } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
 import { withSender } from "../../rules/delivery.ts";
 import { MAIL_LIFETIME_MS } from "../../rules/mail.ts";
-import type { Claude } from "../../rules/model.ts";
+import { type Claude, isAsleep } from "../../rules/model.ts";
 import { shortHash } from "../../rules/text.ts";
 import { deliverByPaste } from "../message/deliver.ts";
 import { requirePane } from "../message/paste.ts";
@@ -97,7 +98,13 @@ function hasMailbox(claude: Claude, { afterTurn, awaitsStart, key }: Notice): bo
   if (needsMailbox && !claude.id) {
     throw new Error("its conversation is not known yet, so no message can be kept for it");
   }
-  return needsMailbox || claude.source === "registry";
+  return needsMailbox || claude.source === "registry" || isWaking(claude);
+}
+
+/** A Claude that was woken for this message may be at a start-up dialog. */
+function isWaking({ id }: Claude): boolean {
+  const record = id ? readRecord(id) : undefined;
+  return isAsleep(record) || !!record?.firstProcess;
 }
 
 async function post(id: string, at: number, { claude, project }: NamedClaude, notice: Notice): Promise<void> {

@@ -2,23 +2,18 @@
  * The background work of the mailbox. There is no daemon: a sender, a hook or a start begins a round, and a round that
  * leaves mail behind has tmux begin the next.
  */
-import process from "node:process";
 import { readRecord } from "../../adapters/store/conversations.ts";
 import { listEnvelopes, MAIL_TASK } from "../../adapters/store/envelopes.ts";
 import { readMail, sweepMailEnds } from "../../adapters/store/mailbox.ts";
-import { runLater } from "../../adapters/tmux/timer.ts";
+import { arrangeTask } from "../../adapters/store/timers.ts";
 import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { messageOf, redirectWarnings, runningScript, warn } from "../../basics/cli/errors.ts";
-import { readText, writeAtomic } from "../../basics/files.ts";
+import { readConfigOrDefaults } from "../../basics/config.ts";
 import { logHook } from "../../basics/hook-log.ts";
-import { withLock } from "../../basics/lock.ts";
-import { statePath } from "../../basics/paths.ts";
-import { defineTask, taskCommand } from "../../basics/rerun.ts";
+import { defineTask } from "../../basics/rerun.ts";
 import { SECOND_MS } from "../../rules/duration.ts";
 import type { Mail } from "../../rules/mail.ts";
-import type { Claude, Place } from "../../rules/model.ts";
-import { shortHash } from "../../rules/text.ts";
-import { variablesWhere } from "../../rules/variables.ts";
+import { type Claude, type Conversation, isAsleep, type Place } from "../../rules/model.ts";
 import { observe } from "../observe/observe.ts";
 import { envelopesByConversation, envelopesFor } from "./addresses.ts";
 import { asItIsNow, asOnlyCarrier, carryMail } from "./carry.ts";
@@ -49,8 +44,22 @@ export async function tidyMail(): Promise<void> {
 async function makeRound(socket: string): Promise<void> {
   await tidyMail();
   const all = envelopesByConversation();
-  const recipients = observe(socket, { recent: true }).claudes.filter((claude) => envelopesFor(claude, all).length);
-  await Promise.all(recipients.map((claude) => serve(claude, socket)));
+  const world = observe(socket, { recent: true });
+  const recipients = world.claudes.filter((claude) => envelopesFor(claude, all).length);
+  const sleepers = world.conversations.filter((record) => isAsleep(record) && envelopesFor(record, all).length);
+  await Promise.all([...recipients.map((claude) => serve(claude, socket)), wakeForMail(sleepers)]);
+}
+
+/** A wake begins a round of its own, which delivers the mail. A note that is not yet due lets its conversation sleep. */
+async function wakeForMail(sleepers: Conversation[]): Promise<void> {
+  for (const { id, place } of sleepers) {
+    const mailbox = readMail(envelopesFor({ id }));
+    if (mailbox.some(({ note }) => (note?.dueAt ?? 0) <= Date.now())) {
+      const { wakeIfAsleep } = await import("../sleep/wake.ts");
+      const woken = await wakeIfAsleep(id, await readConfigOrDefaults());
+      if (woken && "reason" in woken.result) warn(`Cannot wake ${id} for its messages: ${woken.words}`);
+    } else if (place && mailbox.length) await arrangeTask(MAIL_TASK, place, delayFor(mailbox, Date.now()));
+  }
 }
 
 async function serve(claude: Claude, socket: string): Promise<void> {
@@ -66,7 +75,7 @@ async function serve(claude: Claude, socket: string): Promise<void> {
   if (hasUntried) return startRound(socket);
   // The timer is set even if another process carries the mail, since that one may be a sender that is then killed.
   const place = left.length ? placeOf(claude) : undefined;
-  if (place) await arrangeRound(place, delayFor(left, Date.now()));
+  if (place) await arrangeTask(MAIL_TASK, place, delayFor(left, Date.now()));
 }
 
 /** From inside a sandbox with pids of its own, only the record says which pane Claude is in. */
@@ -81,19 +90,4 @@ function delayFor(mailbox: Mail[], now: number): number {
   const changedAt = Math.max(...mailbox.map(({ at, handed }) => handed?.stageAt ?? at));
   const untilDue = mailbox.flatMap(({ note }) => note && note.dueAt > now ? [note.dueAt - now] : []);
   return Math.max(MIN_DELAY_MS, Math.min((now - changedAt) / 10, ...untilDue, MAX_DELAY_MS));
-}
-
-/** One timer serves all the Claudes of a server, so none is set if an earlier one is still to come. */
-function arrangeRound(place: Place, delayMs: number): Promise<void> {
-  const file = statePath("mail", "timers", shortHash(place.socket));
-  return withLock("mail-timer", () => {
-    const [server, dueAt] = readText(file)?.split("\n") ?? [];
-    const leftMs = Number(dueAt) - Date.now();
-    if (server === place.server && leftMs > 0 && leftMs <= delayMs) return;
-    const seconds = Math.ceil(delayMs / SECOND_MS);
-    const directories = Object.entries(variablesWhere(process.env, (name) => /^(XDG_|HOME$)/.test(name)));
-    const variables = directories.map(([name, value]) => `${name}=${value}`);
-    runLater(place, seconds, ["/usr/bin/env", ...variables, ...taskCommand([MAIL_TASK, place.socket])]);
-    writeAtomic(file, `${place.server}\n${Date.now() + (seconds - 1) * SECOND_MS}`);
-  });
 }

@@ -51,11 +51,16 @@ export async function paste(claude: Claude, text: string, options: PasteOptions)
     }
     return { wasIdle: !busy };
   };
+  return await withInputBox(place, typeAndSubmit, options.timeoutMs);
+}
+
+/** Runs `work` while no other script types into the pane. It throws `BoxNotFree` if another does for too long. */
+export async function withInputBox<T>(place: Place, work: () => Promise<T>, timeoutMs: number): Promise<T> {
   try {
-    return await withLock(`paste-${shortHash(place.socket + place.paneId)}`, typeAndSubmit, options.timeoutMs);
+    return await withLock(`paste-${shortHash(place.socket + place.paneId)}`, work, timeoutMs);
   } catch (error) {
-    if (error instanceof LockBusy) throw new BoxNotFree("another sender was still using its input box");
-    throw error;
+    const isTaken = error instanceof LockBusy && error.lock.startsWith("paste-");
+    throw isTaken ? new BoxNotFree("another sender was still using its input box") : error;
   }
 }
 

@@ -8,6 +8,7 @@ import { isRunning } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Receipt } from "../../rules/delivery.ts";
 import type { Claude } from "../../rules/model.ts";
+import { hasGoneToSleep } from "../sleep/between-runs.ts";
 
 /** The last words of the turn that took the message, or why there are none. */
 export type Reply = { kind: "reply"; text: string } | { kind: "no-reply"; reason: string };
@@ -53,7 +54,7 @@ export function expectReply(claude: Claude, text: string): (wait: ReplyWait) => 
       }
       if (progress.mayBeOver && !lines.length && entry?.status !== "busy") return replyFrom(progress);
       if (entry?.parkedJobId) return noReply("the turn was moved to the background");
-      if (!isAlive) return noReply("the conversation has ended");
+      if (!isAlive && !hasGoneToSleep(claude)) return noReply("the conversation has ended");
       if (entry?.status === "waiting" && !hasToldOfDialog) {
         hasToldOfDialog = true;
         onDialog(entry.waitingFor);

@@ -4,7 +4,7 @@ import { copyOf, hasCopy } from "../../adapters/store/transcript-copies.ts";
 import { listPanes } from "../../adapters/tmux/panes.ts";
 import { readScreen } from "../../adapters/tmux/screens.ts";
 import { fileSize } from "../../basics/files.ts";
-import type { Conversation, SettingAtOffset } from "../../rules/model.ts";
+import { type Conversation, isAsleep, type SettingAtOffset } from "../../rules/model.ts";
 import { withUnreadMode } from "../../rules/record-changes.ts";
 import { readMode } from "../../rules/screen.ts";
 import { withSessionChanges } from "./follow-folder.ts";
@@ -39,7 +39,8 @@ export function readLatest(record: Conversation, { skipScreen = false } = {}): L
 
   // The transcript hears of a new mode only at the next prompt. The screen is believed only to leave bypass mode.
   const { id, transcript, summary } = link;
-  const shown = !skipScreen && permissionMode?.value === "bypassPermissions" && modeOnScreen(record);
+  const hasScreen = !skipScreen && !isAsleep(record);
+  const shown = hasScreen && permissionMode?.value === "bypassPermissions" && modeOnScreen(record);
   if (shown) permissionMode = { value: shown, offset: transcript ? fileSize(transcript) : 0 };
   return { conversation: { ...changed, permissionMode, effort }, id, name: summary.name, hasTranscript: !!transcript };
 }

@@ -1,6 +1,7 @@
 /** Looks at tmux, the processes and our records. `observe` changes nothing; the other functions store what it found. */
 import { findTranscript, summarise } from "../../adapters/claude/transcript.ts";
 import { readRecord, readRecords } from "../../adapters/store/conversations.ts";
+import { sleeperIn, whenPaneWasClosed } from "../../adapters/store/placeholders.ts";
 import { listPanes } from "../../adapters/tmux/panes.ts";
 import { warn } from "../../basics/cli/errors.ts";
 import { fileSize } from "../../basics/files.ts";
@@ -18,7 +19,9 @@ import {
   type Claude,
   type Conversation,
   type Ending,
+  isAsleep,
   isSameProcess,
+  placeholderPane,
   type ProcessId,
   recordOf,
   serverPid,
@@ -26,7 +29,14 @@ import {
 } from "../../rules/model.ts";
 import { isStillChoosing } from "../../rules/plan.ts";
 import { asDisplaced, displacedRecords, needsWriting, planUpdate, type RecordUpdate } from "../../rules/reconcile.ts";
-import { applySighting, asTeammate, decideEnding, replacedEnding, withoutConsent } from "../../rules/record-changes.ts";
+import {
+  applySighting,
+  asTeammate,
+  decideEnding,
+  endingAsAsked,
+  replacedEnding,
+  withoutConsent,
+} from "../../rules/record-changes.ts";
 import { movedTo } from "../../rules/session-changes.ts";
 import { findClaudes } from "./find-claudes.ts";
 import { withFolderId } from "./follow-folder.ts";
@@ -45,8 +55,9 @@ const EXIT_WAIT_MS = 10_000;
 export function observe(socket?: string, { recent = false } = {}): World {
   // Records are read first: one written after the look at the processes could name a Claude that the look missed.
   const { records, problems } = readRecords({ recent });
-  const panes = listPanes(socket);
+  const listed = listPanes(socket);
   const processes = readProcesses({ wholeTable: true });
+  const panes = listed.map((pane) => ({ ...pane, sleeper: sleeperIn(pane, processes) }));
   const claudes = findClaudes(panes, records, processes);
   const world: World = { now: Date.now(), panes, claudes, conversations: [], changes: [], problems };
   const add = (before: Conversation | undefined, after: Conversation): void => {
@@ -61,6 +72,7 @@ export function observe(socket?: string, { recent = false } = {}): World {
     if (isTeammate(record.options)) return asTeammate(record);
     const update = planUpdate(record, runningById.get(record.id) ?? [], { ...world, isBlind });
     const after = applyUpdate(record, update, world, processes);
+    if (isAsleep(after)) return followPlaceholder(after, world);
     const endedAtDialog = after.atDialog && after.ended;
     return endedAtDialog ? withoutConsent(after, { hasTranscript: !!findTranscript(after) }) : after;
   });
@@ -94,6 +106,15 @@ function applyUpdate(record: Conversation, update: RecordUpdate, world: World, p
     case "replaced":
       return { ...record, ended: replacedEnding(update.by, world.now) };
   }
+}
+
+/** A sleeping conversation is wherever its placeholder has been moved to, and is closed with the placeholder's pane. */
+function followPlaceholder(record: Conversation, world: World): Conversation {
+  const place = placeholderPane(record.id, world)?.place;
+  if (place) return { ...record, place };
+  const closedAt = whenPaneWasClosed(record.id);
+  const isClosed = closedAt !== undefined && closedAt > (record.ended?.at ?? 0);
+  return isClosed ? { ...record, ended: { how: "closed", reason: "pane closed", at: closedAt } } : record;
 }
 
 function runningRecord(
@@ -150,6 +171,8 @@ function hasLiveServer({ place, process }: Conversation, processes: Processes): 
 }
 
 function vanishedRecord(record: Conversation, world: World): Conversation {
+  const asked = endingAsAsked(record, world.now);
+  if (asked) return { ...record, ended: asked };
   const lost = { ...record, ended: unannouncedEnding(record, world.now) };
   // Its last screen may show a change of mode that nothing else knows of, and will not be there for long.
   const { server, paneId } = record.place ?? {};
@@ -202,5 +225,5 @@ function isLeaving(claude: Claude, world: World, processes: Processes): boolean 
   if (claude.background || !record?.place) return false;
   const hasTerminal = (processes.get(claude.process.pid)?.foregroundGroup ?? 0) > 0;
   const hasAnnouncedEnd = !!record.ended && isSameProcess(record.process, claude.process);
-  return !hasTerminal || hasAnnouncedEnd;
+  return !hasTerminal || hasAnnouncedEnd || !!endingAsAsked(record, world.now);
 }

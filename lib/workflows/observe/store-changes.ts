@@ -1,6 +1,8 @@
 /** Stores what `observe` found. */
 import { existsSync } from "node:fs";
-import { archiveOldRecords, updateRecord } from "../../adapters/store/conversations.ts";
+import { archiveOldRecords, readRecord, updateRecord } from "../../adapters/store/conversations.ts";
+import { draftIds, forgetDraft } from "../../adapters/store/drafts.ts";
+import { placeholderIds, removePlaceholder } from "../../adapters/store/placeholders.ts";
 import { dropCopy, isPinned } from "../../adapters/store/transcript-copies.ts";
 import { forgetWithdrawn } from "../../adapters/store/withdrawn-prompts.ts";
 import { messageOf, warn } from "../../basics/cli/errors.ts";
@@ -16,11 +18,27 @@ export async function recordChanges(world: World, { thorough = false } = {}): Pr
   try {
     for (const { id } of expired) if (!isPinned(id)) dropCopy(id);
     for (const { id } of expired) forgetWithdrawn(id);
+    sweepClosed(world);
     archiveOldRecords(world.conversations);
     await keepTranscripts(world, { thorough });
   } catch (error) {
     warn(`Cannot keep copies of transcripts: ${messageOf(error)}`);
   }
+}
+
+/** A closed conversation needs neither its draft nor its placeholder's files. */
+function sweepClosed({ conversations }: World): void {
+  const stored = new Set([...draftIds(), ...placeholderIds()]);
+  for (const { id } of conversations.filter((record) => stored.has(record.id) && isCertainlyClosed(record))) {
+    // The conversation may have been started again since the look.
+    if (!isCertainlyClosed(readRecord(id))) continue;
+    forgetDraft(id);
+    removePlaceholder(id);
+  }
+}
+
+function isCertainlyClosed(record: Conversation | undefined): boolean {
+  return record?.ended?.how === "closed" && !record.ended.unconfirmed;
 }
 
 /** An account whose directory is not there may be on a disk that is not mounted. */

@@ -17,6 +17,7 @@ import { pause } from "../../basics/wait.ts";
 import {
   type Conversation,
   type Ending,
+  isAsleep,
   isConversationId,
   isSameProcess,
   type Place,
@@ -28,6 +29,7 @@ import {
   applySighting,
   CONFIRM_AFTER_MS,
   decideEnding,
+  endingAsAsked,
   endingFor,
   inheritSettings,
   isAnothersEnd,
@@ -136,10 +138,12 @@ async function recordEnd(
   const space = readProcLink("self", "ns/pid");
   const record = await updateRecord(id, (before) => {
     if (!before || isAnothersEnd(before, { pid, space }) || before.ended?.how === "closed") return undefined;
+    if (isAsleep(before)) return before;
     // Once Claude has exited, its pane may have closed for that reason alone.
     const paneClosed = cause === "other" && !!live && isKnownClosed(before.place, onError);
-    const ended = endingFor(cause, { paneClosed, at: Date.now() });
-    return { ...before, seenAt: ended.at, ended };
+    const at = Date.now();
+    const asked = cause === "other" ? endingAsAsked(before, at) : undefined;
+    return { ...before, seenAt: at, ended: asked ?? endingFor(cause, { paneClosed, at }) };
   });
   const place = record?.place;
   if (cause === "prompt_input_exit" && place && serverPid(place) === live?.parent) reapSoon(place);

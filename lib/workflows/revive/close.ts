@@ -1,41 +1,58 @@
-/** Closes an idle Claude from outside, as its user would with /exit. */
-import process from "node:process";
-import { currentEntry } from "../../adapters/claude/registry.ts";
+/** Closes a conversation from outside, as its user would with /exit. */
 import { updateRecord } from "../../adapters/store/conversations.ts";
+import { placeholderIds } from "../../adapters/store/placeholders.ts";
 import { closeIfDead, listPanes } from "../../adapters/tmux/panes.ts";
-import { readScreen } from "../../adapters/tmux/screens.ts";
 import { isRunning, readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import { reasonToStay } from "../../rules/closing.ts";
-import type { Claude, Pane } from "../../rules/model.ts";
-import { readFocus } from "../../rules/screen.ts";
+import type { Claude, ClosedReason, Conversation, Pane } from "../../rules/model.ts";
+import { endClaude, STILL_RUNNING, terminate } from "../sleep/end-claude.ts";
+import { endPlaceholder } from "../sleep/placeholder.ts";
+import { readClosingFacts } from "../sleep/readiness.ts";
+import { withClaim } from "./claim.ts";
 
-const EXIT_TIMEOUT_MS = 20_000;
 const PANE_TIMEOUT_MS = 2000;
 
+export interface CloseOptions {
+  /** Close it whatever it has under way. */
+  force?: boolean;
+  /** The conversation goes on elsewhere, and its messages and its wait for a limit go with it. */
+  isMove?: boolean;
+}
+
 /** Why the Claude must not be closed at this moment, as the rest of a sentence about it. */
-export function whyNotClose(claude: Claude): string | undefined {
-  const screen = claude.pane && readScreen(claude.pane.place);
-  const entry = currentEntry(claude);
-  return reasonToStay({ ...entry, focus: screen && readFocus(screen) });
+export function whyNotClose(claude: Claude, { force, isMove }: CloseOptions = {}): string | undefined {
+  // The process in the pane only shows a conversation that runs in Claude Code's daemon.
+  if (force) return claude.jobId && reasonToStay({ status: "idle", jobId: claude.jobId });
+  const facts = readClosingFacts(claude);
+  return reasonToStay(isMove ? { ...facts, waitsForLimit: false, pendingMessages: 0 } : facts);
 }
 
 export type Closed = { kind: "closed" } | { kind: "stays"; reason: string };
 
 /** Closes the Claude unless it has something under way. No restore brings it back, but it can be resumed. */
-export async function closeClaude(claude: Claude): Promise<Closed> {
+export async function closeClaude(claude: Claude, options: CloseOptions = {}): Promise<Closed> {
   if (!isRunning(claude.process)) return { kind: "closed" };
-  const reason = whyNotClose(claude);
+  let reason = whyNotClose(claude, options);
   if (reason) return { kind: "stays", reason };
-  // A typed /exit can open a dialog, as in a worktree of "claude -w". The signal cannot, and the hooks still run.
-  process.kill(claude.process.pid, "SIGTERM");
-  if (!await waitFor(() => !isRunning(claude.process), EXIT_TIMEOUT_MS)) {
-    return { kind: "stays", reason: "was asked to exit, and is still running" };
-  }
-  const ended = { how: "closed", reason: "exited", at: Date.now() } as const;
-  if (claude.id) await updateRecord(claude.id, (record) => record && { ...record, ended });
+  const askUnlessInUse = (): boolean => {
+    reason = whyNotClose(claude, options);
+    return !reason && terminate(claude);
+  };
+  const hasEnded = await endClaude(claude, { how: "closed", reason: "exited", at: Date.now() }, askUnlessInUse);
+  if (!hasEnded) return { kind: "stays", reason: reason ?? STILL_RUNNING };
   if (claude.pane) await closeOwnPane(claude.pane);
   return { kind: "closed" };
+}
+
+/** Closes a conversation that has no Claude, and ends its placeholder. False means that it has been started since. */
+export function closeEnded({ id }: Conversation, reason: ClosedReason): Promise<boolean> {
+  return withClaim(id, async () => {
+    const ended = { how: "closed", reason, at: Date.now() } as const;
+    const closed = await updateRecord(id, (record) => record?.ended && { ...record, ended });
+    if (closed && placeholderIds().includes(id)) await endPlaceholder(closed);
+    return !!closed;
+  });
 }
 
 /** tmux takes an exit by signal for a failure, and keeps the pane. A pane in which a shell lives on stays. */

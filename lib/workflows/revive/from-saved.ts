@@ -18,6 +18,8 @@ export interface SavedConversation {
   permissionMode?: string;
   effort?: string;
   options?: string[];
+  /** It was asleep then. */
+  asleep?: boolean;
   /** Our own record as it was then, if we wrote the file. */
   record?: Conversation;
 }
@@ -33,6 +35,11 @@ export async function conversationFromSaved(
   const record = world.conversations.find((record) => record.id === id);
   const known = record ?? await withoutRecord({ ...saved, id });
   return { ...known, place: saved.place ?? known.place };
+}
+
+/** The revival's `leftAsleep` for a conversation that was saved asleep. A loss since then says better how it was. */
+export function leftAsleepAsSaved({ asleep }: SavedConversation, { ended }: Conversation): string | undefined {
+  return asleep && ended?.how !== "lost" ? "" : undefined;
 }
 
 async function withoutRecord(saved: SavedConversation): Promise<Conversation> {

@@ -13,7 +13,7 @@ import { folderIdOf, isMissing } from "../../basics/folders.ts";
 import { tilde } from "../../basics/paths.ts";
 import { chooseAccount, type Wish } from "../../rules/choose-account.ts";
 import { type Candidate, latestFirst } from "../../rules/launch-plan.ts";
-import type { Conversation, World } from "../../rules/model.ts";
+import { type Conversation, isAsleep, type World } from "../../rules/model.ts";
 import { quoteShell } from "../../rules/quote.ts";
 import { blankConversation } from "../../rules/record-changes.ts";
 import { movedTo } from "../../rules/session-changes.ts";
@@ -107,5 +107,6 @@ export function pastConversations(
     const hasLostOne = candidates.some(({ record }) => record.tracked && record.ended?.how === "lost");
     if (record.dir === dir) candidates.push({ record, at: hasLostOne ? 0 : untracked.changedAt });
   }
-  return latestFirst(candidates, world.now);
+  // A sleeping conversation is still open, and comes first as a running one would.
+  return latestFirst(candidates, world.now).toSorted((a, b) => Number(isAsleep(b)) - Number(isAsleep(a)));
 }

@@ -36,7 +36,7 @@ export function prepareStart(step: StartStep, world: World, config: Config): Rea
   const dir = conversation.projectDir ?? conversation.dir;
   const settings = launchSettings({ name: projectName({ ...conversation, dir }, config), dir }, config);
   const command = chooseCommand(step.revival, settings.command);
-  const variables = planVariables(step.revival, variableFacts(conversation, world, settings, !!command));
+  const variables = planVariables(step.revival, variableFacts(step.revival, world, settings, !!command));
   const named = Object.keys(settings.env);
   const recorded = {
     record: () => conversation.variables,
@@ -60,7 +60,7 @@ export function prepareStart(step: StartStep, world: World, config: Config): Rea
 }
 
 function variableFacts(
-  conversation: Conversation,
+  { conversation, liveVariables = {} }: Revival,
   world: World,
   settings: LaunchSettings,
   hasCommand: boolean,
@@ -77,7 +77,8 @@ function variableFacts(
   const { variables } = conversation;
   if (!variables) return { caller, legacy, hasCommand, changed: [], setBySettings: [] };
 
-  const recovered = findVariables(conversation, variables, [variablesWhere(process.env, () => true), configured]);
+  const sources = [variablesWhere(process.env, () => true), configured, liveVariables];
+  const recovered = findVariables(conversation, variables, sources);
   const changed = changedNames(variables, caller, { isClaudes: isClaudesOr(named), hash: hashVariable });
   const setBySettings = recovered.lackingSecrets.length ? namesSetBySettings(conversation) : [];
   const isCalledByClaude = callingClaude().isPresent;

@@ -5,11 +5,25 @@ import { isSeenInContainer, updateRecord } from "../../adapters/store/conversati
 import { currentSocket } from "../../adapters/tmux/tmux.ts";
 import { messageOf, warn } from "../../basics/cli/errors.ts";
 import type { Config } from "../../basics/config.ts";
-import { withLock } from "../../basics/lock.ts";
 import { tilde } from "../../basics/paths.ts";
 import { reach } from "../../basics/reach.ts";
-import { claudeInPane, claudeOf, type Conversation, type World } from "../../rules/model.ts";
-import { type Inspected, lostConversations, planRevival, type Revival, type StartStep } from "../../rules/plan.ts";
+import {
+  claudeInPane,
+  claudeOf,
+  type Conversation,
+  isAsleep,
+  type Pane,
+  placeholderPane,
+  type World,
+} from "../../rules/model.ts";
+import {
+  type Inspected,
+  placesOfOthers,
+  planRevival,
+  type Revival,
+  type StartStep,
+  staysAsleep,
+} from "../../rules/plan.ts";
 import type { FullStep, ReadyStep } from "../../rules/recipe.ts";
 import { applyStart, replacedEnding } from "../../rules/record-changes.ts";
 import { type RevivalResult, type Started, wordsOf } from "../../rules/revival-result.ts";
@@ -20,6 +34,9 @@ import { putBackTranscript } from "../observe/keep-transcripts.ts";
 import { readLatest } from "../observe/latest-settings.ts";
 import { observe } from "../observe/observe.ts";
 import { recordChanges } from "../observe/store-changes.ts";
+import { backToSleep, leaveAsleep } from "../sleep/placeholder.ts";
+import { draftToBringBack } from "./bring-back-draft.ts";
+import { withClaim } from "./claim.ts";
 import { takeUpTurn } from "./cut-turn.ts";
 import { prepareStart } from "./prepare-start.ts";
 import { ExitedAtOnce, startClaude } from "./start-claude.ts";
@@ -64,14 +81,14 @@ export async function carryOut(
   if (step.kind === "running") return { kind: "running", claude: step.claude };
   if (step.kind === "offer") return { kind: "offered", reason: step.reason, needsAnyway: step.needsAnyway };
   if (step.kind === "fail") throw new Error(step.reason);
+  if (step.kind === "sleep") return await leaveAsleep(step, { dryRun });
   if (step.kind !== "start") return { kind: "skipped", reason: step.reason };
   if (dryRun) {
     const notes = [...step.recipe.notes, ...await takeUpTurn(step, { dryRun })];
     return { kind: "would-start", words: wordsOf(step), notes };
   }
   // The claim is held until Claude is up, so that nothing else starts the conversation too.
-  const claim = `claim-${step.revival.conversation.id}`;
-  return await withLock(claim, () => startUnlessRunning(step, timeoutMs), 2 * START_TIMEOUT_MS);
+  return await withClaim(step.revival.conversation.id, () => startUnlessRunning(step, timeoutMs));
 }
 
 /** Observes again before it starts Claude, because the world may have changed since the plan was made. */
@@ -83,22 +100,27 @@ async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<R
   if (claude) return { kind: "running", claude };
   const record = world.conversations.find(({ id }) => id === conversation.id);
   if (!chosen && record?.ended?.how === "closed") return { kind: "skipped", reason: "it was closed" };
+  if (staysAsleep(record, step.revival)) return { kind: "asleep", at: record?.place };
 
   const sessionName = session ?? conversation.place?.session;
   if (sessionName === undefined) throw new Error("it has no tmux session to go to");
   putBackTranscript(conversation);
   const turnNotes = await takeUpTurn(step).catch((error) => [`without a look at its last turn (${messageOf(error)})`]);
   const to = { session: sessionName, place: conversation.place, newShells };
-  const others = lostConversations(world).filter(({ id }) => id !== conversation.id);
-  const reserved = others.flatMap(({ place }) => place ?? []);
-  const start = (args: string[]): Promise<Started> =>
-    startClaude({ step: { ...step, args }, socket, to, reserved, timeoutMs });
+  const reserved = placesOfOthers(conversation.id, world);
+  const draft = draftToBringBack(step);
+  const start = (args: string[], asleepIn?: Pane): Promise<Started> =>
+    startClaude({ step: { ...step, args: [...args, ...draft.words] }, socket, to, reserved, timeoutMs, asleepIn });
 
-  const started = await start(step.args).catch((error) => {
+  const started = await start(step.args, placeholderPane(conversation.id, world)).catch((error) => {
     if (!needsNewId(step, error)) throw error;
     // A start's first two words choose the conversation.
     return start(["--session-id", crypto.randomUUID(), ...step.args.slice(2)]);
+  }).catch(async (error) => {
+    if (record && isAsleep(record)) await backToSleep(record, messageOf(error));
+    throw error;
   });
+  if (started.kind === "up") draft.finish(started.place);
   // Claude is running by now, so a record that cannot be written does not make the start a failure.
   await recordStart(conversation, started, observe(socket, { recent: true }))
     .catch((error) => warn(`Cannot record the start of ${conversation.id}: ${messageOf(error)}`));

@@ -28,11 +28,17 @@ export interface PaneRequest {
   dir: string;
   /** A file for `/bin/sh`. */
   script: string;
+  /** The pane's placeholder runs the script when it is sent this line. */
+  handOver?: { pane: Pane; line: string };
 }
 
 /** Runs the script at the destination, and returns where it runs. */
 export async function runInPane(request: PaneRequest): Promise<Place> {
-  const { socket, to } = request;
+  const { socket, to, handOver } = request;
+  if (handOver) {
+    writeToPane(handOver.pane.place, handOver.line, "keys");
+    return handOver.pane.place;
+  }
   if (to.newShells) await waitForNewShell(socket, to, to.newShells);
   // A session whose Claude has just exited can close, and its server with it, between our look and our move.
   const retryWith = (maxFillers: number) => (error: unknown): Promise<Place> => {
@@ -66,6 +72,17 @@ async function findPaneAndRun({ socket, to, reserved, dir, script }: PaneRequest
     restoreLayout(place, to.place?.layout ?? "");
     if (!isFiller) return place;
   }
+}
+
+/** Runs the script in the pane whose Claude has just ended. False means that something else has the pane by now. */
+export async function runWhereClaudeWas({ paneId, socket }: Place, script: string): Promise<boolean> {
+  const shells = { paneIds: [paneId], madeAt: Date.now(), readyBy: Date.now() + PROMPT_WAIT_MS };
+  const freePane = (): Pane | undefined =>
+    listPanes(socket).find((pane) => pane.place.paneId === paneId && (pane.dead || foregroundShell(pane)));
+  const pane = await waitFor(freePane, ECHO_WAIT_MS, 50);
+  if (!pane) return false;
+  if (!pane.dead) await waitFor(() => lookAtShell(pane)?.prompt === "empty", shells.readyBy - Date.now(), 50);
+  return await withLock("panes", () => runInOldPane(pane, ["/bin/sh", script], shells), LOCK_TIMEOUT_MS);
 }
 
 /** False means that the pane's shell is in use, and nothing was run. */

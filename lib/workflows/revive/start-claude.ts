@@ -1,6 +1,7 @@
 /** Starts one Claude in a pane, and watches until it is up. */
 import { entriesForPane, type RegistryEntry } from "../../adapters/claude/registry.ts";
 import { hashVariable, usesTeams } from "../../adapters/claude/variables.ts";
+import { ASLEEP_LINE, lineForPlaceholder, WAKING_LINE } from "../../adapters/store/placeholders.ts";
 import { removeGivenStart, sweepStarts, writeGivenStart } from "../../adapters/store/starts.ts";
 import { keepVariables } from "../../adapters/tmux/kept-variables.ts";
 import { readLastLines, readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
@@ -8,7 +9,7 @@ import { isFromRace } from "../../adapters/tmux/tmux.ts";
 import { privacyCure, protectedFolderOf, saysNotPermitted } from "../../basics/privacy.ts";
 import { lineage, pidExists, type Processes, readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
-import { addressOf, type Place } from "../../rules/model.ts";
+import { addressOf, type Pane, type Place } from "../../rules/model.ts";
 import type { Destination } from "../../rules/placement.ts";
 import type { ReadyStep } from "../../rules/recipe.ts";
 import type { Started } from "../../rules/revival-result.ts";
@@ -26,6 +27,8 @@ const ONE_SIGN_MS = 1500;
 const MAX_ERROR_LINES = 12;
 const LAST_OUTPUT_WAIT_MS = 500;
 const KEY_TIMEOUT_MS = 3000;
+/** All that a pane showed before a start script ran: up to the line that ran it, or to a placeholder's last line. */
+const BEFORE_START = new RegExp(`^.*(/start/\\w{8}\\.sh'?|${ASLEEP_LINE}|${WAKING_LINE})$\\n?`, "ms");
 
 export interface StartRequest {
   step: ReadyStep;
@@ -34,6 +37,8 @@ export interface StartRequest {
   /** The places that other lost conversations will want. */
   reserved: Place[];
   timeoutMs: number;
+  /** The pane of the conversation's placeholder. */
+  asleepIn?: Pane;
 }
 
 /** Claude ended before it was up. */
@@ -48,12 +53,13 @@ export class ExitedAtOnce extends Error {
 
 /** Starts Claude. It throws `ExitedAtOnce` if Claude does not stay. */
 export async function startClaude(request: StartRequest): Promise<Started> {
-  const { step, socket, to, reserved } = request;
+  const { step, socket, to, reserved, asleepIn } = request;
   const { command, variables, options, project, dir, permissionMode } = step.revival.conversation;
   const token = crypto.randomUUID().slice(0, 8);
   sweepStarts();
   using script = makeStartScript(token, step);
-  const place = await runInPane({ socket, to, reserved, dir, script: script.path });
+  const handOver = asleepIn && { pane: asleepIn, line: lineForPlaceholder({ token }) };
+  const place = await runInPane({ socket, to, reserved, dir, script: script.path, handOver });
   const pid = await waitFor(script.pid, RUN_TIMEOUT_MS, 10);
   if (!pid) {
     throw new Error("its pane did not run the command (if your shell binds Enter to something else, try again)");
@@ -148,8 +154,7 @@ function registryEntryOf(
 }
 
 async function lastWordsIn(place: Place): Promise<string> {
-  // In a shell, the output from before Claude ends with the line that ran our script.
-  const sinceOurCommand = (): string => readLastLines(place).join("\n").replace(/^.*\/start\/\w{8}\.sh'?$\n?/ms, "");
+  const sinceOurCommand = (): string => readLastLines(place).join("\n").replace(BEFORE_START, "");
   // tmux may not have read Claude's last output yet.
   const printed = await waitFor(sinceOurCommand, LAST_OUTPUT_WAIT_MS) ?? "";
   return printed.split("\n").slice(-MAX_ERROR_LINES).join("\n");

@@ -1,8 +1,11 @@
 /** Checks the other programs that the kit runs. */
 import process from "node:process";
+import { newerVersions } from "../../../lib/adapters/claude/installed-version.ts";
 import { NEWEST_CLAUDE } from "../../../lib/adapters/claude/versions.ts";
+import { readRecords } from "../../../lib/adapters/store/conversations.ts";
 import { binDir } from "../../../lib/basics/manifest.ts";
 import { tilde } from "../../../lib/basics/paths.ts";
+import { readProcesses } from "../../../lib/basics/processes.ts";
 import { findProgram, installCommand, joinPaths } from "../../../lib/basics/programs.ts";
 import {
   isOlder,
@@ -14,6 +17,7 @@ import {
   versionOf,
 } from "../../../lib/basics/versions.ts";
 import { VERSION } from "../../../lib/version.ts";
+import { findClaudes } from "../../../lib/workflows/observe/find-claudes.ts";
 import { fault, type Finding, healthy, warning } from "./finding.ts";
 
 /** A program that the kit can do without. Most people need neither gh nor a second runtime, so those may be missing. */
@@ -36,6 +40,7 @@ export function checkVersions(): Finding[] {
   return [
     checkOwnRuntime(),
     checkRequiredProgram("claude"),
+    ...checkOutdatedClaudes(),
     checkRequiredProgram("tmux"),
     ...OPTIONAL_PROGRAMS.flatMap(checkOptionalProgram),
     ...checkPath(),
@@ -62,6 +67,16 @@ function checkRequiredProgram(name: "claude" | "tmux"): Finding {
   return healthy(
     `${name} ${version}${isUntested ? `, newer than the ${NEWEST_CLAUDE} that the kit was tested with` : ""}`,
   );
+}
+
+function checkOutdatedClaudes(): Finding[] {
+  const { records } = readRecords({ recent: true });
+  const newerVersion = newerVersions({ isFresh: true });
+  return findClaudes([], records, readProcesses()).flatMap((claude) => {
+    const installed = newerVersion(claude, records.find(({ id }) => id === claude.id));
+    const problem = `The Claude in ${tilde(claude.dir)} runs ${claude.version}, and ${installed} is installed`;
+    return installed ? [warning(problem, "claude-tmux restart --outdated --when-idle")] : [];
+  });
 }
 
 function checkOptionalProgram({ name, use, isExpected }: OptionalProgram): Finding[] {

@@ -1,4 +1,5 @@
 /** `worktree-merge --ask`: hands a conflict or a failed test to the worktree's Claude. */
+import { isCallingClaude } from "../../../lib/adapters/claude/caller.ts";
 import { findProject, namedClaudes } from "../../../lib/adapters/store/projects.ts";
 import { runningScript, warn } from "../../../lib/basics/cli/errors.ts";
 import type { Config } from "../../../lib/basics/config.ts";
@@ -9,7 +10,7 @@ import { observe } from "../../../lib/workflows/observe/observe.ts";
 import { launch } from "../../../lib/workflows/revive/launch.ts";
 import type { FoundWorktree } from "../find.ts";
 import { CommandFailed } from "../landing/guarded-command.ts";
-import { claudesInWorktree, isCallingClaude } from "../occupants.ts";
+import { claudesInWorktree } from "../occupants.ts";
 import { MergeConflict } from "./checks.ts";
 
 const DELIVERY_TIMEOUT_MS = 30_000;

@@ -1,4 +1,5 @@
 /** `worktree-merge`: lands a worktree's branch on its target, and removes the worktree. */
+import { isCallingClaude } from "../../../lib/adapters/claude/caller.ts";
 import { listWorktrees } from "../../../lib/adapters/git/git.ts";
 import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import { printLine } from "../../../lib/basics/cli/output.ts";
@@ -12,7 +13,7 @@ import { wouldConflict } from "../landing/conflicts.ts";
 import { fastForward, replaceBranch, requireBranchAtRest } from "../landing/local-branch.ts";
 import { type Scratch, withScratch } from "../landing/scratch.ts";
 import { withRepo } from "../locks.ts";
-import { claudesInWorktree, isCallingClaude } from "../occupants.ts";
+import { claudesInWorktree } from "../occupants.ts";
 import { removeWorktree } from "../removal/remove.ts";
 import { conflictError, type Merge, type MergeOptions, requireMergeable, testCommit } from "./checks.ts";
 import { earlierLanding, writeLandingNote } from "./note.ts";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import process from "node:process";
 import type { Repo, Worktree } from "../../../lib/adapters/git/git.ts";
-import { readRecords, updateRecord } from "../../../lib/adapters/store/conversations.ts";
+import { readRecords } from "../../../lib/adapters/store/conversations.ts";
 import { readWorktree } from "../../../lib/adapters/store/worktrees.ts";
 import { messageOf, warn } from "../../../lib/basics/cli/errors.ts";
 import { printText } from "../../../lib/basics/cli/output.ts";
@@ -11,7 +11,8 @@ import { ifPresent } from "../../../lib/basics/files.ts";
 import { isWithin, tilde } from "../../../lib/basics/paths.ts";
 import type { Claude } from "../../../lib/rules/model.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
-import { closeClaude } from "../../../lib/workflows/revive/close.ts";
+import { unsentDraft } from "../../../lib/workflows/revive/bring-back-draft.ts";
+import { closeClaude, closeEnded } from "../../../lib/workflows/revive/close.ts";
 import { adminDirs, type CheckedLink, checkLink, registeredPath } from "../admin.ts";
 import { isMerged, isReached, mainlines } from "../branches.ts";
 import { stopDevServer } from "../dev-server.ts";
@@ -158,8 +159,9 @@ function isMergedOrPushed(repo: Repo, { head, branch }: Worktree): boolean {
 
 /** No restore should offer a conversation whose worktree is gone. */
 async function closeConversations(path: string): Promise<void> {
-  const ended = { how: "closed", reason: "worktree removed", at: Date.now() } as const;
-  for (const { id } of readRecords().records.filter(({ dir }) => isWithin(dir, path))) {
-    await updateRecord(id, (record) => record?.ended ? { ...record, ended } : undefined);
+  for (const record of readRecords().records.filter(({ dir, ended }) => ended && isWithin(dir, path))) {
+    const draft = unsentDraft(record);
+    if (draft) warn(`A conversation in it had this draft: ${draft}`);
+    await closeEnded(record, "worktree removed");
   }
 }

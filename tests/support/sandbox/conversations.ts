@@ -55,6 +55,31 @@ export class SandboxConversations extends SandboxTmux {
     await until("Claude has exited", () => !isAlive(pid));
   }
 
+  /** Puts a conversation to sleep, and waits until its pane says so. */
+  async sleep({ id, pane }: { id: string; pane: string }) {
+    await this.row({ id, state: "finished" });
+    const output = await this.ok(["claude-tmux", "sleep", id]);
+    await this.sees(pane, /asleep: press Enter\s*$/);
+    return output;
+  }
+
+  /** The row of a conversation, once it has another Claude than it had, with an input box in the same pane. */
+  async woken({ id, pane, pid }: { id: string; pane: string; pid: number }) {
+    const isNew = (entry) => entry.sessionId === id && entry.pid !== pid && entry.status;
+    await until("another Claude has it", () => this.registered().some(isNew));
+    await this.sees(pane, /^❯/m);
+    return await this.row({ id, pane, state: "finished" });
+  }
+
+  /** Types text into a pane, with no Enter, and waits until the end of it shows. */
+  async draft(pane: string, ...lines: string[]) {
+    for (const [index, line] of lines.entries()) {
+      if (index) await this.tmux("send-keys", "-t", pane, "C-j");
+      await this.tmux("send-keys", "-t", pane, "-l", "--", line);
+      await until(`${line} shows`, async () => (await this.screen(pane)).includes(line.trim().slice(-8)));
+    }
+  }
+
   /** Types a command that gives the pane another conversation, such as /clear. */
   async replace({ pane, id }: { pane: string; id: string }, command: string) {
     await this.type(pane, command);

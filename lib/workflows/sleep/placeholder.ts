@@ -1,0 +1,117 @@
+/** Gives a conversation that has no Claude its pane, with a placeholder in it. */
+import process from "node:process";
+import { readRecord, updateRecord } from "../../adapters/store/conversations.ts";
+import { lineForPlaceholder, sleeperIn, writePlaceholder } from "../../adapters/store/placeholders.ts";
+import { keepVariables } from "../../adapters/tmux/kept-variables.ts";
+import { closeIfDead, listPanes } from "../../adapters/tmux/panes.ts";
+import { writeToPane } from "../../adapters/tmux/screens.ts";
+import { currentSocket, findTmux } from "../../adapters/tmux/tmux.ts";
+import { messageOf, warn } from "../../basics/cli/errors.ts";
+import { isRunning, readProcesses } from "../../basics/processes.ts";
+import { defineTask, taskCommandForLater } from "../../basics/rerun.ts";
+import { waitFor } from "../../basics/wait.ts";
+import { type Conversation, isAsleep, isConversationId, type Pane, type Place } from "../../rules/model.ts";
+import type { SleepStep } from "../../rules/plan.ts";
+import { asleepEnding } from "../../rules/record-changes.ts";
+import type { RevivalResult } from "../../rules/revival-result.ts";
+import { type Values, variablesWhere } from "../../rules/variables.ts";
+import { unsentDraft } from "../revive/bring-back-draft.ts";
+import { withClaim } from "../revive/claim.ts";
+import { findVariables } from "../revive/find-variables.ts";
+import { runInPane, runWhereClaudeWas } from "../revive/run-in-pane.ts";
+import { cardFor } from "./card.ts";
+
+/** Placeholders outlive an upgrade, so this name must stay. */
+const WAKE_TASK = "wake";
+const END_TIMEOUT_MS = 2000;
+
+defineTask(WAKE_TASK, async (id) => {
+  const { wakeFromPane } = await import("./wake.ts");
+  if (isConversationId(id)) await wakeFromPane(id);
+});
+
+/** Writes a conversation's placeholder, and returns its path. `problem` is why the last wake failed. */
+export function preparePlaceholder(conversation: Conversation, problem?: string): string {
+  return writePlaceholder(conversation.id, {
+    card: cardFor(conversation, { draft: unsentDraft(conversation), problem }),
+    wake: taskCommandForLater([WAKE_TASK, conversation.id]),
+    script: process.argv[1],
+    tmux: findTmux(),
+  });
+}
+
+/** The pane in which the conversation's placeholder runs at this moment. */
+export function findPlaceholder({ id, place }: Conversation): Pane | undefined {
+  const processes = readProcesses({ wholeTable: true });
+  return listPanes(place?.socket).find((pane) => sleeperIn(pane, processes) === id);
+}
+
+/** Carries out a restore's step for a conversation that is asleep, or is to be. */
+export async function leaveAsleep(step: SleepStep, { dryRun }: { dryRun?: boolean }): Promise<RevivalResult> {
+  const { conversation } = step.revival;
+  if (step.pane && isAsleep(conversation)) return { kind: "asleep", at: step.pane.place };
+  if (dryRun) return { kind: "asleep", why: step.revival.leftAsleep, isDryRun: true };
+  return await withClaim(conversation.id, () => placeUnlessChanged(step));
+}
+
+async function placeUnlessChanged({ revival, pane, reserved }: SleepStep): Promise<RevivalResult> {
+  const { conversation, session, newShells, chosen } = revival;
+  const record = readRecord(conversation.id);
+  const wasStarted = record && !record.ended && record.seenAt > conversation.seenAt;
+  if (wasStarted) return { kind: "skipped", reason: "it has just been started" };
+  if (!chosen && record?.ended?.how === "closed") return { kind: "skipped", reason: "it was closed" };
+  const sessionName = session ?? conversation.place?.session;
+  if (sessionName === undefined) throw new Error("it has no tmux session to go to");
+
+  const wasPlaced = record && isAsleep(record) && record.seenAt > conversation.seenAt;
+  const existing = pane ?? (wasPlaced ? findPlaceholder(record) : undefined);
+  const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
+  const to = { session: sessionName, place: conversation.place, newShells };
+  const place = existing?.place ??
+    await runInPane({ socket, to, reserved, dir: conversation.dir, script: preparePlaceholder(conversation) });
+  const ended = isAsleep(conversation) ? conversation.ended : asleepEnding(Date.now());
+  // A restore of a loss is a new run, so the process from before it is forgotten.
+  const run = isAsleep(conversation) ? {} : { process: undefined, firstProcess: undefined };
+  await updateRecord(conversation.id, () => ({ ...conversation, ...run, place, ended, seenAt: Date.now() }));
+  keepForWake({ ...conversation, place });
+  return { kind: "asleep", at: place, why: revival.leftAsleep };
+}
+
+/** Keeps the conversation's variables in its tmux session, so that a timer or a message can wake it. */
+export function keepForWake(conversation: Conversation & { place: Place }, liveVariables: Values = {}): void {
+  const { variables, place } = conversation;
+  if (!variables || !Object.keys({ ...variables.secrets, ...variables.others }).length) return;
+  const { env } = findVariables(conversation, variables, [liveVariables, variablesWhere(process.env, () => true)]);
+  keepVariables(place, variables.salt, env, { shared: false });
+}
+
+/** Has the conversation's placeholder say why it cannot be woken. False means that it has no placeholder. */
+export function showProblem(conversation: Conversation, problem: string): boolean {
+  const pane = findPlaceholder(conversation);
+  if (!pane) return false;
+  preparePlaceholder(conversation, problem);
+  writeToPane(pane.place, lineForPlaceholder("again"), "keys");
+  return true;
+}
+
+/** Ends the conversation's placeholder, if it has one. A pane with no shell in it closes. */
+export async function endPlaceholder(conversation: Conversation): Promise<void> {
+  const pane = findPlaceholder(conversation);
+  if (!pane) return;
+  writeToPane(pane.place, lineForPlaceholder("end"), "keys");
+  await waitFor(() => !findPlaceholder(conversation), END_TIMEOUT_MS, 50);
+  closeIfDead(pane.place);
+}
+
+/** After a wake that failed: the conversation is asleep as before, and its pane says why. The caller has the claim. */
+export async function backToSleep(before: Conversation, problem: string): Promise<void> {
+  try {
+    const record = readRecord(before.id);
+    if (record && !record.ended && isRunning(record.process)) return;
+    await updateRecord(before.id, () => before);
+    if (showProblem(before, problem) || !before.place) return;
+    await runWhereClaudeWas(before.place, preparePlaceholder(before, problem));
+  } catch (error) {
+    warn(`Cannot show in its pane that it is still asleep: ${messageOf(error)}`);
+  }
+}
