@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { program } from "../support/programs.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
 
 test("a sleeping conversation shows its title and last reply, and Enter brings it back as it was", async () => {
@@ -150,7 +151,6 @@ test("a wake that fails says why in the pane, and leaves the conversation asleep
   const app = await box.converse("app");
   await box.draft(app.pane, "my draft");
   await box.sleep(app);
-  const real = box.record(app.id)!.program;
   box.replaceClaude('echo "broken install" >&2; exit 1');
   await box.tmux("send-keys", "-t", app.pane, "Enter");
   await box.sees(app.pane, /Cannot wake it: Claude exited at once: broken install\s+asleep: press Enter\s*$/);
@@ -158,7 +158,7 @@ test("a wake that fails says why in the pane, and leaves the conversation asleep
   assert.equal((await box.list())[0].state, "asleep");
 
   await box.sees(app.pane, /asleep: press Enter\s*$/);
-  box.replaceClaude(`exec ${real} "$@"`);
+  box.replaceClaude(`exec ${program("claude")} "$@"`);
   await box.tmux("send-keys", "-t", app.pane, "Enter");
   await box.sees(app.pane, /^❯.my draft/m);
 });

@@ -48,10 +48,11 @@ _server=\${TMUX%,*}; _server=\${_server##*,}
 _mark=${quoteShell(MARK)}
 show() { printf '%s\\n' ${quoteShell(card)}; }
 keep() { [ -z "$1" ] || (umask 077; printf '%s\\n' "$1" >> ${typed}); }
+# A runtime that had the terminal open would reset its modes on exit, under the Claude that it has started.
 wake() {
   trap '' HUP
   if [ -e ${quoteShell(script)} ]; then exec ${wake.map(quoteShell).join(" ")}; fi
-  PATH=$PATH:$HOME/.local/bin; exec claude-tmux wake ${id} >/dev/null
+  PATH=$PATH:$HOME/.local/bin; exec claude-tmux wake ${id}
 }
 # A pane that closes while its server lives on was closed on purpose.
 hang_up() {
@@ -74,7 +75,7 @@ while :; do
     *"$_mark"end) exit 0 ;;
     *"$_mark"again) exec /bin/sh "$0" ;;
     *"$_mark"????????) trap - HUP INT QUIT; exec /bin/sh ${quoteShell(statePath("start"))}/"\${_line##*"$_mark"}.sh" ;;
-    *) echo ${quoteShell(WAKING_LINE)}; (wake </dev/null &) ;;
+    *) echo ${quoteShell(WAKING_LINE)}; (wake </dev/null >/dev/null 2>&1 &) ;;
   esac
 done
 `;
