@@ -2,6 +2,7 @@
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Makes sure that projects have a running Claude. For launchd, systemd and cron: it never attaches or asks. */
 import { endsWithPrompt } from "../lib/adapters/claude/prompt-argument.ts";
+import { readRecord } from "../lib/adapters/store/conversations.ts";
 import { completeProjects, findProject, MAIN, noSuchProject, requireProject } from "../lib/adapters/store/projects.ts";
 import { type CommandArguments, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
 import { messageOf, UsageError, warn } from "../lib/basics/cli/errors.ts";
@@ -14,7 +15,7 @@ import { readText, writeAtomic } from "../lib/basics/files.ts";
 import { withLock } from "../lib/basics/lock.ts";
 import { statePath } from "../lib/basics/paths.ts";
 import { readProcesses } from "../lib/basics/processes.ts";
-import { addressOf, type Claude } from "../lib/rules/model.ts";
+import { addressOf, type Claude, isSameProcess } from "../lib/rules/model.ts";
 import { shortHash } from "../lib/rules/text.ts";
 import { type Launched, type LaunchRequest, previewLaunch } from "../lib/workflows/revive/launch.ts";
 import { START_TIMEOUT_MS } from "../lib/workflows/revive/revive.ts";
@@ -148,8 +149,11 @@ function hasHad(claude: Claude, prompt: string, mark: string | undefined): boole
   return mark === sentMark(claude) || endsWithPrompt(readProcesses().argv(claude.process.pid), prompt);
 }
 
-function sentMark(claude: Claude): string {
-  return JSON.stringify(claude.process);
+/** A Claude that was woken or restarted goes on with the run that it had. */
+function sentMark({ id, process }: Claude): string {
+  const record = id ? readRecord(id) : undefined;
+  const firstProcess = isSameProcess(record?.process, process) ? record?.firstProcess : undefined;
+  return JSON.stringify(firstProcess ?? process);
 }
 
 function failedMark(claude: Claude): string {

@@ -33,6 +33,8 @@ const AGENTS_HINT = /^❯.describe a task for a new session$/;
 const FULL_RESUME = "Resume full session";
 /** The line above and below the input box. */
 const RULE = /^─{3}/;
+/** A rule says this when rows of the draft are hidden behind it. */
+export const SCROLLED_BOX = /^─+ [↑↓] \d+ more/;
 const PROMPT = /^[❯>]([\u00a0 ]|$)/;
 /** What Claude writes in an empty input box. */
 const HINT = /^(Press up to edit queued messages|Try ".*")$/;
@@ -76,6 +78,13 @@ function readInputBox(screen: Screen, rows: string[]): Focus | undefined {
   if (!box) return undefined;
   const { top, bottom } = box;
   const firstRow = rows[top + 1];
+  if (SCROLLED_BOX.test(rows[top])) {
+    return {
+      kind: "draft",
+      text: rows.slice(top + 1, bottom).join("\n").slice(PROMPT_COLUMNS),
+      cursorX: screen.cursorX,
+    };
+  }
   if (firstRow.startsWith("!")) return { kind: "other", name: "shell mode" };
   const isMenuItem = /^❯ \d\. /.test(firstRow);
   if (!PROMPT.test(firstRow) || isMenuItem) return undefined;

@@ -1,6 +1,6 @@
 /** Tells the user that an item or a run has ended. */
 import { basename } from "node:path";
-import { findProject, namedClaudes, projectName } from "../../lib/adapters/store/projects.ts";
+import { findProject, projectName } from "../../lib/adapters/store/projects.ts";
 import { listClients } from "../../lib/adapters/tmux/clients.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import { tilde } from "../../lib/basics/paths.ts";
@@ -10,6 +10,7 @@ import { matchTargets } from "../../lib/rules/targets.ts";
 import { notify } from "../../lib/workflows/mail/notify.ts";
 import { sendAlert } from "../../lib/workflows/message/send-alert.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
+import { withWoken } from "../../lib/workflows/sleep/wake-named.ts";
 import type { Backlog } from "./model.ts";
 import { currentRunner } from "./runner.ts";
 import { runNotifyCommand } from "./yml-commands.ts";
@@ -31,9 +32,9 @@ export async function reportBacklogNews(backlog: Backlog, state: string, line: s
   await runNotifyCommand(backlog, `Backlog [${project}]: ${line}`);
 }
 
-/** Sends nothing if the `reportTo` session is not running, or is the runner itself. */
+/** Sends nothing if the `reportTo` session is neither running nor asleep, or is the runner itself. */
 async function notifyOverseer({ settings, config }: Backlog, from: string, message: string): Promise<void> {
-  const running = namedClaudes(observe(), config);
+  const running = await withWoken(settings.reportTo, observe(), config);
   const matches = matchTargets(settings.reportTo, findProject(settings.reportTo, config).dir, running);
   const overseer = matches.find(({ claude }) => !isSameProcess(claude.process, currentRunner().claude?.process));
   if (!overseer) return;

@@ -15,6 +15,10 @@ export const TASKS: Record<string, [command: string, effect: string][]> = {
     ['notify-session api "text"', "send a message; --wait for a reply"],
     ["claude-tmux wait api", "return when its turn is over"],
   ],
+  Rest: [
+    ["claude-tmux sleep --idle 2h", "free memory; Enter in a pane wakes"],
+    ["claude-tmux restart --outdated", "move to a new Claude Code"],
+  ],
   Finish: [
     ["worktree-merge api@fix", "rebase, test, land and clean up"],
     ["worktree-remove api@fix", "drop a worktree, keeping its work"],

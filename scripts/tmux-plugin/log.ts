@@ -34,6 +34,8 @@ export function logRestoreLine(line: string, result?: RevivalResult): void {
 /** Shows how many conversations a restore brought up. */
 export function showRestoreSummary(results: RevivalResult[]): void {
   const upCount = results.filter(isUp).length;
-  const hint = upCount < results.length ? `; for the rest, see ${tilde(pluginLogFile())}` : "";
-  showAndLog(results.some(isFailure) ? "error" : "info", `${counted(upCount, "conversation")} up${hint}`);
+  const asleepCount = results.filter(({ kind }) => kind === "asleep").length;
+  const asleep = asleepCount ? `, ${asleepCount} asleep` : "";
+  const hint = upCount + asleepCount < results.length ? `; for the rest, see ${tilde(pluginLogFile())}` : "";
+  showAndLog(results.some(isFailure) ? "error" : "info", `${counted(upCount, "conversation")} up${asleep}${hint}`);
 }

@@ -10,6 +10,7 @@ import { hookCpu, hookMemory, statusLine, turnCpu } from "./hooks.ts";
 import { records } from "./records.ts";
 import { scale } from "./scale.ts";
 import { notify, restore } from "./sessions.ts";
+import { hundredAsleep, wakeByEnter } from "./sleep.ts";
 import { worktrees } from "./worktrees.ts";
 
 await prepare("claude", "bun");
@@ -18,8 +19,8 @@ const isWanted = (part: string) => process.argv.length < 3 || process.argv.inclu
 const rows = [["", "Work", "Ours", "Baseline", "Ratio", "At most", ""]];
 for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun")]]) {
   console.error(`Measuring on ${name}…`);
-  const add = (work: string, most: number, [ours, baseline]: number[]) => {
-    const times = [ours, baseline].map((ms) => `${ms.toFixed(1)} ms`);
+  const add = (work: string, most: number, [ours, baseline]: number[], unit = "ms") => {
+    const times = [ours, baseline].map((amount) => `${amount.toFixed(1)} ${unit}`);
     const ratio = ours / baseline;
     rows.push([
       name,
@@ -46,6 +47,14 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     await box.converse("app");
     add("notify-session, until the model has it", 0.3, await notify(box));
     add("restore of six", 1.5, await restore(box));
+  }
+  if (isWanted("sleep")) {
+    await using box = await sandbox({ runtime });
+    const { times, megabytes } = await hundredAsleep(box);
+    add("100 asleep, against one idle Claude", 1, megabytes, "MB");
+    add("claude-restore --asleep of 100, against six starts", 2, times);
+    await using other = await sandbox({ runtime });
+    add("from Enter to the input box", 1.3, await wakeByEnter(other));
   }
   if (isWanted("worktrees")) {
     await using box = await sandbox({ runtime });

@@ -79,10 +79,9 @@ test("when memory is short, a restore starts the most recent, leaves the rest as
   await box.converse("recent");
   await box.killServer();
   const meminfo = box.write("meminfo", "MemTotal: 8000000 kB\nMemFree: 100000 kB\nMemAvailable: 600000 kB\n");
-  const short = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", meminfo, "/proc/meminfo"];
-  const { code } = await box.run([...short, "true"]);
-  assert.equal(code, 0);
-  assert.match(await box.ok([...short, "claude-restore"]), /^old .* left asleep: memory is short$/m);
+  const onLinux = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", meminfo, "/proc/meminfo"];
+  const env = { CLAUDE_TMUX_PROCESSES: undefined };
+  assert.match(await box.ok([...onLinux, "claude-restore"], { env }), /^old .* left asleep: memory is short$/m);
   assert.deepEqual(await states(box), { recent: "finished", old: "asleep" });
 });
 

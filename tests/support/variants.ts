@@ -5,8 +5,8 @@ export const TMUX_VERSIONS = ["3.2a", "3.4", "3.5a", "3.6a"];
 
 /** The end-to-end files that depend most on tmux's version, and on how processes are read. */
 export const SETS = {
-  "@tmux": ["tmux-versions", "tmux-conf", "alerts", "plugin", "headline", "quote"].map(endToEndFile),
-  "@processes": ["launch", "track", "restore", "snapshot", "watch"].map(endToEndFile),
+  "@tmux": ["tmux-versions", "tmux-conf", "alerts", "plugin", "headline", "quote", "sleep"].map(endToEndFile),
+  "@processes": ["launch", "track", "restore", "snapshot", "watch", "sleep-restore"].map(endToEndFile),
 };
 
 /** The end-to-end files of `npm test`, which need nothing from the system but git and tmux. */
@@ -27,8 +27,12 @@ export const BUN_ONLY_IN_CI = [
   "manual",
   "no-loss",
   "overseer",
+  "restart",
   "restore-again",
   "shells",
+  "sleep-races",
+  "sleep-reasons",
+  "sleep-restore",
   "start-command",
   "start-environment",
   "switcher",

@@ -1,6 +1,6 @@
 /** Reads a draft from Claude Code's input box, as it was typed, or says why it cannot. */
 import type { Measure } from "../../basics/cli/table.ts";
-import { inputBoxAround, type Screen, withoutEscapes, withoutFaintText } from "../../rules/screen.ts";
+import { inputBoxAround, type Screen, SCROLLED_BOX, withoutEscapes, withoutFaintText } from "../../rules/screen.ts";
 
 /** `obstacle` completes "a draft that cannot be read whole:". */
 export type DraftReading = { text: string; obstacle?: never } | { text?: never; obstacle: string };
@@ -11,7 +11,6 @@ const INDENT = 2;
 const MARGINS = 4;
 /** "[Pasted text #1 +20 lines]", "[Image #2]" and the like stand for contents that only the process has. */
 const STAND_IN = /\[[^\]]* #\d+[^\]]*\]/;
-const SCROLLED = /[↑↓] \d+ more/;
 
 /** What the input box holds, which may be nothing. */
 export function readWholeDraft(screen: Screen, measure: Measure): DraftReading {
@@ -20,7 +19,7 @@ export function readWholeDraft(screen: Screen, measure: Measure): DraftReading {
   const { top, bottom } = box;
   const plain = screen.rows.map((row) => withoutEscapes(row).trimEnd());
   const rows = screen.rows.slice(top + 1, bottom).map((row) => withoutFaintText(row).slice(INDENT).trimEnd());
-  if (SCROLLED.test(plain[top] + plain[bottom]) || rows.length >= maxRows(screen)) {
+  if ([top, bottom].some((rule) => SCROLLED_BOX.test(plain[rule])) || rows.length >= maxRows(screen)) {
     return { obstacle: "it may be longer than its input box" };
   }
   const text = joinRows(rows, plain[bottom].length - MARGINS, measure);

@@ -14,6 +14,7 @@ import { observeForStart } from "../../../lib/workflows/observe/observe.ts";
 import { conversationFromSaved } from "../../../lib/workflows/revive/from-saved.ts";
 import { planAll } from "../../../lib/workflows/revive/revive-many.ts";
 import { carryOut } from "../../../lib/workflows/revive/revive.ts";
+import { wakeRevival } from "../../../lib/workflows/sleep/wake.ts";
 import { accountWithTranscript } from "../accounts.ts";
 
 /** Resumes a conversation, and takes a person at a terminal to its pane. Any other caller gets a line. */
@@ -22,7 +23,7 @@ export async function resumeHit(id: string, config: Config, { dryRun = false } =
   const { account } = await accountWithTranscript(id, config) ?? { account: accountOf() };
   const saved = await inAccount(account, () => conversationFromSaved({ id, at: 0, account }, world));
   const conversation = saved.ended?.how === "lost" ? saved : withoutPaneAndBypass(saved);
-  const [step] = await planAll([{ conversation, chosen: true }], world, config);
+  const [step] = await planAll([wakeRevival(conversation)], world, config);
   if (step.kind === "skip") {
     throw new Error(`Cannot resume ${id}: ${step.reason} ("claude-recall --show ${id}" still shows it)`);
   }

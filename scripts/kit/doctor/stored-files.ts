@@ -1,5 +1,6 @@
 /** Finds the files in the state directory that are damaged, or that a newer release wrote. It only reads. */
 import { join } from "node:path";
+import { DRAFT_FORMAT } from "../../../lib/adapters/store/drafts.ts";
 import { FAILED_STARTS_FORMAT } from "../../../lib/adapters/store/failed-starts.ts";
 import { MAIL_END_FORMAT, MAIL_FORMAT } from "../../../lib/adapters/store/mailbox.ts";
 import { MESSAGE_LOG_FORMAT } from "../../../lib/adapters/store/message-log.ts";
@@ -36,6 +37,7 @@ const KINDS: StoredKind[] = [
   { pattern: "mail/*.json", format: MAIL_FORMAT },
   { pattern: "mail/ended/*.json", format: MAIL_END_FORMAT, isExpendable: true },
   { pattern: "messages.jsonl*", format: MESSAGE_LOG_FORMAT, isExpendable: true },
+  { pattern: "drafts/*.json", format: DRAFT_FORMAT, isExpendable: true },
   { pattern: "keep/*.json", format: KEEPER_NOTES_FORMAT, isExpendable: true },
   { pattern: "notes/*.json", format: HOOK_NOTE_FORMAT, isExpendable: true },
   { pattern: "backoff/*.json", format: FAILED_STARTS_FORMAT, isExpendable: true },
