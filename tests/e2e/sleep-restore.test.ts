@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
+import process from "node:process";
 import { test } from "node:test";
 import { readProcesses } from "../../lib/basics/processes.ts";
 import { DAY_MS } from "../../lib/rules/duration.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
 
+const ON_LINUX = {
+  skip: process.platform !== "linux" && "only Linux has namespaces, and shows a process's environment",
+};
 const states = async (box) => Object.fromEntries((await box.list()).map(({ project, state }) => [project, state]));
 
 test("a restore, the keeper and a snapshot all leave it asleep, in its place, however long it has slept", async () => {
@@ -73,17 +77,21 @@ test("restoreAwake starts the most recent and those with work to continue, and l
   assert.deepEqual(await states(box), { cut: "finished", recent: "finished", old: "asleep" });
 });
 
-test("when memory is short, a restore starts the most recent, leaves the rest asleep, and says so", async () => {
-  await using box = await sandbox();
-  await box.converse("old");
-  await box.converse("recent");
-  await box.killServer();
-  const meminfo = box.write("meminfo", "MemTotal: 8000000 kB\nMemFree: 100000 kB\nMemAvailable: 600000 kB\n");
-  const onLinux = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", meminfo, "/proc/meminfo"];
-  const env = { CLAUDE_TMUX_PROCESSES: undefined };
-  assert.match(await box.ok([...onLinux, "claude-restore"], { env }), /^old .* left asleep: memory is short$/m);
-  assert.deepEqual(await states(box), { recent: "finished", old: "asleep" });
-});
+test(
+  "when memory is short, a restore starts the most recent, leaves the rest asleep, and says so",
+  ON_LINUX,
+  async () => {
+    await using box = await sandbox();
+    await box.converse("old");
+    await box.converse("recent");
+    await box.killServer();
+    const meminfo = box.write("meminfo", "MemTotal: 8000000 kB\nMemFree: 100000 kB\nMemAvailable: 600000 kB\n");
+    const onLinux = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", meminfo, "/proc/meminfo"];
+    const env = { CLAUDE_TMUX_PROCESSES: undefined };
+    assert.match(await box.ok([...onLinux, "claude-restore"], { env }), /^old .* left asleep: memory is short$/m);
+    assert.deepEqual(await states(box), { recent: "finished", old: "asleep" });
+  },
+);
 
 test("claude-keep pause --sleep frees the memory, and resume wakes the conversation", async () => {
   await using box = await sandbox();

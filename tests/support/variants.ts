@@ -32,7 +32,6 @@ export const BUN_ONLY_IN_CI = [
   "shells",
   "sleep-races",
   "sleep-reasons",
-  "sleep-restore",
   "start-command",
   "start-environment",
   "switcher",
