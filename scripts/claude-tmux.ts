@@ -24,6 +24,7 @@ import { goToRow, gotoWaiting } from "./watch/go.ts";
 import { runWatchHook } from "./watch/hook.ts";
 import { type LifecycleCommand, runLifecycle } from "./watch/lifecycle/commands.ts";
 import { toListRow } from "./watch/list-json.ts";
+import { markSeen } from "./watch/mark-seen.ts";
 import { move } from "./watch/move.ts";
 import { printPreview } from "./watch/preview.ts";
 import { removeDead } from "./watch/remove-dead.ts";
@@ -42,11 +43,13 @@ const help = `
 Usage: claude-tmux <command>
 
 ▶ running a turn   ⏸ waiting for you   ✓ finished its turn   ! stopped before that   ☾ asleep   ✗ dead
+• unseen: nobody has looked at its pane since its turn ended
 
   switch [name]           choose a conversation and go to it; a dead or sleeping one is started
-  goto-waiting            go to the conversation that has waited longest, and from there to the next
+  goto-waiting            go to the conversation that has waited longest, from there to the next, then to the unseen
   list [fzf]              list the conversations; --json for scripts, --local without other hosts
-  count                   "⏸2 !1 ▶3", for tmux's status bar
+  count                   "⏸2 !1 •4 ▶3", for tmux's status bar
+  seen <name…>            take the unseen mark off without a visit; --all
   wait <name>             wait until it has finished or needs you, or for --state S; --timeout T exits 124,
                           and a turn that ended in an error, a limit or an interruption exits 3
   continue <name…>        take up a turn that a crash, an error or a limit has stopped; --all, --dry-run
@@ -101,6 +104,7 @@ const subcommands: Subcommands<Flags> = {
   list: { flags: ["json", "local"], maxWords: 1, run: withConfig(list) },
   switch: { flags: ["client"], maxWords: 1, complete: completeName, run: withConfig(switchTo) },
   "goto-waiting": { flags: ["client"], run: withConfig((config, { flags }) => gotoWaiting(config, flags.client)) },
+  seen: { flags: ["all"], maxWords: Infinity, complete: completeName, run: withConfig(seen) },
   count: { run: withConfig(count) },
   wait: { flags: ["state", "timeout"], minWords: 1, complete: completeName, run: withConfig(wait) },
   continue: { flags: ["all", "dry-run"], maxWords: Infinity, complete: completeName, run: continueNamed },
@@ -175,6 +179,11 @@ async function switchTo(config: Config, { flags, words: [name] }: Args): Promise
 
 async function count(config: Config): Promise<void> {
   printText(countLine(await observeRows(config)));
+}
+
+async function seen(config: Config, { flags, words }: Args): Promise<void> {
+  if (!!flags.all === !!words.length) throw new UsageError('"seen" takes names, or --all');
+  await markSeen(words, config);
 }
 
 async function wait(config: Config, { flags, words: [name] }: Args): Promise<number> {

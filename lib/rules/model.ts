@@ -43,6 +43,19 @@ export interface Pane {
   drawnAt: number;
   /** The conversation whose placeholder has the pane's keyboard. Only `observe` looks for one. */
   sleeper?: string;
+  viewing?: Viewing;
+}
+
+/** What tmux knows of who has looked at a pane. A time is 0 if there is none. */
+export interface Viewing {
+  /** A client is attached to the pane's session. */
+  isAttached: boolean;
+  /** When a client last came to the session or had a key pressed in it, to the second. */
+  usedAt: number;
+  /** The end of the turn that the pane is marked for, and of the last marked turn that a client came to see. */
+  markedTurnAt: number;
+  seenTurnAt: number;
+  isWindowMarked: boolean;
 }
 
 /** Why a conversation was closed. A record from a later release may have another reason, which no comparison matches. */

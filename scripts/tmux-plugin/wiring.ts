@@ -2,24 +2,37 @@
 import { join } from "node:path";
 import { readOptionValues } from "../../lib/adapters/tmux/keys.ts";
 import { tmux } from "../../lib/adapters/tmux/tmux.ts";
+import { visitHookCommands } from "../../lib/adapters/tmux/unseen-marks.ts";
 import { KEY_OPTIONS, type OptionValues } from "../../lib/rules/plugin-keys.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
 import { withClaudeListed } from "../resurrect/processes-option.ts";
 import { countCommands } from "./count.ts";
 import { bindKeys } from "./keys.ts";
+import { windowListCommands } from "./window-list.ts";
 
 const SAVE_HOOK = "@resurrect-hook-post-save-layout";
 const RESTORE_HOOK = "@resurrect-hook-pre-restore-pane-processes";
 const PROCESSES = "@resurrect-processes";
 
 /** The plugin loads again whenever one of these options changes. */
-const WATCHED = [SAVE_HOOK, RESTORE_HOOK, PROCESSES, ...KEY_OPTIONS, "@claude-install", "@claude-count"];
+const WATCHED = [
+  SAVE_HOOK,
+  RESTORE_HOOK,
+  PROCESSES,
+  ...KEY_OPTIONS,
+  "@claude-install",
+  "@claude-count",
+  "@claude-window-mark",
+];
+
+/** Setting a hook by index leaves the user's own hooks in place. */
+const HOOK_INDEX = 2587;
 
 /**
- * Setting a hook by index leaves the user's own hooks in place. `after-set-option` does not fire until there is a
- * session. Unlike `session-created`, `after-new-session` ends before the command that made the first session returns.
+ * `after-set-option` does not fire until there is a session. Unlike `session-created`, `after-new-session` ends before
+ * the command that made the first session returns.
  */
-const TMUX_HOOKS = ["after-set-option[2587]", "after-new-session[2587]"];
+const TMUX_HOOKS = [`after-set-option[${HOOK_INDEX}]`, `after-new-session[${HOOK_INDEX}]`];
 
 /** This command stands in for a missing hook of the user's, and takes the arguments that tmux-resurrect appends. */
 const NO_HOOK = ": no other hook ";
@@ -35,6 +48,8 @@ export function wirePlugin(root: string): void {
     ...TMUX_HOOKS.map((hook) => ["set-hook", "-gu", hook]),
     ...optionCommands(root, options),
     ...countCommands(options["@claude-count"]),
+    ...windowListCommands(options["@claude-window-mark"]),
+    ...visitHookCommands(HOOK_INDEX),
     ...watchCommands(),
   ]);
   bindKeys(options);

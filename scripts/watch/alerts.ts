@@ -1,12 +1,12 @@
 /** Decides when the user gets an alert: once for each wait or long turn, and not while the user is looking. */
 import { isUsersOwnDialog } from "../../lib/adapters/claude/waits.ts";
 import { readRecord } from "../../lib/adapters/store/conversations.ts";
-import { type Client, listClients } from "../../lib/adapters/tmux/clients.ts";
+import { type Client, isLookedAt, listClients } from "../../lib/adapters/tmux/clients.ts";
 import { listPanes } from "../../lib/adapters/tmux/panes.ts";
 import { messageOf, warn } from "../../lib/basics/cli/errors.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
-import { MINUTE_MS, SECOND_MS } from "../../lib/rules/duration.ts";
+import { SECOND_MS } from "../../lib/rules/duration.ts";
 import { type Alert, sendAlert } from "../../lib/workflows/message/send-alert.ts";
 import { type Breadcrumb, leaveBreadcrumb, takeBreadcrumbs } from "./breadcrumbs.ts";
 import { runsAsGuest } from "./guest.ts";
@@ -14,9 +14,6 @@ import { updateNote } from "./hook-notes.ts";
 import { hasStopped, localKey, makeRow, type OverviewRow, reasonOf } from "./row.ts";
 import { rowLabel } from "./show.ts";
 import { STATE_WORDS, statusOfWord } from "./state-words.ts";
-
-/** A user who has pressed no key for this long has walked away. */
-const AWAY_MS = 5 * MINUTE_MS;
 
 /** One wait, or one end of a turn. */
 interface Occasion {
@@ -67,7 +64,7 @@ async function alertOnce(row: OverviewRow, { key, turnMs }: Occasion, config: Co
   }
   if (!isWorthAnAlert(row, turnMs, config)) return;
   const clients = attachedClients();
-  if (isLookingAt(row, clients)) return;
+  if (isLookedAt(row.pane, clients)) return;
   if (await claimOccasion(row, key)) await sendAlert(describeAlert(row), clients, config.alerts);
 }
 
@@ -92,7 +89,7 @@ async function deliverBreadcrumb(crumb: Breadcrumb, rows: OverviewRow[], config:
   if (row.status === "waiting" && hasMovedOn) return;
   if (!isWorthAnAlert(row, crumb.turnMs, config)) return;
   const clients = attachedClients();
-  if (!isLookingAt(row, clients)) await sendAlert(describeAlert(row), clients, config.alerts);
+  if (!isLookedAt(row.pane, clients)) await sendAlert(describeAlert(row), clients, config.alerts);
 }
 
 function isWorthAnAlert({ status, error }: OverviewRow, turnMs: number | undefined, { alerts }: Config): boolean {
@@ -101,10 +98,6 @@ function isWorthAnAlert({ status, error }: OverviewRow, turnMs: number | undefin
 
 function attachedClients(): Client[] {
   return findProgram("tmux") ? listClients() : [];
-}
-
-function isLookingAt({ pane }: OverviewRow, clients: Client[]): boolean {
-  return clients.some(({ paneId, focused, activeAt }) => paneId === pane && focused && Date.now() - activeAt < AWAY_MS);
 }
 
 function describeAlert(row: OverviewRow): Alert {

@@ -1,5 +1,5 @@
 /**
- * What a hook leaves to a background task: it confirms the event, and then sends the alert.
+ * What a hook leaves to a background task: it confirms the event, marks an unseen turn, and sends the alert.
  * An event is no proof, because another hook may answer a dialog, and a queued prompt starts the next turn at once.
  */
 import { linesBackwards } from "../../lib/adapters/claude/transcript.ts";
@@ -25,8 +25,9 @@ import {
   transcriptOfReport,
 } from "./hook-report.ts";
 import { overview } from "./overview.ts";
-import { hasClaude, hasStopped, type OverviewRow } from "./row.ts";
+import { hasClaude, hasStopped } from "./row.ts";
 import { readStateFile, writeStateFiles } from "./state-files.ts";
+import { settleTurnEnd } from "./unseen.ts";
 
 /** How long the registry gets to show a wait. */
 const MAX_WAIT_LAG_MS = 2000;
@@ -51,13 +52,16 @@ export function startFollowUp(report: HookReport): void {
 async function followUp(report: HookReport): Promise<void> {
   if (!await isConfirmed(report)) return;
   const config = await readConfigOrDefaults();
-  const row = currentRow(report, config);
+  const world = canSeeTmux(report) ? observe(undefined, { recent: true }) : undefined;
+  const rows = world ? overview(world, config) : [];
+  const row = rows.find((row) => row.id === report.id && hasClaude(row)) ?? rowOfReport(report);
   if (canSeeTmux(report)) await startSleepClock(config);
   const isStop = report.hasFailed && hasStopped(row);
   if (row.status !== report.turn.status && !isStop) return;
   const listed = readStateFile(report.id);
   if (listed && hasClaude(listed) && !isOvertaken(report)) writeStateFiles([row]);
   if (row.status === "waiting" && !isStop) return await alertOfWait(row, config);
+  if (world) await settleTurnEnd({ id: report.id, endedAt: report.turn.at }, rows, world.panes);
   if (report.hasFailed && canSeeTmux(report)) await continueIfSet(report, config);
   const turnMs = await stopTurnClock(report);
   await alertOfTurnEnd(row, { endedAt: report.turn.at, turnMs }, config);
@@ -84,11 +88,6 @@ function registryAgrees({ id, turn, hasFailed }: HookReport): boolean {
   const status = registryEntryOf(id)?.status;
   // The weekly limit ends a turn with a menu.
   return status === undefined || status === turn.status || (hasFailed && status === "waiting");
-}
-
-function currentRow(report: HookReport, config: Config): OverviewRow {
-  const rows = canSeeTmux(report) ? overview(observe(undefined, { recent: true }), config) : [];
-  return rows.find((row) => row.id === report.id && hasClaude(row)) ?? rowOfReport(report);
 }
 
 /** Forgets when the turn began, and returns how long the turn took. */

@@ -17,6 +17,7 @@ import { fromListRow } from "./list-json.ts";
 import { overview } from "./overview.ts";
 import { asDead, makeRow, type OverviewRow } from "./row.ts";
 import { parseState, readStateFiles, removeStateFile, writeStateFiles } from "./state-files.ts";
+import { settleUnseen } from "./unseen.ts";
 
 const MAX_CLOSED_FILE_AGE_MS = DAY_MS;
 
@@ -37,7 +38,7 @@ export async function observeRows(config: Config, { marksOutdated = false } = {}
   await setSleepTimer(world, config).catch((error) =>
     warn(`Cannot set the timer of "sleepAfter": ${messageOf(error)}`)
   );
-  const rows = localRows(world, config);
+  const rows = await settleUnseen(localRows(world, config), world.panes);
   return marksOutdated ? withOutdatedMarks(rows, world) : rows;
 }
 

@@ -18,10 +18,13 @@ import { planAll } from "../../lib/workflows/revive/revive-many.ts";
 import { carryOut } from "../../lib/workflows/revive/revive.ts";
 import { wakeRevival } from "../../lib/workflows/sleep/wake.ts";
 import { observeRows } from "./gather-rows.ts";
-import { byUrgency, localKey, needsAttention, type OverviewRow } from "./row.ts";
+import { byUrgency, deservesVisit, localKey, needsAttention, type OverviewRow } from "./row.ts";
+import { noteSeen } from "./unseen.ts";
 
 /** Shows the conversation's pane, and returns the exit status. A dead or sleeping conversation is started first. */
 export async function goToRow(row: OverviewRow, config: Config, client?: string): Promise<number> {
+  // A job is shown in a new window or in this terminal, where no later look would find that it was seen.
+  if (row.job && !row.pane && !row.host) await noteSeen(row);
   if (row.status === "down") throw cannotOpen(row, row.error ?? "the host is down");
   if (row.host) return openOnHost(row.host, row);
   if (row.status === "asleep") return goToPane(await restore(row, config), client);
@@ -72,20 +75,28 @@ async function restore(row: OverviewRow, config: Config): Promise<Place> {
   return pane.place;
 }
 
-/** Goes to the conversation that has waited longest or, from there, to the next. Stopped ones come after those that wait. */
+/** Goes to the conversation that has waited longest or, from there, to the next. Then come the stopped and the unseen. */
 export async function gotoWaiting(config: Config, clientName?: string): Promise<number> {
-  const waiting = byUrgency(await observeRows(config)).filter(needsAttention);
+  const waiting = byUrgency(await observeRows(config)).filter(deservesVisit);
   const reachable = waiting.filter(({ pane, job }) => pane || job);
   const client = listClients().find(({ name }) => name === clientName) ?? ownClient();
   if (!reachable.length) {
-    sayNothingIsReachable(waiting, client);
+    sayNothingIsReachable(waiting.filter(needsAttention), client);
     return 0;
   }
   const isInPlainTerminal = !process.env.TMUX && hasTerminal();
-  if (isInPlainTerminal) return await goToRow(reachable[0], config);
+  if (isInPlainTerminal) return await visit(reachable[0], config);
   if (!client) throw new Error("Cannot go there: no terminal is attached to tmux");
   const current = reachable.findIndex(({ pane }) => pane === client.paneId);
-  return await goToRow(reachable[(current + 1) % reachable.length], config, client.name);
+  return await visit(reachable[(current + 1) % reachable.length], config, client.name);
+}
+
+/** A sleeping conversation's pane shows its last reply, so a visit does not wake it. */
+async function visit(row: OverviewRow, config: Config, client?: string): Promise<number> {
+  const place = listPanes().find(({ place }) => place.paneId === row.pane)?.place;
+  if (!place) return await goToRow(row, config, client);
+  await noteSeen(row);
+  return goToPane(place, client);
 }
 
 function sayNothingIsReachable(waiting: OverviewRow[], client: Client | undefined): void {

@@ -1,4 +1,4 @@
-/** One small file for each conversation: the last hook event, the generated title and the last alert. */
+/** One small file for each conversation: the last hook event, the generated title, the last alert and what was seen. */
 import { listDir, removeFile, writeAtomic } from "../../lib/basics/files.ts";
 import { withLock } from "../../lib/basics/lock.ts";
 import { statePath } from "../../lib/basics/paths.ts";
@@ -30,6 +30,8 @@ export interface HookNote {
   busyAt?: number;
   /** The occasion of the last alert. */
   told?: string;
+  /** The user has seen every turn that ended up to this time. */
+  seenUpTo?: number;
   summary?: Summary;
   /** The shell that waits for the end of the turn. */
   watcher?: ProcessId;
@@ -49,6 +51,7 @@ export const HOOK_NOTE_FORMAT: Format<HookNote> = {
     turn: optional(isNotedTurn),
     busyAt: optional(isNumber),
     told: optional(isText),
+    seenUpTo: optional(isNumber),
     watcher: optional(objectWith<ProcessId>({ pid: isNumber, start: isText })),
     summary: optional(objectWith<Summary>({ text: isText, of: isText })),
   }),

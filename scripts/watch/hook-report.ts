@@ -60,10 +60,10 @@ export function canSeeTmux({ isGuest }: HookReport): boolean {
   return !isGuest && !!findProgram("tmux");
 }
 
-/** The conversation's row, made without a look at any other conversation. */
-export function rowOfReport(report: HookReport): OverviewRow {
+/** The conversation's row, made without a look at any other conversation. A known address saves a call of tmux. */
+export function rowOfReport(report: HookReport, knownAddress?: string | null): OverviewRow {
   const { id, dir, pid, turn } = report;
-  const place = placeOfHook(report);
+  const place = knownAddress ? undefined : placeOfHook(report);
   const transcript = transcriptOfReport(report);
   const { name, title, last } = summarise(transcript);
   const isFailedOrResumed = report.hasFailed || report.isStart;
@@ -71,7 +71,7 @@ export function rowOfReport(report: HookReport): OverviewRow {
   return makeRow({
     id,
     project: basename(dir),
-    address: place && addressOf(place),
+    address: place ? addressOf(place) : knownAddress,
     status: turn.status,
     title: name ?? readNote(id).summary?.text ?? title,
     why: turn.status === "waiting" ? whyWaiting(report, transcript) : undefined,

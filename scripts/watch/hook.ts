@@ -99,8 +99,10 @@ async function reportStatus(event: TurnEvent, { isGuest }: { isGuest: boolean })
   // Teammates and the daemon's spares fire hooks too, and a late hook must not speak for a Claude that has gone.
   const isConversation = event.attended || entry;
   const isAlive = !pid || readProcesses().get(pid);
-  if (isConversation && isAlive) writeStateFiles([rowOfReport(report)]);
   const hasTurnEnded = isConversation && status === "idle" && !isStart;
+  // The follow-up asks tmux where the pane is now, so until then the address from the turn's start will do.
+  const address = hasTurnEnded ? readStateFile(id)?.address : undefined;
+  if (isConversation && isAlive) writeStateFiles([rowOfReport(report, address)]);
   if (hasTurnEnded || status === "waiting") startFollowUp(report);
   if (isStart && event.attended && canSeeTmux(report)) await startSleepClock(await readConfigOrDefaults());
   if (kind === "prompt" && entry && canSeeTmux(report)) await watchTurn(entry);
@@ -112,7 +114,7 @@ function turnOf({ pid, tool }: TurnEvent, status: ClaudeStatus): NotedTurn {
 
 /** What an event changes in the note; `undefined` if the note already has a later event. */
 function changesToNote(
-  { turn: previous }: HookNote,
+  { turn: previous, seenUpTo }: HookNote,
   { kind, turn, entry }: { kind?: TurnEventKind; turn: NotedTurn; entry?: RegistryEntry },
 ): HookNote | undefined {
   // A time in the future was noted before the clock was set back.
@@ -121,6 +123,8 @@ function changesToNote(
   const repeatsDialog = kind === "notice" && previous?.status === "waiting" &&
     turn.at - previous.at < MAX_NOTICE_LAG_MS;
   if (repeatsDialog) return { turn: previous };
+  // The old turns of a conversation that is resumed from the archive are no news.
+  if (kind === "start" && !previous) return { turn, seenUpTo: seenUpTo ?? turn.at };
   if (kind !== "prompt") return { turn };
   // A prompt that is queued behind a turn does not start the clock again.
   const alreadyBusyAt = entry?.status === "busy" ? entry.activeAt : undefined;

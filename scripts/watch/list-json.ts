@@ -38,6 +38,7 @@ export function fromListRow(item: unknown): OverviewRow | undefined {
     outcome: field("outcome", oneOf(...OUTCOMES)),
     outcomeAt: field("outcomeAt", isNumber),
     resetsAt: field("resetsAt", isNumber),
+    unseen: field("unseen", isBoolean),
     pending: field("pending", isNumber),
     since: field("since", isNumber),
     dir: field("dir", isText),

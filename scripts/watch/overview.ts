@@ -30,6 +30,7 @@ import {
 import type { LastTurn } from "../../lib/rules/outcome.ts";
 import { lostConversations } from "../../lib/rules/plan.ts";
 import { nameDialog, readFocus } from "../../lib/rules/screen.ts";
+import { isUnseenTurn } from "../../lib/rules/unseen.ts";
 import { envelopesByConversation, envelopesFor } from "../../lib/workflows/mail/addresses.ts";
 import { readLastTurn } from "../../lib/workflows/observe/last-turn.ts";
 import { guessStatus, type TimedStatus } from "./guess-status.ts";
@@ -95,6 +96,8 @@ function runningRow({ id, project, dir, claude }: NamedClaude, sources: Sources)
     why: whyWaiting(current, { screen, turn, transcript }),
     error: current.status === "idle" ? errorIn(summary.last) : undefined,
     ...outcomeFields(lastTurn),
+    // Nothing could tell that a Claude outside this tmux server has been looked at.
+    unseen: !!(place || claude.jobId) && isUnseenTurn(lastTurn, note.seenUpTo, Date.now()),
     pending: envelopesFor(claude, sources.mail).length,
     since: statusSince(current, claude, lastTurn),
     dir,
@@ -122,14 +125,17 @@ function lostRow(record: Conversation, sources: Sources): OverviewRow | undefine
   const transcript = findTranscript(record);
   const summary = summarise(transcript);
   if (!isAsleep(record) && claudeOf(summary.continuedIn ?? id, sources.world)) return undefined;
+  const note = noteOf(id, sources);
+  const lastTurn = readLastTurn({ id, transcript, last: summary.last });
   return makeRow({
     id,
     project: projectName(record, sources.config),
     address: place && addressOf(place),
     status: isAsleep(record) ? "asleep" : "dead",
     pane: isAsleep(record) ? placeholderPane(id, sources.world)?.place.paneId : undefined,
-    title: summary.name ?? noteOf(id, sources).summary?.text ?? summary.title,
-    ...outcomeFields(readLastTurn({ id, transcript, last: summary.last })),
+    title: summary.name ?? note.summary?.text ?? summary.title,
+    ...outcomeFields(lastTurn),
+    unseen: !!place && isUnseenTurn(lastTurn, note.seenUpTo, Date.now()),
     pending: envelopesFor({ id }, sources.mail).length,
     since: record.ended?.at,
     dir,

@@ -34,6 +34,8 @@ export interface OverviewRow {
   outcomeAt: number | null;
   /** When the limit that stopped the last turn is reset. */
   resetsAt: number | null;
+  /** Nobody has looked at its pane since its last turn ended. */
+  unseen: boolean;
   /** How many messages wait for the conversation. */
   pending: number;
   /** When the status began, in milliseconds since the epoch. */
@@ -55,7 +57,7 @@ export interface OverviewRow {
   outdated: boolean;
 }
 
-const MOST_URGENT_FIRST = ["waiting", "stopped", "busy", "idle", "asleep", "dead", "down"];
+const MOST_URGENT_FIRST = ["waiting", "stopped", "unseen", "busy", "idle", "asleep", "dead", "down"];
 
 /** A row in which only these fields are known. */
 export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project" | "status">): OverviewRow {
@@ -71,6 +73,7 @@ export function makeRow(known: Partial<OverviewRow> & Pick<OverviewRow, "project
     outcome: known.outcome ?? null,
     outcomeAt: known.outcomeAt ?? null,
     resetsAt: known.resetsAt ?? null,
+    unseen: known.unseen ?? false,
     pending: known.pending ?? 0,
     since: known.since ?? null,
     dir: known.dir ?? "",
@@ -114,6 +117,16 @@ export function needsAttention(row: OverviewRow): boolean {
   return row.status === "waiting" || hasStopped(row);
 }
 
+/** Whether the row has an unseen turn, and nothing more urgent to show. */
+export function isOnlyUnseen(row: OverviewRow): boolean {
+  return row.unseen && (row.status === "idle" || row.status === "asleep") && !hasStopped(row);
+}
+
+/** Whether the row waits, has stopped or is unseen. */
+export function deservesVisit(row: OverviewRow): boolean {
+  return needsAttention(row) || isOnlyUnseen(row);
+}
+
 /** Why the row needs its user, or why its host is down. */
 export function reasonOf(row: OverviewRow): string | null {
   const { outcome, why, error } = row;
@@ -131,12 +144,16 @@ export function rowKey(row: OverviewRow): string {
   return row.host ? `${row.host}:${localKey(row)}` : localKey(row);
 }
 
-/** Sorts the waiting rows and then the stopped ones, oldest first; then the others by status, latest first. */
+/** Sorts the waiting rows, the stopped and the unseen, each oldest first; then the others by status, latest first. */
 export function byUrgency(rows: OverviewRow[]): OverviewRow[] {
-  const rankOf = (row: OverviewRow): number => MOST_URGENT_FIRST.indexOf(hasStopped(row) ? "stopped" : row.status);
   return rows.toSorted((a, b) => {
     if (rankOf(a) !== rankOf(b)) return rankOf(a) - rankOf(b);
     const oldestFirst = (a.since ?? 0) - (b.since ?? 0);
-    return needsAttention(a) ? oldestFirst : -oldestFirst;
+    return deservesVisit(a) ? oldestFirst : -oldestFirst;
   });
+}
+
+function rankOf(row: OverviewRow): number {
+  if (hasStopped(row)) return MOST_URGENT_FIRST.indexOf("stopped");
+  return MOST_URGENT_FIRST.indexOf(isOnlyUnseen(row) ? "unseen" : row.status);
 }

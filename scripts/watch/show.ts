@@ -5,10 +5,11 @@ import { formatDuration } from "../../lib/rules/duration.ts";
 import type { Outcome } from "../../lib/rules/outcome.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 import { shortId } from "../../lib/rules/targets.ts";
-import { hasStopped, type OverviewRow, reasonOf, rowKey, type RowStatus } from "./row.ts";
+import { UNSEEN_MARK } from "../../lib/rules/unseen.ts";
+import { hasStopped, isOnlyUnseen, type OverviewRow, reasonOf, rowKey, type RowStatus } from "./row.ts";
 import { STATE_WORDS } from "./state-words.ts";
 
-const [RED, GREEN, YELLOW, BLUE, GREY] = [31, 32, 33, 34, 90];
+const [RED, GREEN, YELLOW, BLUE, CYAN, GREY] = [31, 32, 33, 34, 36, 90];
 const COLOURS: Record<RowStatus, number> = {
   busy: GREEN,
   waiting: YELLOW,
@@ -45,6 +46,11 @@ function markOf(row: OverviewRow): string {
   return unfinishedAs(row) ? STOPPED_MARK : MARKS[row.status];
 }
 
+/** The switcher and the count show an unseen turn in the place of "finished" or "asleep". */
+function markOrUnseen(row: OverviewRow): string {
+  return isOnlyUnseen(row) ? UNSEEN_MARK : markOf(row);
+}
+
 /** The outcome that is shown in the place of a running Claude's status. An older kit on a host gives only the error. */
 function unfinishedAs(row: OverviewRow): Outcome | undefined {
   if (row.outcome && hasStopped(row)) return row.outcome;
@@ -70,7 +76,7 @@ function ageText({ since }: OverviewRow): string {
 
 /** The cells of a row in `list`. */
 export function overviewCells(row: OverviewRow): string[] {
-  const title = oneLine(row.title, 50);
+  const title = (row.unseen ? `${UNSEEN_MARK} ` : "") + oneLine(row.title, 50);
   const remarks = remarksOn(row).map((remark) => oneLine(remark, 100)).join("; ");
   return [
     statusText(row),
@@ -106,9 +112,14 @@ export async function switcherLines(rows: OverviewRow[], layout: SwitcherLayout)
     const [status, ...rest] = cells[index]
       .with(1, switcherLabel(row, widths[1], measure))
       .map((cell, column) => fitToColumns(cell, widths[column], measure));
-    const colour = row.error || hasStopped(row) ? RED : COLOURS[row.status];
+    const colour = colourOf(row);
     return [layout.hasColour ? `\x1b[${colour}m${status}\x1b[0m` : status, ...rest].join(" ");
   });
+}
+
+function colourOf(row: OverviewRow): number {
+  if (row.error || hasStopped(row)) return RED;
+  return isOnlyUnseen(row) ? CYAN : COLOURS[row.status];
 }
 
 /** A label that is too long loses the end of its project, and not its account's name. */
@@ -121,9 +132,12 @@ function switcherLabel(row: OverviewRow, columns: number, measure: Measure): str
 }
 
 function switcherCells(row: OverviewRow, { columns }: SwitcherLayout): string[] {
-  const details = [row.status === "down" && STATE_WORDS.down, ...remarksOn(row), row.title].filter(Boolean);
+  const isUnseen = isOnlyUnseen(row);
+  const isStatusHidden = row.status === "down" || (isUnseen && row.status === "asleep");
+  const details = [isStatusHidden && STATE_WORDS[row.status], ...remarksOn(row), row.title].filter(Boolean);
+  const wideStatus = isUnseen ? `${UNSEEN_MARK} unseen` : statusText(row);
   return [
-    columns < MIN_WIDE_COLUMNS ? markOf(row) : statusText(row),
+    columns < MIN_WIDE_COLUMNS ? markOrUnseen(row) : wideStatus,
     rowLabel(row),
     oneLine(row.branch ?? ""),
     oneLine(details.join(" · "), 300),
@@ -145,11 +159,11 @@ function switcherWidths(cells: string[][], measure: Measure, { columns, hasFixed
   return [status, project, branch, details, AGE_COLUMNS];
 }
 
-/** "⏸2 !1 ▶3 ✗1". A count of zero is left out, and a dead conversation counts only if it could be restored. */
+/** "⏸2 !1 •4 ▶3 ✗1". A count of zero is left out, and a dead conversation counts only if it could be restored. */
 export function countLine(rows: OverviewRow[]): string {
   const shown = rows.filter(({ status, restorable }) => status !== "dead" || restorable);
-  return [MARKS.waiting, STOPPED_MARK, MARKS.busy, MARKS.dead].flatMap((mark) => {
-    const count = shown.filter((row) => row.status !== "down" && markOf(row) === mark).length;
+  return [MARKS.waiting, STOPPED_MARK, UNSEEN_MARK, MARKS.busy, MARKS.dead].flatMap((mark) => {
+    const count = shown.filter((row) => row.status !== "down" && markOrUnseen(row) === mark).length;
     return count ? `${mark}${count}` : [];
   }).join(" ");
 }

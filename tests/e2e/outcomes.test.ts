@@ -33,7 +33,7 @@ test("a turn that a crash cut, in a call or at a dialog, is interrupted after th
     "! interrupted",
     "✓ finished",
   ]);
-  assert.equal(await box.ok(["claude-tmux", "count"]), "!2\n");
+  assert.equal(await box.ok(["claude-tmux", "count"]), "!2 •1\n");
   const statusLine = await box.ok([box.path(".claude/hooks/status-line")], {
     input: JSON.stringify({ session_id: fine.id }),
   });

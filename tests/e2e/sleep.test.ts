@@ -19,7 +19,7 @@ test("a sleeping conversation shows its title and last reply, and Enter brings i
   assert.deepEqual((await box.list()).map(({ state, pane, pid }) => [state, pane, pid]), [["asleep", app.pane, null]]);
   assert.match(await box.ok(["claude-tmux", "list"]), /^☾ asleep +app/);
   assert.match(box.read(`.claude-tmux/sessions/${app.id}.state`)!, /^STATE=asleep$/m);
-  assert.equal(await box.ok(["claude-tmux", "count"]), "\n");
+  assert.equal(await box.ok(["claude-tmux", "count"]), "•1\n");
   assert.equal(await box.ok(["claude-tmux", "wait", "app"]), "finished\n");
   assert.match(await box.ok(["claude-tmux", "sleep", "app"]), /already asleep/);
 

@@ -1,6 +1,7 @@
 /** tmux's attached clients: what they show, and how to tell them something. */
 import process from "node:process";
 import { warn } from "../../basics/cli/errors.ts";
+import { MINUTE_MS } from "../../rules/duration.ts";
 import { quoteTmuxMessage } from "../../rules/quote.ts";
 import { isGone, newerOrOlder, tmux, TmuxError, unlessNoServer } from "./tmux.ts";
 
@@ -18,6 +19,9 @@ export interface Client {
   /** Its `TERM`, and what the terminal calls itself. */
   terminal: string;
 }
+
+/** A user who has pressed no key for this long has walked away. */
+const AWAY_MS = 5 * MINUTE_MS;
 
 const FORMAT = ("client_name client_tty pane_id client_activity focus-events client_flags client_termname " +
   "client_termtype").split(" ").map((name) => `#{${name}}`).join("|");
@@ -37,6 +41,11 @@ export function listClients(): Client[] {
         terminal: terminal.join(" "),
       };
     }).sort((a, b) => b.activeAt - a.activeAt);
+}
+
+/** Whether a user is at one of the clients, and has that pane in front of them. */
+export function isLookedAt(pane: string | null, clients: Client[]): boolean {
+  return clients.some(({ paneId, focused, activeAt }) => paneId === pane && focused && Date.now() - activeAt < AWAY_MS);
 }
 
 /** The client of the person who ran this command: the one that shows our pane, or else the latest used. */

@@ -8,10 +8,12 @@ import type { Pane, Place } from "../../rules/model.ts";
 import type { Move } from "../../rules/placement.ts";
 import { quoteTmuxConfig, quoteTmuxFormat } from "../../rules/quote.ts";
 import { newerOrOlder, SEPARATOR, tmux, TmuxError, tryTmux, unlessNoServer } from "./tmux.ts";
+import { MARKED_TURN, parseViewing, SEEN_TURN, WINDOW_MARK } from "./unseen-marks.ts";
 
 const FIELDS = ("socket_path pid start_time session_name session_id window_index window_id automatic-rename " +
   "window_name window_layout pane_index pane_id pane_pid pane_dead session_path " +
-  "pane_current_path pane_current_command pane_active window_active window_activity").split(" ");
+  "pane_current_path pane_current_command pane_active window_active window_activity " +
+  "session_attached session_last_attached session_activity").split(" ").concat(MARKED_TURN, SEEN_TURN, WINDOW_MARK);
 const PANE_FORMAT = FIELDS.map((field) => `#{${field}}${SEPARATOR}`).join("");
 /** With no client yet, tmux would give Claude 80 columns by 24. */
 const SESSION_SIZE = ["-x", "160", "-y", "48"];
@@ -45,6 +47,7 @@ function parsePanes(output: string): Pane[] {
       active: field.pane_active === "1",
       windowActive: field.window_active === "1",
       drawnAt: Number(field.window_activity) * 1000,
+      viewing: parseViewing(field),
     };
   });
 }

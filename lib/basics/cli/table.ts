@@ -6,7 +6,7 @@ import { printText } from "./output.ts";
 export type Measure = (text: string) => number;
 
 /** Latin letters and the kit's own marks take one column each. */
-const NOT_NARROW = /[^ -~\u00a0-\u02ff…→▶⏸✓✗☾]/;
+const NOT_NARROW = /[^ -~\u00a0-\u02ff…→▶⏸✓✗☾•]/;
 
 /** A measure for these texts. The package that knows wide characters is slow to load, so plain text does without. */
 export async function measureFor(texts: string[]): Promise<Measure> {

@@ -1,0 +1,71 @@
+/** Turns that ended while nobody looked. A note says which turn was seen last, and tmux's marks follow the notes. */
+import { isLookedAt, listClients } from "../../lib/adapters/tmux/clients.ts";
+import { tryTmux } from "../../lib/adapters/tmux/tmux.ts";
+import { markCommands } from "../../lib/adapters/tmux/unseen-marks.ts";
+import { messageOf } from "../../lib/basics/cli/errors.ts";
+import type { Pane } from "../../lib/rules/model.ts";
+import { hasBeenVisited, planMarks } from "../../lib/rules/unseen.ts";
+import { updateNote } from "./hook-notes.ts";
+import type { OverviewRow } from "./row.ts";
+import { warnOnce } from "./warn-once.ts";
+
+/** tmux refuses a call of more than about 16 KB. */
+const MAX_MARKS_PER_CALL = 50;
+
+/** Notes the turns that have been seen since the last look, and returns the rows as they then are. */
+export async function settleUnseen(rows: OverviewRow[], panes: Pane[]): Promise<OverviewRow[]> {
+  const listings = Map.groupBy(panes, ({ place }) => place.paneId);
+  const settled: OverviewRow[] = [];
+  for (const row of rows) {
+    const isSeen = row.unseen && hasBeenVisited(listings.get(row.pane ?? "") ?? [], row.outcomeAt ?? 0);
+    settled.push(isSeen ? await noteSeen(row) : row);
+  }
+  updateMarks(settled, panes);
+  return settled;
+}
+
+/** The same at the end of that conversation's turn, which a user who sits and watches has seen without a key. */
+export async function settleTurnEnd(
+  { id, endedAt }: { id: string; endedAt: number },
+  rows: OverviewRow[],
+  panes: Pane[],
+): Promise<void> {
+  const row = rows.find((row) => row.id === id);
+  if (!row?.pane) return;
+  // The transcript may not have the turn's last message yet.
+  const ended = row.outcomeAt ? row : { ...row, unseen: true, outcomeAt: endedAt };
+  const isWatched = ended.unseen && isShown(row.pane, panes) && isLookedAt(row.pane, listClients());
+  const others = rows.filter((other) => other !== row);
+  await settleUnseen([...others, isWatched ? await noteSeen(ended) : ended], panes);
+}
+
+function isShown(paneId: string, panes: Pane[]): boolean {
+  return panes.some(({ place, active, windowActive, viewing }) =>
+    place.paneId === paneId && active && windowActive && viewing?.isAttached
+  );
+}
+
+/** Notes that the row's last turn has been seen, and returns the row as it then is. */
+export async function noteSeen(row: OverviewRow): Promise<OverviewRow> {
+  const { id, outcomeAt, unseen } = row;
+  if (!unseen || !id || outcomeAt === null) return row;
+  try {
+    await updateNote(id, () => ({ seenUpTo: outcomeAt }));
+  } catch (error) {
+    warnOnce(`Cannot note that ${row.project} was seen: ${messageOf(error)}`);
+  }
+  return { ...row, unseen: false };
+}
+
+/** Runs tmux only if a mark is wrong. */
+function updateMarks(rows: OverviewRow[], panes: Pane[]): void {
+  const unseen = rows.flatMap(({ unseen, pane, outcomeAt }) => unseen && pane ? [[pane, outcomeAt ?? 0] as const] : []);
+  const changes = planMarks(panes, new Map(unseen));
+  try {
+    for (let first = 0; first < changes.length; first += MAX_MARKS_PER_CALL) {
+      tryTmux(panes[0].place, markCommands(changes.slice(first, first + MAX_MARKS_PER_CALL)));
+    }
+  } catch (error) {
+    warnOnce(`Cannot mark the unseen windows: ${messageOf(error)}`);
+  }
+}
