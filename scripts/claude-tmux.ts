@@ -5,19 +5,22 @@ import { relay, splitHost } from "../lib/adapters/ssh.ts";
 import { completeProjects, namedClaudes } from "../lib/adapters/store/projects.ts";
 import { type CommandArguments, formatFlags, parseTimeoutMs } from "../lib/basics/cli/arguments.ts";
 import { hasTerminal } from "../lib/basics/cli/ask.ts";
-import { UsageError } from "../lib/basics/cli/errors.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { printJson, printLine, printText } from "../lib/basics/cli/output.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import type { ExitStatus, Subcommand, Subcommands } from "../lib/basics/cli/subcommands.ts";
 import { printTable } from "../lib/basics/cli/table.ts";
 import { type Config, readConfig, readConfigOrDefaults } from "../lib/basics/config.ts";
-import { SECOND_MS } from "../lib/rules/duration.ts";
+import { parseDurationMs, SECOND_MS } from "../lib/rules/duration.ts";
 import { counted } from "../lib/rules/text.ts";
 import { continueUnasked } from "../lib/workflows/mail/continue-turn.ts";
 import { observeAndRecord } from "../lib/workflows/observe/observe.ts";
 import { sleepIdle } from "../lib/workflows/sleep/when-idle.ts";
+import { readAllBacklogs, readOutcomes } from "./backlog/state.ts";
 import { deliverDueAlerts } from "./watch/alerts.ts";
 import { continueStopped } from "./watch/continue.ts";
+import { type BacklogNews, gatherDigest } from "./watch/digest/gather.ts";
+import { digestText } from "./watch/digest/show.ts";
 import { findRow, rowOfCaller, rowOfProcess } from "./watch/find.ts";
 import { hostRows, localRows, observeRows, observeRowsWithHosts } from "./watch/gather-rows.ts";
 import { goToRow, gotoWaiting } from "./watch/go.ts";
@@ -49,6 +52,7 @@ Usage: claude-tmux <command>
   goto-waiting            go to the conversation that has waited longest, from there to the next, then to the unseen
   list [fzf]              list the conversations; --json for scripts, --local without other hosts
   count                   "⏸2 !1 •4 ▶3", for tmux's status bar
+  digest                  what each conversation did and needs, most urgent first; --since 8h, --json
   seen <name…>            take the unseen mark off without a visit; --all
   wait <name>             wait until it has finished or needs you, or for --state S; --timeout T exits 124,
                           and a turn that ended in an error, a limit or an interruption exits 3
@@ -75,6 +79,7 @@ A time T is a number of seconds, or a duration such as 5m.
 
 Examples:
   claude-tmux list --json | jq -r '.[] | select(.state == "waiting") | .project'
+  claude-tmux digest --since 1d
   claude-tmux sleep --idle 2h
   claude-tmux restart --outdated --when-idle
   claude-tmux wait myapp --state finished --timeout 10m && make deploy`;
@@ -91,6 +96,7 @@ const flags = {
   account: "string",
   dir: "string",
   idle: "string",
+  since: "string",
   outdated: "boolean",
   "when-idle": "boolean",
 } as const;
@@ -99,11 +105,13 @@ type Flags = typeof flags;
 type Args = CommandArguments<Flags>;
 
 const DEFAULT_SUMMARY_TIMEOUT_SECONDS = 30;
+const DEFAULT_DIGEST_PERIOD = "8h";
 
 const subcommands: Subcommands<Flags> = {
   list: { flags: ["json", "local"], maxWords: 1, run: withConfig(list) },
   switch: { flags: ["client"], maxWords: 1, complete: completeName, run: withConfig(switchTo) },
   "goto-waiting": { flags: ["client"], run: withConfig((config, { flags }) => gotoWaiting(config, flags.client)) },
+  digest: { flags: ["since", "json"], run: withConfig(digest) },
   seen: { flags: ["all"], maxWords: Infinity, complete: completeName, run: withConfig(seen) },
   count: { run: withConfig(count) },
   wait: { flags: ["state", "timeout"], minWords: 1, complete: completeName, run: withConfig(wait) },
@@ -179,6 +187,28 @@ async function switchTo(config: Config, { flags, words: [name] }: Args): Promise
 
 async function count(config: Config): Promise<void> {
   printText(countLine(await observeRows(config)));
+}
+
+async function digest(config: Config, { flags: { since = DEFAULT_DIGEST_PERIOD, json } }: Args): Promise<void> {
+  const periodMs = parseDurationMs(since);
+  if (!periodMs) throw new UsageError(`--since takes a duration such as 8h or 2d, not "${since}"`);
+  const gathered = await gatherDigest(Math.max(0, Date.now() - periodMs), backlogNews(), config);
+  if (json) printJson(gathered);
+  else printText(digestText(gathered, Date.now()));
+}
+
+function backlogNews(): BacklogNews[] {
+  const { values, problems } = readAllBacklogs();
+  for (const problem of problems) warn(problem);
+  return values.flatMap(({ name: backlog }) =>
+    readOutcomes(backlog).map(({ at, title, outcome, detail }) => ({
+      backlog,
+      at: Date.parse(at),
+      title,
+      outcome,
+      detail,
+    }))
+  );
 }
 
 async function seen(config: Config, { flags, words }: Args): Promise<void> {

@@ -10,6 +10,7 @@ export const TASKS: Record<string, [command: string, effect: string][]> = {
   Watch: [
     ["claude-tmux switch | list", "who runs, waits or has finished"],
     ["claude-tmux goto-waiting", "go to the one that needs you"],
+    ["claude-tmux digest", "what happened while you were away"],
   ],
   Talk: [
     ['notify-session api "text"', "send a message; --wait for a reply"],

@@ -17,6 +17,7 @@ export const BUN_ONLY_IN_CI = [
   "backlog-claude",
   "backlog-github",
   "continue",
+  "digest",
   "each-account",
   "faults",
   "first-run",
