@@ -37,10 +37,11 @@ import { printSetup, setUpByHand } from "./watch/setup.ts";
 import { countLine, overviewCells, pipedLine } from "./watch/show.ts";
 import { generateSummaries } from "./watch/summaries.ts";
 import { runSwitcherAction } from "./watch/switcher-actions.ts";
-import { feedSwitcher } from "./watch/switcher-fzf.ts";
+import { feedSwitcher } from "./watch/switcher-feed.ts";
 import { runSwitcher } from "./watch/switcher.ts";
 import { parseWanted } from "./watch/wait-rule.ts";
 import { waitForStatus } from "./watch/wait.ts";
+import { usualTarget } from "./worktree/merge/target.ts";
 
 const help = `
 Usage: claude-tmux <command>
@@ -135,8 +136,17 @@ const subcommands: Subcommands<Flags> = {
   // Claude Code calls this one. It takes any words, because a hook that only watches must exit 0.
   hook: { hidden: true, maxWords: Infinity, run: ({ words: [name = ""] }) => runWatchHook(name) },
   // fzf calls these three for the switcher, and the switcher on another machine calls "preview".
-  feed: { hidden: true, minWords: 1, run: withConfig((config, { words }) => feedSwitcher(Number(words[0]), config)) },
-  preview: { hidden: true, maxWords: 1, run: withConfig((config, { words }) => printPreview(words[0] ?? "", config)) },
+  feed: {
+    hidden: true,
+    minWords: 1,
+    maxWords: 2,
+    run: withConfig((config, { words: [columns, mode] }) => feedSwitcher(Number(columns), mode, config)),
+  },
+  preview: {
+    hidden: true,
+    maxWords: 1,
+    run: withConfig((config, { words: [key = ""] }) => printPreview(key, usualTarget, config)),
+  },
   step: {
     hidden: true,
     minWords: 1,

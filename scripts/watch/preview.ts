@@ -1,7 +1,7 @@
-/** The switcher's preview: the bottom of a conversation's pane or, if there is no pane, the last messages. */
+/** The switcher's preview: a worktree's changes, above the bottom of the pane or, with no Claude there, the last exchange. */
 // deno-lint-ignore-file no-control-regex
 import process from "node:process";
-import { isMessage, linesBackwards, textOf } from "../../lib/adapters/claude/transcript.ts";
+import { linesBackwards } from "../../lib/adapters/claude/transcript.ts";
 import { type HostTarget, runOn, splitHost } from "../../lib/adapters/ssh.ts";
 import { readScreen } from "../../lib/adapters/tmux/screens.ts";
 import { printText } from "../../lib/basics/cli/output.ts";
@@ -14,15 +14,18 @@ import { oneLine } from "../../lib/rules/quote.ts";
 import { withoutEscapes } from "../../lib/rules/screen.ts";
 import { observe } from "../../lib/workflows/observe/observe.ts";
 import { localRows } from "./gather-rows.ts";
+import { type Area, exchangeLines, readExchange } from "./last-exchange.ts";
 import { transcriptOfRow } from "./overview.ts";
-import { type OverviewRow, rowKey } from "./row.ts";
+import { hasClaude, type OverviewRow, rowKey } from "./row.ts";
+import { type FindTarget, worktreeChangeLines } from "./worktree-changes.ts";
 
 /** fzf empties its preview when it reads this. */
 const CLEAR = "\x1b[2J";
 const LOCAL_REFRESH_MS = 500;
 const REMOTE_REFRESH_MS = 3000;
-const DEFAULT_MESSAGE_COUNT = 40;
-const MAX_MESSAGE_CHARS = 300;
+const CHANGES_REFRESH_MS = 5000;
+const DEFAULT_AREA: Area = { columns: 80, height: 40 };
+const [BOLD, DIM, PLAIN] = ["\x1b[1m", "\x1b[2m", "\x1b[0m"];
 
 /** Where a preview comes from. `read` gives the lines as they are now. */
 interface PreviewSource {
@@ -31,9 +34,10 @@ interface PreviewSource {
 }
 
 /** Prints the preview of the row with that key. Under fzf it prints each change, until fzf ends this process. */
-export async function printPreview(key: string, config: Config): Promise<void> {
+export async function printPreview(key: string, findTarget: FindTarget, config: Config): Promise<void> {
   const fzfHeight = Number(process.env.FZF_PREVIEW_LINES) || undefined;
-  const source = findSource(key, fzfHeight ?? DEFAULT_MESSAGE_COUNT, config);
+  const columns = Number(process.env.FZF_PREVIEW_COLUMNS) || DEFAULT_AREA.columns;
+  const source = findSource(key, { columns, height: fzfHeight ?? DEFAULT_AREA.height }, findTarget, config);
   const parent = process.ppid;
   let shown = "";
   while (process.ppid === parent) {
@@ -53,17 +57,32 @@ function safeText(lines: string[]): string {
   return process.env.NO_COLOR ? withoutEscapes(text) : text;
 }
 
-function findSource(key: string, messageCount: number, config: Config): PreviewSource {
+function findSource(key: string, area: Area, findTarget: FindTarget, config: Config): PreviewSource {
   const remote = splitHost(key, config);
   if (remote) return { read: () => remoteLines(remote, config), refreshMs: REMOTE_REFRESH_MS };
-  const world = observe();
+  const world = observe(undefined, { recent: true });
   const row = localRows(world, config, { startsScan: false }).find((row) => rowKey(row) === key);
-  const place = world.panes.find(({ place }) => place.paneId === row?.pane)?.place;
-  const read = (): string[] => {
-    if (!row) return ["It has ended."];
-    return place ? paneLines(place) : transcriptLines(row, messageCount);
+  if (!row) return { read: () => ["It has ended."], refreshMs: LOCAL_REFRESH_MS };
+  const place = hasClaude(row) ? world.panes.find(({ place }) => place.paneId === row.pane)?.place : undefined;
+  const readHeading = headingReader(row, findTarget);
+  const read = async (): Promise<string[]> => {
+    const heading = readHeading();
+    const height = Math.max(1, area.height - heading.length);
+    return [...heading, ...place ? paneLines(place).slice(-height) : await transcriptLines(row, { ...area, height })];
   };
   return { read, refreshMs: LOCAL_REFRESH_MS };
+}
+
+/** git is asked less often than the pane is read. */
+function headingReader(row: OverviewRow, findTarget: FindTarget): () => string[] {
+  let lines: string[] = [];
+  let readAt = -Infinity;
+  return () => {
+    if (performance.now() - readAt < CHANGES_REFRESH_MS) return lines;
+    lines = worktreeChangeLines(row, findTarget).map((line, index) => `${index ? DIM : BOLD}${line}${PLAIN}`);
+    readAt = performance.now();
+    return lines;
+  };
 }
 
 async function remoteLines({ host, name }: HostTarget, config: Config): Promise<string[]> {
@@ -83,20 +102,11 @@ function isBlank(line = ""): boolean {
   return !withoutEscapes(line).trim();
 }
 
-function transcriptLines(row: OverviewRow, count: number): string[] {
+async function transcriptLines(row: OverviewRow, { columns, height }: Area): Promise<string[]> {
   const transcript = transcriptOfRow(row);
-  const messages = transcript ? lastMessages(transcript, count) : [];
-  return [...messages, "", oneLine(`${tilde(row.dir)}  ${hintFor(row)}`)];
-}
-
-function lastMessages(transcript: string, count: number): string[] {
-  const messages: string[] = [];
-  for (const { entry } of linesBackwards(transcript)) {
-    const text = isMessage(entry) && oneLine(textOf(entry).slice(0, MAX_MESSAGE_CHARS));
-    if (text) messages.unshift(`${entry.type === "user" ? "❯" : "●"} ${text}`);
-    if (messages.length >= count) break;
-  }
-  return messages;
+  const exchange = readExchange(transcript ? linesBackwards(transcript) : []);
+  const hint = `${DIM}${oneLine(`${hintFor(row)}  ${tilde(row.dir)}`)}${PLAIN}`;
+  return [...await exchangeLines(exchange, { columns, height: height - 1 }), hint];
 }
 
 function hintFor({ status, restorable }: OverviewRow): string {

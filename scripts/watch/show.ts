@@ -101,6 +101,8 @@ interface SwitcherLayout {
   hasColour: boolean;
   /** The widths do not depend on the rows, so that the lines of a later call line up with these. */
   hasFixedWidths?: boolean;
+  /** The rows that have left the list since the switcher opened. */
+  gone?: Set<OverviewRow>;
 }
 
 /** The switcher's lines, each exactly `columns` wide. */
@@ -112,7 +114,7 @@ export async function switcherLines(rows: OverviewRow[], layout: SwitcherLayout)
     const [status, ...rest] = cells[index]
       .with(1, switcherLabel(row, widths[1], measure))
       .map((cell, column) => fitToColumns(cell, widths[column], measure));
-    const colour = colourOf(row);
+    const colour = layout.gone?.has(row) ? GREY : colourOf(row);
     return [layout.hasColour ? `\x1b[${colour}m${status}\x1b[0m` : status, ...rest].join(" ");
   });
 }
@@ -131,7 +133,8 @@ function switcherLabel(row: OverviewRow, columns: number, measure: Measure): str
   return fitToColumns(label.slice(0, -tag.length), room, measure).trimEnd() + tag;
 }
 
-function switcherCells(row: OverviewRow, { columns }: SwitcherLayout): string[] {
+function switcherCells(row: OverviewRow, { columns, gone }: SwitcherLayout): string[] {
+  if (gone?.has(row)) return ["-", rowLabel(row), "", "no longer listed", ""];
   const isUnseen = isOnlyUnseen(row);
   const isStatusHidden = row.status === "down" || (isUnseen && row.status === "asleep");
   const details = [isStatusHidden && STATE_WORDS[row.status], ...remarksOn(row), row.title].filter(Boolean);

@@ -7,15 +7,18 @@ import { type Choice, pick, searchable } from "../../lib/basics/cli/pick.ts";
 import type { Config } from "../../lib/basics/config.ts";
 import { hostRows, observeRows, observeRowsWithHosts } from "./gather-rows.ts";
 import { goToRow } from "./go.ts";
-import { byUrgency, rowKey } from "./row.ts";
+import { byUrgency, type OverviewRow, rowKey } from "./row.ts";
 import { switcherLines } from "./show.ts";
 import { LETTER_COMMANDS, pickAndLaunch, ROW_ACTIONS, runSwitcherAction, showFailure } from "./switcher-actions.ts";
+import { searchedText } from "./switcher-feed.ts";
 import { switcherFzfView } from "./switcher-fzf.ts";
+import { openSwitcherFolder } from "./switcher-order.ts";
 
 const MENU = {
   empty: "No conversations",
-  footer: "t N message   s N sleep   w N wake   r N restart   x N close\n" +
-    "o launch   u update   g summaries   d remove dead   r reload",
+  alsoTakes: "a search",
+  footer: "t N message   e N merge   s N sleep   w N wake   r N restart   x N close\n" +
+    "o launch   u update   g titles   d drop dead   r reload",
 };
 /** The menu keeps this many columns for its numbers. */
 const MENU_MARGIN_COLUMNS = 5;
@@ -24,6 +27,7 @@ const MENU_MARGIN_COLUMNS = 5;
 type Intent =
   | { kind: "go"; key: string }
   | { kind: "action"; action: string; key?: string }
+  | { kind: "search"; text: string }
   | { kind: "launch" | "reload" | "quit" };
 
 /** Shows the switcher until the user goes somewhere or leaves, and returns the exit status. */
@@ -32,20 +36,23 @@ export async function runSwitcher(config: Config, givenClient?: string): Promise
   const client = givenClient ?? (process.env.TMUX ? ownClient()?.name : undefined);
   // Ctrl-C at one of our prompts ends that action, and must not end the list behind it.
   if (usableFzf()) process.on("SIGINT", () => {});
+  let search = "";
   for (;;) {
-    const intent = await askForIntent(config);
+    const intent = await askForIntent(search, config);
+    search = intent.kind === "search" ? intent.text : "";
     // A popup closes when this script exits, so a failure is shown inside the loop.
     const status = await actOn(intent, config, client).catch(showFailure);
     if (status !== undefined) return status;
   }
 }
 
-async function askForIntent(config: Config): Promise<Intent> {
+async function askForIntent(search: string, config: Config): Promise<Intent> {
+  using folder = openSwitcherFolder();
   const columns = process.stderr.columns || 80;
   const picked = await pick({
     question: "Go to which?",
-    choices: () => menuChoices(columns, config),
-    view: searchable({ fzf: switcherFzfView(columns), menu: MENU }),
+    choices: () => menuChoices(columns, search, config),
+    view: searchable({ fzf: switcherFzfView(columns, folder.path), menu: MENU }),
   });
   if (picked.kind === "none") return { kind: "quit" };
   if (picked.kind === "chosen") return { kind: "go", key: picked.keys[0] };
@@ -53,16 +60,19 @@ async function askForIntent(config: Config): Promise<Intent> {
   return parseMenuAnswer(picked.text, picked.shown);
 }
 
-async function menuChoices(terminalColumns: number, config: Config): Promise<Choice[]> {
-  const rows = byUrgency(await observeRowsWithHosts(config));
+async function menuChoices(terminalColumns: number, search: string, config: Config): Promise<Choice[]> {
+  const matches = (row: OverviewRow): boolean => searchedText(row).toLowerCase().includes(search);
+  const rows = byUrgency(await observeRowsWithHosts(config)).filter(matches);
   const layout = { columns: terminalColumns - MENU_MARGIN_COLUMNS, hasColour: !process.env.NO_COLOR };
   const labels = await switcherLines(rows, layout);
   return rows.map((row, index) => ({ key: rowKey(row), label: labels[index] }));
 }
 
-/** In the numbered menu, a letter stands for each of fzf's keys, and "t 3" sends a message to line 3. */
+/** In the numbered menu, a letter stands for each of fzf's keys, and "t 3" sends a message to line 3. A word is a search. */
 function parseMenuAnswer(text: string, shown: Choice[]): Intent {
-  const [, letter = "", number] = text.toLowerCase().match(/^([a-z]?) *(\d*)/) ?? [];
+  const answer = text.toLowerCase();
+  const [, letter, number] = answer.match(/^([a-z]) *(\d*)$/) ?? [];
+  if (!letter) return { kind: "search", text: answer };
   if (letter === "q") return { kind: "quit" };
   if (letter === "o") return { kind: "launch" };
   if (ROW_ACTIONS[letter] && number) {

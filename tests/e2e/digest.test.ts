@@ -50,6 +50,6 @@ test("the digest has each conversation's work and need, the backlog and the mail
     [gone.id, undefined, 1],
   ]);
   const brief = JSON.parse(await box.ok(["claude-tmux", "digest", "--json", "--since", "0.001s"]));
-  assert.deepEqual([brief.conversations.map(({ id }) => id), brief.backlog], [[asks.id], []]);
+  assert.deepEqual([brief.conversations.map(({ id }) => id), brief.earlierUnseen, brief.backlog], [[asks.id], 1, []]);
   assert.equal(box.api.turns.length, turns);
 });

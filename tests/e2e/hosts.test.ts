@@ -51,6 +51,8 @@ test("the switcher previews and opens a host's session, and an alert comes back 
   const other = await remote.converse("other", ...MANUAL);
   const app = await remote.converse("app");
   await remote.say(app, "only over there");
+  await remote.ok(["claude-tmux", "seen", "other"]);
+  await box.row({ host: "work", project: "app", unseen: true });
   const terminal = await box.terminal("claude-tmux switch");
   await terminal.sees(/work:app.*\n.*work:other[^]*only over there/);
   await terminal.keys("Enter");

@@ -50,7 +50,7 @@ test("the README's commands take a newcomer from a clone to a restored conversat
       ids = box.liveIds();
     },
     async () => {
-      await terminal.sees(/✓ finished +myapp/);
+      await terminal.sees(/(✓ finished|• unseen) +myapp/);
       await terminal.keys("C-c");
     },
     () => until("no Claude is left", () => !box.liveIds().length),

@@ -9,6 +9,7 @@ import { switcherLines } from "../../scripts/watch/show.ts";
 import { MANUAL } from "../support/events.ts";
 import { ROOT } from "../support/programs.ts";
 import { seeded } from "../support/random.ts";
+import { commit, repository } from "../support/repo.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
 const skip = !findProgram("fzf");
@@ -29,7 +30,7 @@ async function ask(box, row, command) {
 }
 
 test(
-  "the popup has the longest wait first and a live preview, searches for any letter, and goes to the pane",
+  "the popup has the longest wait first and a live preview, refreshes under its selection, searches for any letter, and goes to the pane",
   { skip },
   async () => {
     await using box = await sandbox();
@@ -42,16 +43,19 @@ test(
     const terminal = await attached(box);
     await terminal.keys("C-b", "C");
     await terminal.sees(
-      /⏸ web .*touch first.*\n.*⏸ api .*touch later.*\n.*✓ dug +日本語のタイトル +\d+s[^]*Do you want to proceed/,
+      /⏸ web .*touch first.*\n.*⏸ api .*touch later.*\n.*• dug +日本語のタイトル +\d+s[^]*Do you want to proceed/,
     );
     await box.tmux("send-keys", "-t", first.pane, "Escape");
     await terminal.sees(/Interrupted/);
-    await terminal.keys("r");
-    await terminal.sees(/⏸ api.*\n.*✓ web/);
-    await terminal.keys("/");
-    await terminal.sees(/Search>/);
+    await terminal.sees(/[>▌] ✓ web.*\n.*⏸ api/);
+    await terminal.keys("Down");
+    await terminal.sees(/[>▌] ⏸ api/);
+    await box.exit(first);
+    await terminal.sees(/- web +no longer listed.*\n.*[>▌] ⏸ api/);
+    await terminal.keys("C-l");
+    await terminal.sees(/[>▌] ⏸ api.*\n.*• dug/);
     await terminal.keys("d", "u", "g");
-    await terminal.sees(/Search> dug .* 1\/3/);
+    await terminal.sees(/Claude> dug .* 1\/2/);
     await terminal.keys("Enter");
     await shown(box, calm.pane);
   },
@@ -65,20 +69,22 @@ test("its keys message, summarise, tidy, restore and launch", { skip }, async ()
   const back =
     async () => (await terminal.sees(/Press Enter/), await terminal.keys("Enter"), await terminal.sees(/Claude>/));
   await terminal.keys("C-b", "C");
-  await terminal.sees(/✓ app/);
+  await terminal.sees(/[✓•] app/);
   await terminal.keys("C-t");
   await terminal.sees(/Message for app/);
   await terminal.keys("C-c");
-  await terminal.sees(/Claude>.*1\/1[^]*✓ app/);
+  await terminal.sees(/Claude>.*1\/1[^]*[✓•] app/);
   await terminal.keys("C-t");
   await terminal.sees(/Message for app[^]*Message for app/);
   await terminal.keys("from the popup", "Enter");
   await terminal.sees(/delivered to app/);
   await back();
   await until("the model has it", () => box.api.count("[from:user] from the popup") === 1);
-  await terminal.keys("g");
+  await terminal.keys("M-g");
+  await terminal.sees(/That costs money/);
+  await terminal.keys("y", "Enter");
   await back();
-  await terminal.sees(/✓ app +A mock summary/);
+  await terminal.sees(/• app +A mock summary/);
 
   await box.type(app.pane, "MOCK_HOLD");
   await box.row({ state: "running" });
@@ -95,9 +101,10 @@ test("its keys message, summarise, tidy, restore and launch", { skip }, async ()
   await box.row({ outcome: "done", pending: 0 });
 
   await box.kill(app.pid);
-  await terminal.keys("u");
-  await terminal.sees(/✗ app[^]*Enter restores it/);
-  await terminal.keys("d");
+  await terminal.sees(/✗ app[^]*❯ \[from:user\] next please[^]*● [^]*Enter restores it/);
+  await terminal.keys("M-d");
+  await terminal.sees(/Drop the dead rows/);
+  await terminal.keys("y", "Enter");
   await terminal.sees(/could still be restored[^]*Drop them too/);
   await terminal.keys("Enter");
   await back();
@@ -107,7 +114,7 @@ test("its keys message, summarise, tidy, restore and launch", { skip }, async ()
   await until("the popup has closed", async () => !/Restoring app/.test(await terminal.screen()));
 
   await terminal.keys("C-b", "C");
-  await terminal.sees(/✓ app/);
+  await terminal.sees(/[✓•] app/);
   await terminal.keys("C-o");
   await terminal.sees(/Launch>[^]*fresh/);
   await terminal.keys("fre");
@@ -116,10 +123,41 @@ test("its keys message, summarise, tidy, restore and launch", { skip }, async ()
   await shown(box, (await box.row({ project: "fresh" })).pane);
 });
 
+test("it offers a worktree by its name, shows its changes, and merges it after a yes", { skip }, async () => {
+  await using box = await sandbox();
+  const repo = await repository(box, "api");
+  await repo.sh("worktree-create add-cache");
+  await repo.sh(commit("cache"), "add-cache");
+  await box.ok(["claude-launch", "api@add-cache", "--detach"]);
+  const row = await box.row({ state: "finished" });
+  await box.say(row, "MOCK_SAY The cache is in.");
+  await box.sleep(row);
+  const terminal = await attached(box);
+  await terminal.keys("C-b", "C");
+  await terminal.sees(
+    /1 commit ahead of main · 1 file, \+1 -0.*\n.*cache \+1 -0.*\n.*❯ MOCK_SAY.*\n.*● The cache is in/,
+  );
+  await terminal.keys("C-o");
+  assert.doesNotMatch(await terminal.sees(/Launch>[^]*api@add-cache/), /__worktrees/);
+  await terminal.keys("Escape");
+  for (const answer of ["n", "y"]) {
+    await terminal.sees(/Claude>[^]*1 commit ahead/);
+    assert.equal(await repo.sh("git log -1 --format=%s"), "first");
+    await terminal.keys("C-e");
+    await terminal.sees(/Merge api@add-cache, [^]*\[y\/N\] *│/);
+    await terminal.keys(answer, "Enter");
+  }
+  await terminal.sees(/Press Enter/);
+  assert.equal(await repo.sh("git log -1 --format=%s"), "cache");
+  await terminal.keys("Enter");
+  await terminal.sees(/no longer listed/);
+});
+
 test("a key of the user's choice cycles through those that wait, and the status bar counts them", async () => {
   await using box = await sandbox();
   box.configure({ alerts: { tmux: false } });
   const [a, b] = [await box.converse("a", ...MANUAL), await box.converse("b", ...MANUAL)];
+  await box.ok(["claude-tmux", "seen", "--all"]);
   const terminal = await attached(
     box,
     "set -g @claude-waiting-key N\nset -g status-right '#{E:@claude-status}'\nset -g status-interval 1",
@@ -147,7 +185,10 @@ test("without fzf there is a numbered menu", async () => {
     symlinkSync(`/usr/bin/${name}`, join(bin, name));
   }
   const terminal = await box.terminal(`PATH=${box.path("../bin")}:${bin} ~/.local/bin/claude-tmux switch`, 80, 24);
-  await terminal.sees(/ 1 ✓ app +A mock title +\d+s\n/);
+  await terminal.sees(/ 1 • app +A mock title +\d+s\n/);
+  await terminal.keys("gate", "Enter");
+  await terminal.sees(/No conversations/);
+  await terminal.keys("app", "Enter");
   await terminal.keys("t 1", "Enter", "by number", "Enter");
   await terminal.sees(/delivered to app/);
   await terminal.keys("Enter", "1", "Enter");

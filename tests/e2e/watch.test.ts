@@ -149,7 +149,7 @@ test("the help, completion and hints leave out the plumbing, which still works",
   }
   assert.doesNotMatch(await box.fails(["claude-tmux", "previw"], { code: 2 }), /did you mean/);
 
-  assert.match(await box.ok(["claude-tmux", "feed", "100"]), new RegExp(`^${id}\t.*✓ finished`));
+  assert.match(await box.ok(["claude-tmux", "feed", "100"]), new RegExp(`^${id}\t.*• unseen`));
   assert.match(await box.ok(["claude-tmux", "preview", id]), /Noted/);
   assert.match((await box.run(["claude-tmux", "step", "update"])).stderr, /^Found 1 running/);
   for (const words of [["scan-containers"], ["hook"], ["hook", "on-nothing", "more", "words"]]) {

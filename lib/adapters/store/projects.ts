@@ -204,15 +204,21 @@ export function projectName(
   return isPlain ? ownName(launchedIn, config, knownLayoutOf(launchedIn)) : project;
 }
 
-/** The names of all projects: those in the config, and each directory in a root. */
+/** The names of all projects: those in the config, and each directory in a root that is not a folder of worktrees. */
 export function projectNames(config: Config): string[] {
   const inRoot = (root: string): string[] =>
-    readableChildren(root).filter(isDirectory).map((dir) => basename(dir)).filter((name) => !name.startsWith("."));
+    readableChildren(root).filter(isDirectory).map((dir) => basename(dir)).filter(isProjectFolder);
   return [...new Set([...config.projects.keys(), ...config.roots.flatMap(inRoot)])].sort();
 }
 
-function projectAndWorktreeNames(config: Config): string[] {
-  return [...projectNames(config), ...readWorktrees().map((one) => worktreeName(one, config))];
+function isProjectFolder(name: string): boolean {
+  return !name.startsWith(".") && !name.endsWith("__worktrees");
+}
+
+/** The names of all projects, and of their worktrees that exist, such as "api@fix-login". */
+export function projectAndWorktreeNames(config: Config): string[] {
+  const worktrees = readWorktrees().filter(({ path }) => mayHang(path) || isDirectory(path));
+  return [...projectNames(config), ...worktrees.map((one) => worktreeName(one, config))].sort();
 }
 
 /** The projects and worktrees, for a shell's completion. */

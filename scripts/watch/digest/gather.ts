@@ -61,6 +61,8 @@ export interface UndeliveredMessage {
 export interface Digest {
   since: number;
   conversations: DigestItem[];
+  /** How many other conversations have an unseen turn, from before the period. */
+  earlierUnseen: number;
   backlog: BacklogNews[];
   messages: UndeliveredMessage[];
 }
@@ -74,6 +76,7 @@ export async function gatherDigest(since: number, backlog: BacklogNews[], config
   return {
     since,
     conversations: byNeed([...listed, ...closed]),
+    earlierUnseen: rows.filter((row) => row.unseen && !listed.some(({ id }) => id === row.id)).length,
     backlog: backlog.filter(({ at }) => at >= since).sort((a, b) => isBlocked(b) - isBlocked(a) || a.at - b.at),
     messages: undeliveredMessages(since),
   };

@@ -14,14 +14,11 @@ const NEED_MARKS: Record<Need["kind"], string> = { answer: "⏸", continue: "!",
 const STATE_MARKS: Record<string, string> = { running: "▶", asleep: "☾", dead: "✗" };
 
 /** The digest's paragraphs, with an empty line between them. */
-export function digestText({ since, conversations, backlog, messages }: Digest, now: number): string {
-  if (!conversations.length && !backlog.length && !messages.length) {
-    return `Nothing has happened since ${clockTime(since)}`;
-  }
-  const needing = conversations.filter(({ needs }) => needs).length;
-  const total = counted(conversations.length, "conversation");
+export function digestText(digest: Digest, now: number): string {
+  const { conversations, earlierUnseen, backlog, messages } = digest;
+  const earlier = `${counted(earlierUnseen, "earlier turn")} unseen (give a longer --since)`;
   const paragraphs = [
-    [`Since ${clockTime(since)}: ${total}, ${needing} ${needing === 1 ? "needs" : "need"} you`],
+    earlierUnseen ? [headline(digest), earlier] : [headline(digest)],
     ...conversations.map((item) => itemLines(item, now)),
     ...[...Map.groupBy(backlog, (news) => news.backlog)].map(([name, news]) => [
       `Backlog ${oneLine(tilde(name))}`,
@@ -30,6 +27,15 @@ export function digestText({ since, conversations, backlog, messages }: Digest, 
     ...messages.length ? [["Undelivered messages", ...indented(messages.map(messageLine))]] : [],
   ];
   return paragraphs.map((lines) => lines.join("\n")).join("\n\n");
+}
+
+function headline({ since, conversations, backlog, messages }: Digest): string {
+  if (!conversations.length && !backlog.length && !messages.length) {
+    return `Nothing has happened since ${clockTime(since)}`;
+  }
+  const needing = conversations.filter(({ needs }) => needs).length;
+  const total = counted(conversations.length, "conversation");
+  return `Since ${clockTime(since)}: ${total}, ${needing} ${needing === 1 ? "needs" : "need"} you`;
 }
 
 function indented(lines: string[]): string[] {

@@ -1,0 +1,34 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { exchangeLines, readExchange } from "../../scripts/watch/last-exchange.ts";
+import { makeRow } from "../../scripts/watch/row.ts";
+import { keepOrder } from "../../scripts/watch/switcher-order.ts";
+
+test("no line of an open switcher moves, whatever comes, goes or changes", () => {
+  const row = (id, status = "idle", pid = null) => makeRow({ id, project: id, status, pid });
+  const names = (lines) => lines.map(({ row, isGone }) => isGone ? `(${row.id})` : row.id).join(" ");
+  const first = keepOrder([], [row("a"), row("b", "waiting"), row("c", "idle", 7)]);
+  assert.equal(names(first), "b a c");
+  const second = keepOrder(first, [row("new", "waiting"), row("a", "waiting"), row("cleared", "idle", 7)]);
+  assert.equal(names(second), "(b) a cleared new");
+  assert.equal(names(keepOrder(second, [row("b")])), "b (a) (cleared) (new)");
+});
+
+test("the last exchange has the prompt and its turn's last words, and fits its area", async () => {
+  const said = (type, content) => ({ entry: { type, message: { content } } });
+  const lines = [
+    said("assistant", "Old."),
+    said("user", "Fix it"),
+    said("assistant", "Looking."),
+    said("user", [{ type: "tool_result" }]),
+    said("assistant", "It is fixed now, at last.\n  日本語日本語日本語\nMore."),
+  ];
+  assert.deepEqual(readExchange(lines.slice(0, 2).reverse()), { prompt: "Fix it", reply: "" });
+  assert.deepEqual(await exchangeLines(readExchange(lines.toReversed()), { columns: 20, height: 5 }), [
+    "❯ Fix it",
+    "● It is fixed now,",
+    "  at last.",
+    "    日本語日本語日",
+    "  本語 …",
+  ]);
+});
