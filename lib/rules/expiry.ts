@@ -1,13 +1,13 @@
 /** Decides which records are no longer needed, and which are needed only now and then. */
 import { DAY_MS } from "./duration.ts";
-import type { Conversation } from "./model.ts";
+import { type Conversation, isAsleep } from "./model.ts";
 
 const KEEP_ENDED_MS = 30 * DAY_MS;
 const MAX_RECENT_CLOSED = 200;
 
 /**
  * The records that have served their purpose. While its transcript lasts, a lost one stays, and so does each
- * directory's newest, which a launch would resume.
+ * directory's newest, which a launch would resume. A sleeping one always stays.
  */
 export function expiredRecords(
   records: Conversation[],
@@ -18,7 +18,7 @@ export function expiredRecords(
   const newest = new Set(byDir.map((group) => group.reduce((a, b) => b.activeAt > a.activeAt ? b : a)));
   const isWanted = (record: Conversation): boolean => record.ended?.how === "lost" || newest.has(record);
   return records
-    .filter(({ ended }) => ended && now - ended.at > KEEP_ENDED_MS)
+    .filter(({ ended }) => ended && !isAsleep({ ended }) && now - ended.at > KEEP_ENDED_MS)
     .filter((record) => !isWanted(record) || !mayHaveTranscript(record));
 }
 

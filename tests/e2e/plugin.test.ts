@@ -27,9 +27,9 @@ done < ~/${LAST}
 
 const options = (box) => box.tmux("show", "-g", ";", "show-hooks", "-g", ";", "list-keys", "-T", "prefix");
 
-async function saveWithResurrect(box) {
+async function saveWithResurrect(box, program = "claude") {
   const lines = [
-    `pane\tclaude-app\t0\t1\t:*\t0\tx\t:${box.home}/app\t1\tclaude\t:`,
+    `pane\tclaude-app\t0\t1\t:*\t0\tx\t:${box.home}/app\t1\t${program}\t:`,
     `pane\tclaude-app\t0\t1\t:*\t1\tx\t:${box.home}\t0\techo\t:echo typed >> ~/theirs`,
   ];
   await box.ok(["bash", box.write("resurrect", STAND_IN), "save", box.write(LAST, `${lines.join("\n")}\n`)]);
@@ -62,6 +62,23 @@ for (const [order, conf] of [["first", LOAD + RESURRECT], ["last", RESURRECT + L
     await box.sees((await box.row({ id, address: "claude-app:0.0" })).pane, /hello there/);
   });
 }
+
+test("a sleeping conversation is asleep in its pane after tmux-resurrect's restore, with one placeholder", async () => {
+  await using box = await sandbox();
+  box.write(".tmux.conf", LOAD);
+  const app = await box.converse("app");
+  await box.sleep(app);
+  await saveWithResurrect(box, "sh");
+  assert.match(box.read(LAST), new RegExp(`\t:/bin/sh \\S+/asleep/${app.id}\\.sh$`, "m"));
+  await box.killServer();
+  await box.shell("", "new-session", "-s", "0");
+  await box.ok(["bash", "resurrect", "restore"]);
+  await until("the plugin has finished", () => /0 conversations up, 1 asleep/.test(box.read(LOG)));
+  const screen = await box.sees("=claude-app:0.0", /asleep: press Enter\s*$/);
+  assert.deepEqual([screen.match(/asleep: press/g).length, box.registered()], [1, []]);
+  await box.tmux("send-keys", "-t", "=claude-app:0.0", "Enter");
+  await box.row({ id: app.id, address: "claude-app:0.0", state: "finished" });
+});
 
 test("with auto-restore off, tmux-resurrect's restore starts no Claude; the log level is honoured", async () => {
   await using box = await sandbox();

@@ -1,12 +1,29 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import process from "node:process";
 import { test } from "node:test";
 import { ROOT } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const ID = "f36f52d2-fa80-4b7a-b491-5b79109b0b71";
 const stored = (name) => readFileSync(join(ROOT, "tests/samples/stored", name), "utf8");
+
+test("the first sleeping conversation and draft open whole", async () => {
+  await using box = await sandbox();
+  const sockets = `${box.env.TMUX_TMPDIR}/tmux-${process.getuid()}`;
+  const inSandbox = (text) => text.replaceAll("/home/user", box.home).replace("/tmp/tmux-1000", sockets);
+  const put = (name, path) => box.write(`.local/state/claude-tmux/${path}/${ID}.json`, inSandbox(stored(name)));
+  box.mkdir("api");
+  put("conversation-1-asleep.json", "conversations");
+  put("draft-1.json", "drafts");
+  assert.match(await box.ok(["claude-restore"]), /^api +claude-api:0\.0 +f36f52d2 +asleep\n$/);
+  await box.sees("claude-api", /Draft: Now the tests\s+asleep: press Enter/);
+  assert.match(
+    await box.ok(["claude-tmux", "wake", "api", "--dry-run"]),
+    /would run: claude .* --permission-mode plan/,
+  );
+});
 
 test("the first snapshot, registry, keeper's notes and schedule open whole", async () => {
   await using box = await sandbox();

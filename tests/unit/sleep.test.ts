@@ -5,6 +5,7 @@ import { reasonsToLeaveAsleep } from "../../lib/rules/awake.ts";
 import { parseCommandLine } from "../../lib/rules/claude-args.ts";
 import { hasWakeUp, nextLookMs, reasonToSpare, reasonToStay, waitsForLimit } from "../../lib/rules/closing.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/rules/duration.ts";
+import { expiredRecords } from "../../lib/rules/expiry.ts";
 import { readJoinedArguments } from "../../lib/rules/joined-args.ts";
 import { planRevival } from "../../lib/rules/plan.ts";
 import { asDisplaced } from "../../lib/rules/reconcile.ts";
@@ -89,6 +90,7 @@ test("a sleeping conversation stays so at any age, unless the revival is one tha
     assert.equal(plan({ chosen: true, ...waker }).kind, "start");
   }
   assert.equal(asDisplaced(conversation), conversation);
+  assert.deepEqual(expiredRecords([conversation], NOW, () => false), []);
 
   const lostAt = (at) => aConversation({ place: aPlace(), ended: { how: "lost", reason: "killed", at } });
   assert.equal(plan({ conversation: lostAt(NOW), leftAsleep: "" }).kind, "sleep");

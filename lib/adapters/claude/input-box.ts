@@ -35,6 +35,11 @@ export function prefillArguments(draft: string): string[] | undefined {
   return draft.length <= MAX_PREFILL_CHARS ? [`--prefill=${draft}`] : undefined;
 }
 
+/** Whether Claude printed this because it lacks that option, which its help does not promise. */
+export function refusesPrefill(printed: string): boolean {
+  return printed.includes("--prefill");
+}
+
 /** Whether the box still holds what it held before a key, which may have added a line break and scrolled the box. */
 export function stillHolds(shown: string, before: string): boolean {
   const [now, earlier] = [shown, before].map((text) => text.replace(/\s/g, ""));

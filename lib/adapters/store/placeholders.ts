@@ -12,8 +12,8 @@ import { isConversationId, type Pane } from "../../rules/model.ts";
 import { quoteShell } from "../../rules/quote.ts";
 import { CONFIRM_AFTER_MS } from "../../rules/record-changes.ts";
 
-/** It begins the kit's part of a line. No terminal gives it a meaning, and a keyboard hardly has it. */
-const MARK = "\x1e";
+/** It begins the kit's part of a line. A shell that got the line in the placeholder's stead would run nothing. */
+const MARK = "#claude-tmux:";
 const COMMAND_LINE = /^\/bin\/sh .*\/claude-tmux\/asleep\/([\w-]+)\.sh$/s;
 
 /** The last line of a placeholder's card, and the line that follows it at Enter. */
@@ -50,9 +50,11 @@ show() { printf '%s\\n' ${quoteShell(card)}; }
 keep() { [ -z "$1" ] || (umask 077; printf '%s\\n' "$1" >> ${typed}); }
 # A runtime that had the terminal open would reset its modes on exit, under the Claude that it has started.
 wake() {
-  trap '' HUP
-  if [ -e ${quoteShell(script)} ]; then exec ${wake.map(quoteShell).join(" ")}; fi
-  PATH=$PATH:$HOME/.local/bin; exec claude-tmux wake ${id}
+  if [ -e ${quoteShell(script)} ]; then set -- ${wake.map(quoteShell).join(" ")}; else set -- claude-tmux wake ${id}; fi
+  if command -v "$1" >/dev/null; then echo ${
+    quoteShell(WAKING_LINE)
+  }; else echo 'The kit is gone. Run: claude --resume ${id}'; fi
+  (trap '' HUP; "$@" </dev/null >/dev/null 2>&1 &)
 }
 # A pane that closes while its server lives on was closed on purpose.
 hang_up() {
@@ -75,7 +77,7 @@ while :; do
     *"$_mark"end) exit 0 ;;
     *"$_mark"again) exec /bin/sh "$0" ;;
     *"$_mark"????????) trap - HUP INT QUIT; exec /bin/sh ${quoteShell(statePath("start"))}/"\${_line##*"$_mark"}.sh" ;;
-    *) echo ${quoteShell(WAKING_LINE)}; (wake </dev/null >/dev/null 2>&1 &) ;;
+    *) wake ;;
   esac
 done
 `;

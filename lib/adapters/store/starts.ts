@@ -2,8 +2,9 @@
  * What the kit gave to a Claude that it is starting. A hook finds the file through a variable, and so can tell the
  * user's options and variables from those that a wrapper added. The file holds no secret.
  */
-import { lstatSync } from "node:fs";
-import { ifPresent, listDir, removeFile, writeAtomic } from "../../basics/files.ts";
+import { lstatSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { ifPresent, listDir, makeDir, removeFile } from "../../basics/files.ts";
 import { statePath } from "../../basics/paths.ts";
 import type { Environment } from "../../basics/programs.ts";
 import { readStored } from "../../basics/stored.ts";
@@ -27,8 +28,14 @@ export function startPath(token: string, extension: string): string {
   return statePath("start", `${token}.${extension}`);
 }
 
+/** Nothing reads a start's file before it is whole, or needs it after a power cut, so this does not wait for the disk. */
+export function writeStartFile(path: string, text: string): void {
+  makeDir(dirname(path));
+  writeFileSync(path, text, { mode: 0o600 });
+}
+
 export function writeGivenStart(token: string, given: GivenStart): void {
-  writeAtomic(startPath(token, "json"), JSON.stringify(given));
+  writeStartFile(startPath(token, "json"), JSON.stringify(given));
 }
 
 export function removeGivenStart(token: string): void {

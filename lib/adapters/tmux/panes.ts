@@ -4,8 +4,8 @@ import { makeDir } from "../../basics/files.ts";
 import { composed } from "../../basics/paths.ts";
 import { refuseOldVersion } from "../../basics/versions.ts";
 import { tiledLayout } from "../../rules/layout.ts";
-import type { Pane, Place } from "../../rules/model.ts";
-import type { Move } from "../../rules/placement.ts";
+import { type Pane, type Place, serverPid } from "../../rules/model.ts";
+import type { Destination, Move } from "../../rules/placement.ts";
 import { quoteTmuxConfig, quoteTmuxFormat } from "../../rules/quote.ts";
 import { newerOrOlder, SEPARATOR, tmux, TmuxError, tryTmux, unlessNoServer } from "./tmux.ts";
 import { MARKED_TURN, parseViewing, SEEN_TURN, WINDOW_MARK } from "./unseen-marks.ts";
@@ -69,6 +69,16 @@ function mirrorsLast(panes: Pane[]): Pane[] {
 /** Every pane of a server; none if it is not running. */
 export function listPanes(socket?: string): Pane[] {
   return unlessNoServer(() => mirrorsLast(parsePanes(tmux(socket, [["list-panes", "-a", "-F", PANE_FORMAT]]))));
+}
+
+/** At least the panes that can matter to a destination. tmux takes long to describe a hundred, once for each. */
+export function listPanesFor(socket: string, { session, place }: Destination): Pane[] {
+  if (!place?.layout || !/^[\w@+-]+$/.test(session)) return listPanes(socket);
+  // On the place's own server, its pane may since have moved to any session.
+  const filter = `#{||:#{==:#{session_name},${session}},#{==:#{pid},${serverPid(place)}}}`;
+  return unlessNoServer(() =>
+    mirrorsLast(parsePanes(tmux(socket, [["list-panes", "-a", "-f", filter, "-F", PANE_FORMAT]])))
+  );
 }
 
 /** Makes a pane, without moving anyone's view. With no command it gets the user's shell. */

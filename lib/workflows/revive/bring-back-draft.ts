@@ -12,24 +12,32 @@ import { readFocus } from "../../rules/screen.ts";
 import { withTypedKeys } from "../../rules/typed-text.ts";
 import { runsClaudeItself } from "./prepare-start.ts";
 
-/** How one start brings its draft back. */
-export interface DraftReturn {
-  /** The last words of Claude's command line. */
-  words: string[];
-  /** Pastes what those words did not hold. Call it once Claude is up. */
-  finish(place: Place): void;
+/** The draft for a start. What was typed at the placeholder joins it in the store, so that a failed start loses nothing. */
+export function collectDraft(conversation: Conversation): string {
+  if (conversation.ended?.how !== "lost") return "";
+  const typed = takeTyped(conversation.id);
+  const text = withTypedKeys(unsentDraft(conversation), typed);
+  if (typed) storeDraft(conversation.id, { text, at: Date.now() });
+  return text;
 }
 
-/** A wrapper may split its arguments, or give them to a shell, so its Claude gets the draft by a paste. */
-export function draftToBringBack(step: ReadyStep): DraftReturn {
-  const { conversation, once } = step.revival;
-  const text = conversation.ended?.how === "lost" && !once?.length ? collectDraft(conversation) : "";
-  const words = text && runsClaudeItself(step) ? prefillArguments(text) ?? [] : [];
-  const finish = (place: Place): void => {
-    const rest = withTypedKeys(words.length ? "" : text, takeTyped(conversation.id));
-    if (rest) pasteDraft(place, rest);
-  };
-  return { words, finish };
+/** The last words of Claude's command line, or none if the draft must be pasted. */
+export function draftArguments(step: ReadyStep, draft: string): string[] {
+  // A wrapper may split its arguments or give them to a shell, and no option can follow a prompt.
+  const canTakeIt = !!draft && runsClaudeItself(step) && !step.revival.once?.length;
+  return canTakeIt ? prefillArguments(draft) ?? [] : [];
+}
+
+/** Pastes the text that Claude did not get as an argument, and whatever has been typed at the placeholder since. */
+export function pasteRestOfDraft(id: string, place: Place, text: string): void {
+  const rest = withTypedKeys(text, takeTyped(id));
+  const screen = rest ? readScreen(place) : undefined;
+  const kind = screen && !screen.inMode && readFocus(screen).kind;
+  if (kind === "empty" || kind === "draft") {
+    for (const piece of piecesOfDraft(rest)) writeToPane(place, piece, "paste");
+  } else if (rest) {
+    warn(`Cannot put this draft back in its input box: ${rest}`);
+  }
 }
 
 /** The draft that a conversation without a Claude has. One that was sent after it was seen is no draft any more. */
@@ -43,19 +51,4 @@ export function unsentDraft(conversation: Conversation): string {
     warn(messageOf(error));
     return "";
   }
-}
-
-/** The typed text goes into the store, so that a start which fails does not lose it. */
-function collectDraft(conversation: Conversation): string {
-  const typed = takeTyped(conversation.id);
-  const text = withTypedKeys(unsentDraft(conversation), typed);
-  if (typed) storeDraft(conversation.id, { text, at: Date.now() });
-  return text;
-}
-
-function pasteDraft(place: Place, text: string): void {
-  const screen = readScreen(place);
-  const kind = screen && !screen.inMode && readFocus(screen).kind;
-  if (kind !== "empty" && kind !== "draft") return warn(`Cannot put its draft back in the input box: ${text}`);
-  for (const piece of piecesOfDraft(text)) writeToPane(place, piece, "paste");
 }

@@ -1,5 +1,6 @@
 /** Plans and carries out the return of a conversation. Every command that starts Claude comes through here. */
 import { saysNoSuchConversation } from "../../adapters/claude/claude.ts";
+import { refusesPrefill } from "../../adapters/claude/input-box.ts";
 import { findTranscript, summarise } from "../../adapters/claude/transcript.ts";
 import { isSeenInContainer, updateRecord } from "../../adapters/store/conversations.ts";
 import { currentSocket } from "../../adapters/tmux/tmux.ts";
@@ -35,11 +36,11 @@ import { readLatest } from "../observe/latest-settings.ts";
 import { observe } from "../observe/observe.ts";
 import { recordChanges } from "../observe/store-changes.ts";
 import { backToSleep, leaveAsleep } from "../sleep/placeholder.ts";
-import { draftToBringBack } from "./bring-back-draft.ts";
+import { collectDraft, draftArguments, pasteRestOfDraft } from "./bring-back-draft.ts";
 import { withClaim } from "./claim.ts";
 import { takeUpTurn } from "./cut-turn.ts";
 import { prepareStart } from "./prepare-start.ts";
-import { ExitedAtOnce, startClaude } from "./start-claude.ts";
+import { ExitedAtOnce, startClaude, type StartRequest } from "./start-claude.ts";
 
 /** How long Claude gets to come up. */
 export const START_TIMEOUT_MS = 60_000;
@@ -88,14 +89,23 @@ export async function carryOut(
     return { kind: "would-start", words: wordsOf(step), notes };
   }
   // The claim is held until Claude is up, so that nothing else starts the conversation too.
-  return await withClaim(step.revival.conversation.id, () => startUnlessRunning(step, timeoutMs));
+  // The world may have changed since the plan was made.
+  const look = (): World => observe(socketOf(step.revival), { recent: true });
+  return await withClaim(step.revival.conversation.id, () => startUnlessRunning(step, look(), timeoutMs));
 }
 
-/** Observes again before it starts Claude, because the world may have changed since the plan was made. */
-async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<RevivalResult> {
+function socketOf({ conversation, session }: Revival): string {
+  return (session ? undefined : conversation.place?.socket) ?? currentSocket();
+}
+
+/** Starts Claude. The caller has the claim, and has observed the conversation's server since it took that. */
+export async function startUnlessRunning(
+  step: ReadyStep,
+  world: World,
+  timeoutMs = START_TIMEOUT_MS,
+): Promise<RevivalResult> {
   const { conversation, session, chosen, newShells } = step.revival;
-  const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
-  const world = observe(socket, { recent: true });
+  const socket = socketOf(step.revival);
   const claude = claudeOf(conversation.id, world) ?? claudeOf(step.id, world);
   if (claude) return { kind: "running", claude };
   const record = world.conversations.find(({ id }) => id === conversation.id);
@@ -108,24 +118,37 @@ async function startUnlessRunning(step: ReadyStep, timeoutMs: number): Promise<R
   const turnNotes = await takeUpTurn(step).catch((error) => [`without a look at its last turn (${messageOf(error)})`]);
   const to = { session: sessionName, place: conversation.place, newShells };
   const reserved = placesOfOthers(conversation.id, world);
-  const draft = draftToBringBack(step);
-  const start = (args: string[], asleepIn?: Pane): Promise<Started> =>
-    startClaude({ step: { ...step, args: [...args, ...draft.words] }, socket, to, reserved, timeoutMs, asleepIn });
-
-  const started = await start(step.args, placeholderPane(conversation.id, world)).catch((error) => {
-    if (!needsNewId(step, error)) throw error;
-    // A start's first two words choose the conversation.
-    return start(["--session-id", crypto.randomUUID(), ...step.args.slice(2)]);
-  }).catch(async (error) => {
+  const request = { step, socket, to, reserved, timeoutMs, asleepIn: placeholderPane(conversation.id, world) };
+  const started = await startWithDraft(request).catch(async (error) => {
     if (record && isAsleep(record)) await backToSleep(record, messageOf(error));
     throw error;
   });
-  if (started.kind === "up") draft.finish(started.place);
   // Claude is running by now, so a record that cannot be written does not make the start a failure.
   await recordStart(conversation, started, observe(socket, { recent: true }))
     .catch((error) => warn(`Cannot record the start of ${conversation.id}: ${messageOf(error)}`));
   startRound(socket);
   return { ...started, notes: [...started.notes ?? [], ...turnNotes] };
+}
+
+/** Starts Claude with its draft. If Claude refuses the conversation's id or the draft's option, it tries without. */
+async function startWithDraft(request: StartRequest): Promise<Started> {
+  const { step } = request;
+  const { conversation } = step.revival;
+  const draft = collectDraft(conversation);
+  const start = async (args: string[], draftWords: string[], asleepIn?: Pane): Promise<Started> => {
+    const started = await startClaude({ ...request, step: { ...step, args: [...args, ...draftWords] }, asleepIn });
+    pasteRestOfDraft(conversation.id, started.place, draftWords.length ? "" : draft);
+    return started;
+  };
+  const draftWords = draftArguments(step, draft);
+  return await start(step.args, draftWords, request.asleepIn).catch((error) => {
+    if (error instanceof ExitedAtOnce && draftWords.length && refusesPrefill(error.printed)) {
+      return start(step.args, []);
+    }
+    if (!needsNewId(step, error)) throw error;
+    // A start's first two words choose the conversation.
+    return start(["--session-id", crypto.randomUUID(), ...step.args.slice(2)], draftWords);
+  });
 }
 
 /** A transcript with notices but no message can be neither resumed nor begun again under its id. */

@@ -1,6 +1,6 @@
 /** Gets a script running in the right pane: a new one, a dead one, or an idle shell's. */
 import { basename } from "node:path";
-import { listPanes, makePane, respawnPane, setLayout } from "../../adapters/tmux/panes.ts";
+import { listPanes, listPanesFor, makePane, respawnPane, setLayout } from "../../adapters/tmux/panes.ts";
 import { lastKeyAt, readScreen, takesInput, writeToPane } from "../../adapters/tmux/screens.ts";
 import { isFromRace } from "../../adapters/tmux/tmux.ts";
 import { withLock } from "../../basics/lock.ts";
@@ -61,7 +61,7 @@ async function findPaneAndRun({ socket, to, reserved, dir, script }: PaneRequest
   const busyShells = new Set<string>();
   const isFree = (pane: Pane): boolean => pane.dead || (!busyShells.has(pane.place.paneId) && !!foregroundShell(pane));
   for (let fillers = 0;;) {
-    const move = planMove(to, listPanes(socket), isFree, reserved);
+    const move = planMove(to, listPanesFor(socket, to), isFree, reserved);
     if (move.kind === "reuse") {
       if (await runInOldPane(move.pane, command, to.newShells)) return move.pane.place;
       busyShells.add(move.pane.place.paneId);

@@ -5,9 +5,9 @@
 import { closeSync, constants, openSync, writeSync } from "node:fs";
 import process from "node:process";
 import { CLAUDE_VARIABLES, SESSION_VARIABLES } from "../../adapters/claude/variables.ts";
-import { START_VARIABLE, startPath } from "../../adapters/store/starts.ts";
+import { START_VARIABLE, startPath, writeStartFile } from "../../adapters/store/starts.ts";
 import { findTmux } from "../../adapters/tmux/tmux.ts";
-import { hasCode, readText, removeFile, writeAtomic } from "../../basics/files.ts";
+import { hasCode, readText, removeFile } from "../../basics/files.ts";
 import { runChecked } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
 import { quoteShell } from "../../rules/quote.ts";
@@ -29,7 +29,7 @@ export interface StartScript extends Disposable {
 /** Writes the script for a start. `token` names the start's files. */
 export function makeStartScript(token: string, step: ReadyStep): StartScript {
   const path = startPath(token, "sh");
-  writeAtomic(path, scriptText(step));
+  writeStartFile(path, scriptText(step));
   runChecked("mkfifo", "-m", "600", `${path}.pipe`);
   const pipe = openSync(`${path}.pipe`, constants.O_RDWR | constants.O_NONBLOCK);
   return {

@@ -9,7 +9,7 @@ import { describeResult, type RevivalResult } from "../../rules/revival-result.t
 import { observe } from "../observe/observe.ts";
 import { withClaim } from "../revive/claim.ts";
 import { planAll } from "../revive/revive-many.ts";
-import { carryOut } from "../revive/revive.ts";
+import { carryOut, startUnlessRunning } from "../revive/revive.ts";
 import { showProblem } from "./placeholder.ts";
 
 /** What became of a wake. `words` say it to a person. */
@@ -26,15 +26,20 @@ export function wakeRevival(conversation: Conversation): Revival {
 /** Wakes one conversation, once any sleep or start that is under way has ended. It does not throw. */
 export async function wake(id: string, config: Config, wishes: Partial<Revival> = {}): Promise<Woken> {
   try {
-    const world = await withClaim(id, () => observe(readRecord(id)?.place?.socket, { recent: true }));
-    const conversation = world.conversations.find((record) => record.id === id);
-    if (!conversation || conversation.ended?.how === "closed") throw new Error("it was closed");
-    const [step] = await planAll([{ ...wakeRevival(conversation), ...wishes }], world, config);
-    const result = await carryOut(step);
-    return { result, words: describeWake(result, step) };
+    return await withClaim(id, () => wakeWithClaim(id, config, wishes));
   } catch (error) {
     return { result: { kind: "failed", reason: messageOf(error) }, words: `failed: ${messageOf(error)}` };
   }
+}
+
+/** One look serves both the plan and the start, since a person is waiting. */
+async function wakeWithClaim(id: string, config: Config, wishes: Partial<Revival>): Promise<Woken> {
+  const world = observe(readRecord(id)?.place?.socket, { recent: true });
+  const conversation = world.conversations.find((record) => record.id === id);
+  if (!conversation || conversation.ended?.how === "closed") throw new Error("it was closed");
+  const [step] = await planAll([{ ...wakeRevival(conversation), ...wishes }], world, config);
+  const result = step.kind === "start" ? await startUnlessRunning(step, world) : await carryOut(step);
+  return { result, words: describeWake(result, step) };
 }
 
 /** The result of a wake in words. */
