@@ -2,7 +2,7 @@
 import process from "node:process";
 import { callingClaude, findCaller, type Identity } from "../../lib/adapters/claude/caller.ts";
 import { findProject, namedClaudes } from "../../lib/adapters/store/projects.ts";
-import type { Config } from "../../lib/basics/config.ts";
+import { type Config, readConfigOrDefaults } from "../../lib/basics/config.ts";
 import type { Claude, World } from "../../lib/rules/model.ts";
 import { matchTargets, targetCells } from "../../lib/rules/targets.ts";
 import { didYouMean } from "../../lib/rules/text.ts";
@@ -23,36 +23,38 @@ export async function refreshRows(): Promise<{ world: World; rows: KeptRow[] }> 
 /** The named rows or, with no names, the calling conversation's row. It throws unless every name is found. */
 export async function selectRows(names: string[]): Promise<KeptRow[]> {
   const { world, rows } = await refreshRows();
-  if (names.length) return names.map((name) => requireRow(name, rows));
+  const config = await readConfigOrDefaults();
+  if (names.length) return names.map((name) => requireRow(name, rows, config));
   const { id, formerId } = findOwnClaude(world);
   const row = rows.find((row) => row.id === (formerId ?? id));
   if (!row) throw new Error("This conversation is not kept");
   return [row];
 }
 
-function requireRow(word: string, rows: KeptRow[]): KeptRow {
-  const row = findKeptRow(word, rows);
+function requireRow(word: string, rows: KeptRow[], config: Config): KeptRow {
+  const row = findKeptRow(word, rows, findProject(word, config).dir);
   if (!row) throw new Error(`Nothing is kept as "${word}"${didYouMean(word, rows.map(keptTitle))}`);
   return row;
 }
 
 /** The row that a word names, if any. It throws if the word fits several conversations equally well. */
-export function findKeptRow(word: string, rows: KeptRow[]): KeptRow | undefined {
-  const found = bestMatches(word, rows);
+export function findKeptRow(word: string, rows: KeptRow[], projectDir?: string): KeptRow | undefined {
+  const found = bestMatches(word, rows, projectDir);
   if (new Set(found.map(({ id }) => id)).size > 1) {
     throw new Error(`"${word}" could be ${found.map(({ name, id }) => `${name} (${id})`).join(" or ")}`);
   }
   return found[0];
 }
 
-/** The rows that pass the most exact test that any row passes: the name, the title, its last part, the id's start. */
-function bestMatches(word: string, rows: KeptRow[]): KeptRow[] {
+/** The rows that pass the most exact test that any row passes: name, title, its last part, the id's start, project. */
+function bestMatches(word: string, rows: KeptRow[], projectDir?: string): KeptRow[] {
   const title = keptTitle({ name: word });
   const tests: ((row: KeptRow) => boolean)[] = [
     (row) => row.name === word,
     (row) => keptTitle(row) === title,
     (row) => row.name.endsWith(`/${title}`) || row.name === `claude-${title}`,
     (row) => word.length >= MIN_ID_PREFIX_CHARS && row.id.startsWith(word),
+    (row) => row.dir === projectDir,
   ];
   return tests.map((test) => rows.filter(test)).find((found) => found.length) ?? [];
 }

@@ -5,9 +5,10 @@ import { listPanes } from "../../lib/adapters/tmux/panes.ts";
 import { isWithin } from "../../lib/basics/paths.ts";
 import { readProcesses } from "../../lib/basics/processes.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
-import { addressOf, type Claude } from "../../lib/rules/model.ts";
+import { addressOf, type Claude, isAsleep } from "../../lib/rules/model.ts";
+import { shortId } from "../../lib/rules/targets.ts";
 import { findClaudes } from "../../lib/workflows/observe/find-claudes.ts";
-import { whyNotClose } from "../../lib/workflows/revive/close.ts";
+import { whyNotClose, whyNotCloseEnded } from "../../lib/workflows/revive/close.ts";
 
 /** The Claudes that were started in the directory, or have moved there. */
 export function claudesInWorktree(dir: string): Claude[] {
@@ -29,10 +30,18 @@ export function whereItRuns({ pane, process: { pid } }: Claude): string {
   return pane ? `in ${addressOf(pane.place)}` : `as process ${pid}`;
 }
 
-/** A line for each of these Claudes that cannot be closed now. */
-export function reasonsNotToClose(claudes: Claude[]): string[] {
-  return claudes.flatMap((claude) => {
+/** A line for each of these Claudes, and each conversation asleep in the directory, that cannot be closed now. */
+export function reasonsNotToClose(dir: string, claudes: Claude[]): string[] {
+  const running = claudes.flatMap((claude) => {
     const reason = whyNotClose(claude);
     return reason ? `its Claude, ${whereItRuns(claude)}, ${reason}` : [];
   });
+  const sleepers = readRecords({ recent: true }).records.filter((record) =>
+    isAsleep(record) && isWithin(record.dir, dir)
+  );
+  const asleep = sleepers.flatMap((record) => {
+    const reason = whyNotCloseEnded(record);
+    return reason ? `its sleeping conversation ${shortId(record.id)} ${reason}` : [];
+  });
+  return [...running, ...asleep];
 }

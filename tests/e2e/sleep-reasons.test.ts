@@ -101,6 +101,11 @@ test("a draft that cannot be read whole keeps a Claude awake", async () => {
   await staysAwake(box, app, /cannot be read whole: it has a paste or an image/);
   await empty();
 
+  await box.draft(app.pane, "hidden by the history");
+  await until("the history shows", async () => (await keys("Up"), /History \d/.test(await box.screen(app.pane))), 300);
+  await staysAwake(box, app, /cannot be read whole: an earlier prompt is shown in its place/);
+  await empty();
+
   const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
   await paste(box.write("shot.png", Uint8Array.from(atob(pixel), (letter) => letter.charCodeAt(0))));
   await box.sees(app.pane, /\[Image #/);

@@ -3,6 +3,7 @@ import process from "node:process";
 import { test } from "node:test";
 import { readProcesses } from "../../lib/basics/processes.ts";
 import { DAY_MS } from "../../lib/rules/duration.ts";
+import { repository } from "../support/repo.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
 
 const ON_LINUX = {
@@ -95,13 +96,32 @@ test(
 
 test("claude-keep pause --sleep frees the memory, and resume wakes the conversation", async () => {
   await using box = await sandbox();
-  const app = await box.converse("app");
-  await box.ok(["claude-keep", "add", "app"]);
-  assert.match(await box.ok(["claude-keep", "pause", "--sleep", "claude-app"]), /: asleep\n$/);
+  const app = await box.converse("my.app");
+  await box.ok(["claude-keep", "add", "my.app"]);
+  assert.match(await box.ok(["claude-keep", "pause", "--sleep", "my.app"]), /: asleep\n$/);
   await box.ok(["claude-keep", "restore"]);
-  assert.deepEqual([isAlive(app.pid), await states(box)], [false, { app: "asleep" }]);
-  assert.match(await box.ok(["claude-keep", "resume", "claude-app"]), /: awake\n$/);
+  assert.deepEqual([isAlive(app.pid), await states(box)], [false, { "my.app": "asleep" }]);
+  assert.match(await box.ok(["claude-keep", "resume", "my.app"]), /: awake\n$/);
   await box.woken(app);
+});
+
+test("a worktree's removal closes its sleeping conversation, but not one that has a draft", async () => {
+  await using box = await sandbox();
+  await repository(box, "app");
+  await box.shell("", "new-session", "-s", "other");
+  await box.ok(["claude-launch", "app", "--worktree", "fix", "--detach"]);
+  const row = await box.row({ project: "app@fix", state: "finished" });
+  await box.draft(row.pane, "x");
+  await box.sees(row.pane, /^❯.x/m);
+  await box.sleep(row);
+  assert.match(await box.fails(["worktree-remove", "app@fix", "--force"]), /its sleeping conversation \w+ has a draft/);
+
+  await box.ok(["claude-tmux", "wake", "app@fix"]);
+  await box.tmux("send-keys", "-t", row.pane, "BSpace");
+  await until("the draft is gone", async () => !/^❯.x/m.test(await box.screen(row.pane)));
+  await box.sleep(row);
+  await box.ok(["worktree-remove", "app@fix"]);
+  assert.deepEqual([await box.panes(), await box.list()], [["other:0.0"], []]);
 });
 
 test("the keeper asks again for a Remote Control that has dropped, and backs off", async () => {

@@ -23,7 +23,7 @@ test("a sleeping conversation shows its title and last reply, and Enter brings i
   assert.equal(await box.ok(["claude-tmux", "wait", "app"]), "finished\n");
   assert.match(await box.ok(["claude-tmux", "sleep", "app"]), /already asleep/);
 
-  await box.tmux("send-keys", "-t", app.pane, "C-c", "C-z", "C-d", "C-\\", "Enter");
+  await box.tmux("send-keys", "-t", app.pane, "C-c", "C-z", "C-s", "C-d", "C-\\", "Enter");
   const woken = await box.woken(app);
   assert.ok((await box.screen(app.pane)).includes(mode));
   await box.say(woken, "again");
@@ -89,6 +89,23 @@ test("a draft comes back unsent and as it was typed, with what was typed at the 
   await box.killServer();
   await box.ok(["claude-restore"]);
   assert.doesNotMatch(box.argv((await box.row({ id: woken.id, state: "finished" })).pid).join(" "), /prefill/);
+});
+
+test("keys typed straight after the Enter, or the lines of a paste, all reach the input box in order", async () => {
+  await using box = await sandbox();
+  const app = await box.converse("app");
+  const holds = (text) =>
+    until(`the box holds ${text}`, async () => (await box.screen(app.pane)).replace(/\s/g, "").includes(`❯${text}─`));
+  await box.sleep(app);
+  await box.tmux("send-keys", "-t", app.pane, "Enter", "before.");
+  await until("the placeholder has gone", async () => (await box.panes("#{pane_current_command}"))[0] === "claude");
+  await box.tmux("send-keys", "-t", app.pane, "after.");
+  await holds("before.after.");
+
+  await box.sleep(app);
+  await box.tmux("send-keys", "-t", app.pane, "-l", "one\ntwo\nthree\n");
+  await holds("before.after.onetwothree");
+  assert.equal(box.api.turns.length, 1);
 });
 
 test("the last draft that a list saw comes back after a crash, unless it was sent or deleted since", async () => {

@@ -76,6 +76,25 @@ test("every file of lib/ is in a layer, and every import points the way that the
   assert.deepEqual(wrong, []);
 });
 
+test("a script defines at its start each task that it can come to need", () => {
+  const reachedFrom = (entry, importsIn) => {
+    const files = new Set([entry]);
+    for (const file of files) for (const name of importsIn(file)) if (SOURCES.includes(name)) files.add(name);
+    return [...files];
+  };
+  const atStart = (file) =>
+    [...read(file).matchAll(/(?:^(?:import(?! type)|export|}).*\bfrom |^import )"([^"]+)"/gm)].map(([, name]) =>
+      join(dirname(file), name)
+    );
+  const [all, early] = [importsOf, atStart].map((find) => new Map(SOURCES.map((file) => [file, find(file)])));
+  const defining = SOURCES.filter((file) => /defineTask\((?!name)/.test(read(file)));
+  const late = SOURCES.filter((file) => partOf(file).isEntry).flatMap((entry) => {
+    const [ever, first] = [all, early].map((imports) => reachedFrom(entry, (file) => imports.get(file)));
+    return defining.filter((file) => ever.includes(file) && !first.includes(file)).map((file) => `${entry}: ${file}`);
+  });
+  assert.deepEqual(late, []);
+});
+
 test("a rule touches no clock, environment, terminal or source of chance", () => {
   const impure =
     /\bDate\.now\(|new Date\(\)|\bperformance\.|\bprocess\.(env|argv|cwd|std)|\bconsole\.|Math\.random|\bcrypto\./;

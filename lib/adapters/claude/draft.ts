@@ -11,6 +11,8 @@ const INDENT = 2;
 const MARGINS = 4;
 /** "[Pasted text #1 +20 lines]", "[Image #2]" and the like stand for contents that only the process has. */
 const STAND_IN = /\[[^\]]* #\d+[^\]]*\]/;
+/** The Up key has put the draft aside, and the box shows a prompt from the history. */
+const IN_HISTORY = /^─+ History \d/;
 
 /** What the input box holds, which may be nothing. */
 export function readWholeDraft(screen: Screen, measure: Measure): DraftReading {
@@ -22,6 +24,7 @@ export function readWholeDraft(screen: Screen, measure: Measure): DraftReading {
   if ([top, bottom].some((rule) => SCROLLED_BOX.test(plain[rule])) || rows.length >= maxRows(screen)) {
     return { obstacle: "it may be longer than its input box" };
   }
+  if (IN_HISTORY.test(plain[top])) return { obstacle: "an earlier prompt is shown in its place" };
   const text = joinRows(rows, plain[bottom].length - MARGINS, measure);
   if (STAND_IN.test(text)) return { obstacle: "it has a paste or an image in it" };
   const isCursorInLastRow = screen.cursorY === bottom - 1;

@@ -30,9 +30,9 @@ export function piecesOfDraft(draft: string): string[] {
   return pastable(draft).replace(/^!/, " !").match(SHORT_PIECE) ?? [];
 }
 
-/** The words with which Claude starts with a draft in its box; `undefined` if the draft is too long for an argument. */
-export function prefillArguments(draft: string): string[] | undefined {
-  return draft.length <= MAX_PREFILL_CHARS ? [`--prefill=${draft}`] : undefined;
+/** The argument with which Claude starts with a draft in its box; `undefined` if the draft is too long for one. */
+export function prefillArgument(draft: string): string | undefined {
+  return draft.length <= MAX_PREFILL_CHARS ? `--prefill=${draft}` : undefined;
 }
 
 /** Whether Claude printed this because it lacks that option, which its help does not promise. */

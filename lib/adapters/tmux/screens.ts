@@ -105,7 +105,7 @@ export function writeToPane(place: Place, text: string, as: "keys" | "paste"): v
     });
   };
   // Without -S, tmux 3.7 writes a control character as text, such as "^L".
-  const isPlain = /^[ -~]*\n?$/.test(text);
+  const isPlain = /^[ -~\n]*$/.test(text);
   const output = isPlain ? write("-r") : newerOrOlder(() => write("-r -S"), () => write("-r"));
   if (output.includes(`${SEPARATOR}1`)) throw new TmuxError(`the program in pane ${paneId} has ended`);
   if (output.includes(SEPARATOR)) {

@@ -15,6 +15,7 @@ import { SECOND_MS } from "../../rules/duration.ts";
 import type { Mail } from "../../rules/mail.ts";
 import { type Claude, type Conversation, isAsleep, type Place } from "../../rules/model.ts";
 import { observe } from "../observe/observe.ts";
+import "../sleep/wake-task.ts";
 import { envelopesByConversation, envelopesFor } from "./addresses.ts";
 import { asItIsNow, asOnlyCarrier, carryMail } from "./carry.ts";
 import { expireMail } from "./give-up.ts";

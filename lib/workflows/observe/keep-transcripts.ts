@@ -27,10 +27,13 @@ export async function linkRunning(record: Conversation, transcript: string): Pro
   if (!isCopyCurrent(record.id, transcript) && await mayCopy(record)) linkTranscript(record.id, transcript);
 }
 
-/** Keeps all of a conversation's files, or none if the user has excluded it. */
+/** Keeps all of a conversation's files, or none if the user has excluded it. An exclusion never deletes the last copy. */
 export async function keepWhole(record: Conversation): Promise<void> {
-  if (!await mayCopy(record)) return dropCopy(record.id);
   const transcript = findTranscript(record);
+  if (!await mayCopy(record)) {
+    const isLastCopy = !transcript && !isForgotten(record.id);
+    return isLastCopy ? undefined : dropCopy(record.id);
+  }
   if (transcript) copyWhole(record.id, transcript);
 }
 

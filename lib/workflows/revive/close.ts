@@ -6,8 +6,11 @@ import { isRunning, readProcesses } from "../../basics/processes.ts";
 import { waitFor } from "../../basics/wait.ts";
 import { reasonToStay } from "../../rules/closing.ts";
 import type { Claude, ClosedReason, Conversation, Pane } from "../../rules/model.ts";
+import { counted } from "../../rules/text.ts";
+import { envelopesFor } from "../mail/addresses.ts";
+import { unsentDraft } from "../observe/unsent-draft.ts";
 import { endClaude, STILL_RUNNING, terminate } from "../sleep/end-claude.ts";
-import { endPlaceholder } from "../sleep/placeholder.ts";
+import { endPlaceholder } from "../sleep/live-placeholder.ts";
 import { readClosingFacts } from "../sleep/readiness.ts";
 import { withClaim } from "./claim.ts";
 
@@ -43,6 +46,13 @@ export async function closeClaude(claude: Claude, options: CloseOptions = {}): P
   if (!hasEnded) return { kind: "stays", reason: reason ?? STILL_RUNNING };
   if (claude.pane) await closeOwnPane(claude.pane);
   return { kind: "closed" };
+}
+
+/** What the close of a conversation that has no Claude would lose, as the rest of a sentence about it. */
+export function whyNotCloseEnded(record: Conversation): string | undefined {
+  if (unsentDraft(record)) return "has a draft";
+  const { length: pending } = envelopesFor(record);
+  return pending ? `has ${counted(pending, "message")} pending` : undefined;
 }
 
 /** Closes a conversation that has no Claude, and ends its placeholder. False means that it has been started since. */

@@ -13,7 +13,7 @@ import {
   claudeOf,
   type Conversation,
   isAsleep,
-  type Pane,
+  type Place,
   placeholderPane,
   type World,
 } from "../../rules/model.ts";
@@ -36,7 +36,7 @@ import { readLatest } from "../observe/latest-settings.ts";
 import { observe } from "../observe/observe.ts";
 import { recordChanges } from "../observe/store-changes.ts";
 import { backToSleep, leaveAsleep } from "../sleep/placeholder.ts";
-import { collectDraft, draftArguments, pasteRestOfDraft } from "./bring-back-draft.ts";
+import { type DraftReturn, pasteDraft, returnDraft } from "./bring-back-draft.ts";
 import { withClaim } from "./claim.ts";
 import { takeUpTurn } from "./cut-turn.ts";
 import { prepareStart } from "./prepare-start.ts";
@@ -109,7 +109,10 @@ export async function startUnlessRunning(
   const claude = claudeOf(conversation.id, world) ?? claudeOf(step.id, world);
   if (claude) return { kind: "running", claude };
   const record = world.conversations.find(({ id }) => id === conversation.id);
-  if (!chosen && record?.ended?.how === "closed") return { kind: "skipped", reason: "it was closed" };
+  const wasClosedSincePlan = step.revival.wakes && conversation.ended?.how !== "closed";
+  if ((!chosen || wasClosedSincePlan) && record?.ended?.how === "closed") {
+    return { kind: "skipped", reason: "it was closed" };
+  }
   if (staysAsleep(record, step.revival)) return { kind: "asleep", at: record?.place };
 
   const sessionName = session ?? conversation.place?.session;
@@ -133,21 +136,23 @@ export async function startUnlessRunning(
 /** Starts Claude with its draft. If Claude refuses the conversation's id or the draft's option, it tries without. */
 async function startWithDraft(request: StartRequest): Promise<Started> {
   const { step } = request;
-  const { conversation } = step.revival;
-  const draft = collectDraft(conversation);
-  const start = async (args: string[], draftWords: string[], asleepIn?: Pane): Promise<Started> => {
-    const started = await startClaude({ ...request, step: { ...step, args: [...args, ...draftWords] }, asleepIn });
-    pasteRestOfDraft(conversation.id, started.place, draftWords.length ? "" : draft);
+  let draft: DraftReturn = {};
+  const start = async (changes: Partial<StartRequest>, { mayPrefill = true } = {}): Promise<Started> => {
+    const lastArgument = (place: Place): string | undefined => {
+      draft = returnDraft(step, place, { mayPrefill });
+      return draft.argument;
+    };
+    const started = await startClaude({ ...request, ...changes, lastArgument });
+    if (draft.toPaste) pasteDraft(started.place, draft.toPaste);
     return started;
   };
-  const draftWords = draftArguments(step, draft);
-  return await start(step.args, draftWords, request.asleepIn).catch((error) => {
-    if (error instanceof ExitedAtOnce && draftWords.length && refusesPrefill(error.printed)) {
-      return start(step.args, []);
-    }
+  return await start({}).catch((error) => {
+    const isPrefillRefused = draft.argument && error instanceof ExitedAtOnce && refusesPrefill(error.printed);
+    if (isPrefillRefused) return start({ asleepIn: undefined }, { mayPrefill: false });
     if (!needsNewId(step, error)) throw error;
     // A start's first two words choose the conversation.
-    return start(["--session-id", crypto.randomUUID(), ...step.args.slice(2)], draftWords);
+    const args = ["--session-id", crypto.randomUUID(), ...step.args.slice(2)];
+    return start({ asleepIn: undefined, step: { ...step, args } });
   });
 }
 

@@ -1,7 +1,7 @@
 /** Starts one Claude in a pane, and watches until it is up. */
 import { entriesForPane, type RegistryEntry } from "../../adapters/claude/registry.ts";
 import { hashVariable, usesTeams } from "../../adapters/claude/variables.ts";
-import { ASLEEP_LINE, lineForPlaceholder, WAKING_LINE } from "../../adapters/store/placeholders.ts";
+import { ASLEEP_LINE, linesForPlaceholder, WAKING_LINE } from "../../adapters/store/placeholder-script.ts";
 import { removeGivenStart, sweepStarts, writeGivenStart } from "../../adapters/store/starts.ts";
 import { keepVariables } from "../../adapters/tmux/kept-variables.ts";
 import { readLastLines, readScreen, writeToPane } from "../../adapters/tmux/screens.ts";
@@ -39,6 +39,8 @@ export interface StartRequest {
   timeoutMs: number;
   /** The pane of the conversation's placeholder. */
   asleepIn?: Pane;
+  /** Gives one more argument for Claude. It is asked once the script runs, when a placeholder has stored all its keys. */
+  lastArgument?(place: Place): string | undefined;
 }
 
 /** Claude ended before it was up. */
@@ -58,14 +60,14 @@ export async function startClaude(request: StartRequest): Promise<Started> {
   const token = crypto.randomUUID().slice(0, 8);
   sweepStarts();
   using script = makeStartScript(token, step);
-  const handOver = asleepIn && { pane: asleepIn, line: lineForPlaceholder({ token }) };
+  const handOver = asleepIn && { pane: asleepIn, line: linesForPlaceholder({ token }) };
   const place = await runInPane({ socket, to, reserved, dir, script: script.path, handOver });
   const pid = await waitFor(script.pid, RUN_TIMEOUT_MS, 10);
   if (!pid) {
     throw new Error("its pane did not run the command (if your shell binds Enter to something else, try again)");
   }
   writeGivenStart(token, { command, variables, options, project, dir, place, permissionMode });
-  await script.release();
+  await script.release(request.lastArgument?.(place));
   keepInSession(place, step);
 
   const started = await waitUntilUp(pid, place, request).catch((error) => {

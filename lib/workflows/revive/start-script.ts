@@ -22,8 +22,8 @@ export interface StartScript extends Disposable {
   path: string;
   /** The script's process, which becomes Claude or its wrapper, once the script runs. */
   pid(): number | undefined;
-  /** Hands over the variables, which the script waits for. */
-  release(): Promise<void>;
+  /** Hands over the variables, which the script waits for, and one more argument for Claude. */
+  release(lastArgument?: string): Promise<void>;
 }
 
 /** Writes the script for a start. `token` names the start's files. */
@@ -35,7 +35,7 @@ export function makeStartScript(token: string, step: ReadyStep): StartScript {
   return {
     path,
     pid: () => Number(readText(`${path}.pid`)) || undefined,
-    release: () => writeAll(pipe, exportLine(token, step)),
+    release: (lastArgument = "") => writeAll(pipe, `_last=${quoteInOneLine(lastArgument)}; ${exportLine(token, step)}`),
     [Symbol.dispose]: () => {
       closeSync(pipe);
       for (const suffix of ["", ".pid", ".pipe"]) removeFile(path + suffix);
@@ -60,7 +60,7 @@ function scriptText({ revival, args, recipe }: ReadyStep): string {
     '  command unset "${_pair%%=*}" 2>/dev/null',
     "done",
     'eval "$_exports"',
-    `exec ${[...recipe.runs, ...args].map(quoteShell).join(" ")}\n`,
+    `exec ${[...recipe.runs, ...args].map(quoteShell).join(" ")} \${_last:+"$_last"}\n`,
   ].join("\n");
 }
 
@@ -80,8 +80,13 @@ function exportLine(token: string, { revival, recipe }: ReadyStep): string {
   const forHooks = variablesWhere(process.env, (name) => name.startsWith("XDG_") || name === "CLAUDE_TMUX_PROCESSES");
   const own = { PATH: recipe.path, CLAUDE_CONFIG_DIR: revival.conversation.account, [START_VARIABLE]: token };
   const variables = variablesWhere({ ...forHooks, ...recipe.variables.env, ...own }, () => true);
-  const quote = (value: string): string => value.split("\n").map(quoteShell).join('"$_newline"');
-  return `${Object.entries(variables).map(([name, value]) => `command export ${name}=${quote(value)}`).join("; ")}\n`;
+  return `${
+    Object.entries(variables).map(([name, value]) => `command export ${name}=${quoteInOneLine(value)}`).join("; ")
+  }\n`;
+}
+
+function quoteInOneLine(value: string): string {
+  return value.split("\n").map(quoteShell).join('"$_newline"');
 }
 
 /** A pipe holds only a few kilobytes on macOS. */

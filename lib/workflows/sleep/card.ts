@@ -1,7 +1,7 @@
 /** What a sleeping conversation's pane shows. */
 import { findTranscript, linesBackwards, summarise, textOf } from "../../adapters/claude/transcript.ts";
 import { isRealReply } from "../../adapters/claude/turn-end.ts";
-import { ASLEEP_LINE } from "../../adapters/store/placeholders.ts";
+import { ASLEEP_LINE } from "../../adapters/store/placeholder-script.ts";
 import { tilde } from "../../basics/paths.ts";
 import type { Conversation } from "../../rules/model.ts";
 import { oneLine, pastable } from "../../rules/quote.ts";

@@ -1,34 +1,26 @@
 /** Gives a conversation that has no Claude its pane, with a placeholder in it. */
 import process from "node:process";
 import { readRecord, updateRecord } from "../../adapters/store/conversations.ts";
-import { lineForPlaceholder, sleeperIn, writePlaceholder } from "../../adapters/store/placeholders.ts";
+import { linesForPlaceholder } from "../../adapters/store/placeholder-script.ts";
+import { writePlaceholder } from "../../adapters/store/placeholders.ts";
 import { keepVariables } from "../../adapters/tmux/kept-variables.ts";
-import { closeIfDead, listPanes } from "../../adapters/tmux/panes.ts";
 import { writeToPane } from "../../adapters/tmux/screens.ts";
 import { currentSocket, findTmux } from "../../adapters/tmux/tmux.ts";
 import { messageOf, warn } from "../../basics/cli/errors.ts";
-import { isRunning, readProcesses } from "../../basics/processes.ts";
-import { defineTask, taskCommandForLater } from "../../basics/rerun.ts";
-import { waitFor } from "../../basics/wait.ts";
-import { type Conversation, isAsleep, isConversationId, type Pane, type Place } from "../../rules/model.ts";
+import { isRunning } from "../../basics/processes.ts";
+import { taskCommandForLater } from "../../basics/rerun.ts";
+import { type Conversation, isAsleep, type Place } from "../../rules/model.ts";
 import type { SleepStep } from "../../rules/plan.ts";
 import { asleepEnding } from "../../rules/record-changes.ts";
 import type { RevivalResult } from "../../rules/revival-result.ts";
 import { type Values, variablesWhere } from "../../rules/variables.ts";
-import { unsentDraft } from "../revive/bring-back-draft.ts";
+import { unsentDraft } from "../observe/unsent-draft.ts";
 import { withClaim } from "../revive/claim.ts";
 import { findVariables } from "../revive/find-variables.ts";
 import { runInPane, runWhereClaudeWas } from "../revive/run-in-pane.ts";
 import { cardFor } from "./card.ts";
-
-/** Placeholders outlive an upgrade, so this name must stay. */
-const WAKE_TASK = "wake";
-const END_TIMEOUT_MS = 2000;
-
-defineTask(WAKE_TASK, async (id) => {
-  const { wakeFromPane } = await import("./wake.ts");
-  if (isConversationId(id)) await wakeFromPane(id);
-});
+import { findPlaceholder } from "./live-placeholder.ts";
+import { WAKE_TASK } from "./wake-task.ts";
 
 /** Writes a conversation's placeholder, and returns its path. `problem` is why the last wake failed. */
 export function preparePlaceholder(conversation: Conversation, problem?: string): string {
@@ -38,12 +30,6 @@ export function preparePlaceholder(conversation: Conversation, problem?: string)
     script: process.argv[1],
     tmux: findTmux(),
   });
-}
-
-/** The pane in which the conversation's placeholder runs at this moment. */
-export function findPlaceholder({ id, place }: Conversation): Pane | undefined {
-  const processes = readProcesses({ wholeTable: true });
-  return listPanes(place?.socket).find((pane) => sleeperIn(pane, processes) === id);
 }
 
 /** Carries out a restore's step for a conversation that is asleep, or is to be. */
@@ -90,17 +76,8 @@ export function showProblem(conversation: Conversation, problem: string): boolea
   const pane = findPlaceholder(conversation);
   if (!pane) return false;
   preparePlaceholder(conversation, problem);
-  writeToPane(pane.place, lineForPlaceholder("again"), "keys");
+  writeToPane(pane.place, linesForPlaceholder("again"), "keys");
   return true;
-}
-
-/** Ends the conversation's placeholder, if it has one. A pane with no shell in it closes. */
-export async function endPlaceholder(conversation: Conversation): Promise<void> {
-  const pane = findPlaceholder(conversation);
-  if (!pane) return;
-  writeToPane(pane.place, lineForPlaceholder("end"), "keys");
-  await waitFor(() => !findPlaceholder(conversation), END_TIMEOUT_MS, 50);
-  closeIfDead(pane.place);
 }
 
 /** After a wake that failed: the conversation is asleep as before, and its pane says why. The caller has the claim. */

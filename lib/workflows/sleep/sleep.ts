@@ -11,7 +11,16 @@ import { fileSize } from "../../basics/files.ts";
 import { isRunning, readProcesses } from "../../basics/processes.ts";
 import { pause, waitFor } from "../../basics/wait.ts";
 import { reasonToSpare, reasonToStay } from "../../rules/closing.ts";
-import { type Claude, type Conversation, isSameProcess, type Pane, recordOf, type World } from "../../rules/model.ts";
+import {
+  type Claude,
+  claudeInPane,
+  type Conversation,
+  isAsleep,
+  isSameProcess,
+  type Pane,
+  recordOf,
+  type World,
+} from "../../rules/model.ts";
 import { asleepEnding } from "../../rules/record-changes.ts";
 import { readLiveMode, type Screen } from "../../rules/screen.ts";
 import { withTypedKeys } from "../../rules/typed-text.ts";
@@ -20,6 +29,7 @@ import { envelopesFor } from "../mail/addresses.ts";
 import { asOnlyCarrier } from "../mail/carry.ts";
 import { BoxNotFree, withInputBox } from "../message/paste.ts";
 import { lastTurnOf, readLastTurn } from "../observe/last-turn.ts";
+import { observe } from "../observe/observe.ts";
 import { withClaim } from "../revive/claim.ts";
 import { planAll } from "../revive/revive-many.ts";
 import { runWhereClaudeWas } from "../revive/run-in-pane.ts";
@@ -53,6 +63,8 @@ interface Sleeper {
   record: Conversation;
   liveVariables: Values;
 }
+
+const HAS_ENDED = { kind: "stays", reason: "has just ended, or taken up another conversation" } as const;
 
 type Ended = Exclude<Slept, { kind: "woken" }> & { hadKeys?: boolean };
 
@@ -105,7 +117,7 @@ async function end(sleeper: Sleeper, options: SleepOptions): Promise<Ended> {
   const { claude, pane, record, liveVariables } = sleeper;
   const current = readRecord(record.id);
   const isAsSeen = isRunning(claude.process) && !current?.ended && isSameProcess(current?.process, claude.process);
-  if (!isAsSeen) return { kind: "stays", reason: "has just ended, or taken up another conversation" };
+  if (!isAsSeen) return isAsleep(current) ? { kind: "asleep", hasDraft: false, hasPlaceholder: true } : HAS_ENDED;
   if (await isBeingTypedIn(claude)) return { kind: "stays", reason: "is being typed in" };
   keepForWake({ ...record, place: pane.place }, liveVariables);
 
@@ -129,12 +141,16 @@ async function end(sleeper: Sleeper, options: SleepOptions): Promise<Ended> {
   const hasEnded = await endClaude(claude, asleepEnding(Date.now()), askUnlessInUse).finally(releaseKeys);
   const keys = await releaseKeys();
   if (!hasEnded) {
-    if (keys && isRunning(claude.process)) writeToPane(pane.place, keys, "keys");
+    if (!isRunning(claude.process)) return HAS_ENDED;
+    if (keys) writeToPane(pane.place, keys, "keys");
     return { kind: "stays", reason: reason ?? STILL_RUNNING, isFailure: !reason };
   }
   const text = withTypedKeys(draft, keys);
   if (text !== draft) storeDraft(record.id, { text, at: Date.now() });
   const hasPlaceholder = hasOwnPane(sleeper) || await runWhereClaudeWas(pane.place, preparePlaceholder(record));
+  if (!hasPlaceholder && claudeInPane(pane.place, observe(pane.place.socket, { recent: true }))) {
+    return { kind: "stays", reason: "was started again by the loop or script that ran it", isLasting: true };
+  }
   return { kind: "asleep", hasDraft: !!text.trim(), hasPlaceholder, hadKeys: text !== draft };
 }
 
@@ -196,6 +212,7 @@ async function wakeIfWanted(
 /** The result of a sleep in words. */
 export function describeSlept(slept: Slept): string {
   if (slept.kind === "would-sleep") return "would be put to sleep";
+  if (slept === HAS_ENDED) return `left alone: it ${HAS_ENDED.reason}`;
   if (slept.kind === "stays") return `left awake: it ${slept.reason}`;
   if (slept.kind === "woken") return `it ${slept.reason}, and was woken: ${slept.woken.words}`;
   const draft = slept.hasDraft ? ", with its draft" : "";

@@ -3,11 +3,8 @@ import { isCallingClaude } from "../../../lib/adapters/claude/caller.ts";
 import { messageOf } from "../../../lib/basics/cli/errors.ts";
 import { printText } from "../../../lib/basics/cli/output.ts";
 import type { Config } from "../../../lib/basics/config.ts";
-import type { Conversation } from "../../../lib/rules/model.ts";
-import { counted } from "../../../lib/rules/text.ts";
-import { unsentDraft } from "../../../lib/workflows/revive/bring-back-draft.ts";
-import { closeClaude, closeEnded, whyNotClose } from "../../../lib/workflows/revive/close.ts";
-import { hasClaude, type OverviewRow } from "../row.ts";
+import { closeClaude, closeEnded, whyNotClose, whyNotCloseEnded } from "../../../lib/workflows/revive/close.ts";
+import { hasClaude } from "../row.ts";
 import { inBatches, type Selection, selectTargets, type Target, whyNoClaude } from "./select.ts";
 
 const CLOSES_AT_ONCE = 4;
@@ -33,19 +30,14 @@ export async function closeSelected(request: CloseRequest, config: Config): Prom
 
 /** The result is why the conversation is left open, as the rest of a sentence about it. */
 async function closeOne(target: Target, { force, dryRun }: CloseRequest): Promise<string | undefined> {
-  const { row, claude, record } = target;
+  const { claude, record } = target;
   if (claude && dryRun) return whyNotClose(claude, { force });
   if (claude) {
     const closed = await closeClaude(claude, { force });
     return closed.kind === "stays" ? closed.reason : undefined;
   }
   if (!record) return whyNoClaude(target);
-  const reason = force ? undefined : whatWouldBeLost(row, record);
+  const reason = force ? undefined : whyNotCloseEnded(record);
   if (reason || dryRun) return reason;
   return await closeEnded(record, "exited") ? undefined : "has just been started";
-}
-
-function whatWouldBeLost({ pending }: OverviewRow, record: Conversation): string | undefined {
-  if (unsentDraft(record)) return "has a draft";
-  return pending ? `has ${counted(pending, "message")} pending` : undefined;
 }

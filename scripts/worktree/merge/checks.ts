@@ -62,7 +62,7 @@ export function requireMergeable({ repo, settings, tree, branch, stays }: Merge)
 
 function claudeReasons(path: string, { stays }: { stays: boolean }): string[] {
   const claudes = otherClaudesIn(path);
-  if (!stays) return reasonsNotToClose(claudes);
+  if (!stays) return reasonsNotToClose(path, claudes);
   return claudes.filter(({ status }) => status !== "idle").map((claude) =>
     `its Claude, ${whereItRuns(claude)}, is busy`
   );

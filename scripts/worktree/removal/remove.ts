@@ -11,7 +11,7 @@ import { ifPresent } from "../../../lib/basics/files.ts";
 import { isWithin, tilde } from "../../../lib/basics/paths.ts";
 import type { Claude } from "../../../lib/rules/model.ts";
 import { quoteShell } from "../../../lib/rules/quote.ts";
-import { unsentDraft } from "../../../lib/workflows/revive/bring-back-draft.ts";
+import { unsentDraft } from "../../../lib/workflows/observe/unsent-draft.ts";
 import { closeClaude, closeEnded } from "../../../lib/workflows/revive/close.ts";
 import { adminDirs, type CheckedLink, checkLink, registeredPath } from "../admin.ts";
 import { isMerged, isReached, mainlines } from "../branches.ts";
@@ -101,7 +101,7 @@ function refuseIfNeeded(path: string, { work, claudes }: Inspection, { force, cl
     const fix = `"worktree-remove --force ${quoteShell(path)}" saves it all first`;
     throw new Error(`Not removing ${tilde(path)}:\n${listReasons([...work, ...inTheWay])}\n${fix}`);
   }
-  const staying = reasonsNotToClose(claudes);
+  const staying = reasonsNotToClose(path, claudes);
   if (staying.length) throw claudeStays(path, staying.join("; "));
 }
 
