@@ -15,31 +15,35 @@ async function timeOneSleep(box, app) {
   return performance.now() - began;
 }
 
-test(`in ${CYCLES} cycles of sleep and wake, each message that races them arrives once`, async () => {
-  await using box = await sandbox();
-  box.configure({ messagesPerHour: 10_000 });
-  const app = await box.converse("app");
-  const { below } = seeded(SEED);
-  const sleepMs = await timeOneSleep(box, app);
-  const sent = [];
-  const send = async (afterMs, ...flags) => {
-    const text = `message ${sent.length}.`;
-    sent.push(text);
-    await pause(afterMs);
-    await box.ok(["notify-session", "app", text, ...flags]);
-  };
-  for (let cycles = 0; cycles < CYCLES;) {
-    await Promise.all([box.ok(["claude-tmux", "wake", "app"]), send(0)]);
-    await until("all have arrived", () => sent.every((text) => box.api.count(text)));
-    const { pid } = await box.row({ id: app.id, state: "finished", pending: 0, outcome: "done" });
-    const flags = below(4) === 0 ? ["--as-user"] : [];
-    await Promise.all([box.run(["claude-tmux", "sleep", "app"]), send(sleepMs * (30 + below(70)) / 100, ...flags)]);
-    if (!box.registered().some((entry) => entry.pid === pid)) cycles++;
-  }
-  await until("all have arrived", () => sent.every((text) => box.received(app.id).join().includes(text)));
-  assert.deepEqual(sent.filter((text) => box.received(app.id).join().split(text).length !== 2), []);
-  assert.deepEqual([box.liveIds(), await box.panes("#{pane_id}")], [[app.id], [app.pane]]);
-});
+test(
+  `in ${CYCLES} cycles of sleep and wake, each message that races them arrives once`,
+  { timeout: CYCLES * 30_000 },
+  async () => {
+    await using box = await sandbox();
+    box.configure({ messagesPerHour: 10_000 });
+    const app = await box.converse("app");
+    const { below } = seeded(SEED);
+    const sleepMs = await timeOneSleep(box, app);
+    const sent = [];
+    const send = async (afterMs, ...flags) => {
+      const text = `message ${sent.length}.`;
+      sent.push(text);
+      await pause(afterMs);
+      await box.ok(["notify-session", "app", text, ...flags]);
+    };
+    for (let cycles = 0; cycles < CYCLES;) {
+      await Promise.all([box.ok(["claude-tmux", "wake", "app"]), send(0)]);
+      await until("all have arrived", () => sent.every((text) => box.api.count(text)));
+      const { pid } = await box.row({ id: app.id, state: "finished", pending: 0, outcome: "done" });
+      const flags = below(4) === 0 ? ["--as-user"] : [];
+      await Promise.all([box.run(["claude-tmux", "sleep", "app"]), send(sleepMs * (30 + below(70)) / 100, ...flags)]);
+      if (!box.registered().some((entry) => entry.pid === pid)) cycles++;
+    }
+    await until("all have arrived", () => sent.every((text) => box.received(app.id).join().includes(text)));
+    assert.deepEqual(sent.filter((text) => box.received(app.id).join().split(text).length !== 2), []);
+    assert.deepEqual([box.liveIds(), await box.panes("#{pane_id}")], [[app.id], [app.pane]]);
+  },
+);
 
 test("keys that race a sleep are all in the draft afterwards, in order", async () => {
   await using box = await sandbox();
