@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT } from "../support/programs.ts";
@@ -14,6 +15,11 @@ test("a turn that nobody watched is marked until a visit, also in sleep, and a w
   await until("the hook has marked the window", async () => await mark(nap) === "•");
   await box.sleep(nap);
   assert.equal(await count(), "•2\n");
+  // With every mark right, a count only lists the panes.
+  const spy = box.write("spy/tmux", `#!/bin/sh\necho "$2" >> ~/calls\nexec ${box.path("../bin/tmux")} "$@"\n`);
+  chmodSync(spy, 0o755);
+  await box.ok(["claude-tmux", "count"], { env: { PATH: `${box.path("spy")}:${box.env.PATH}` } });
+  assert.equal(box.read("calls"), "list-panes\n");
   assert.match(await box.ok(["claude-tmux", "list"]), /^✓ finished +app .* • A mock title\n☾ asleep +nap .* • /);
 
   const shell = await box.shell("", "new-window", "-t", "claude-app:", "-n", "sh");

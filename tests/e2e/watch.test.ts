@@ -151,7 +151,8 @@ test("the help, completion and hints leave out the plumbing, which still works",
 
   assert.match(await box.ok(["claude-tmux", "feed", "100"]), new RegExp(`^${id}\t.*• unseen`));
   assert.match(await box.ok(["claude-tmux", "preview", id]), /Noted/);
-  assert.match((await box.run(["claude-tmux", "step", "update"])).stderr, /^Found 1 running/);
+  assert.doesNotMatch((await box.run(["claude-tmux", "step", "update"], { input: "n\n" })).stderr, /Found/);
+  assert.match((await box.run(["claude-tmux", "step", "update"], { input: "y\n" })).stderr, /\] Found 1 running/);
   for (const words of [["scan-containers"], ["hook"], ["hook", "on-nothing", "more", "words"]]) {
     assert.equal(await box.ok(["claude-tmux", ...words]), "");
   }
