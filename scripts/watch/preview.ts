@@ -17,6 +17,7 @@ import { localRows } from "./gather-rows.ts";
 import { type Area, exchangeLines, readExchange } from "./last-exchange.ts";
 import { transcriptOfRow } from "./overview.ts";
 import { hasClaude, type OverviewRow, rowKey } from "./row.ts";
+import { watchSwitcher } from "./switcher-order.ts";
 import { type FindTarget, worktreeChangeLines } from "./worktree-changes.ts";
 
 /** fzf empties its preview when it reads this. */
@@ -38,9 +39,9 @@ export async function printPreview(key: string, findTarget: FindTarget, config: 
   const fzfHeight = Number(process.env.FZF_PREVIEW_LINES) || undefined;
   const columns = Number(process.env.FZF_PREVIEW_COLUMNS) || DEFAULT_AREA.columns;
   const source = findSource(key, { columns, height: fzfHeight ?? DEFAULT_AREA.height }, findTarget, config);
-  const parent = process.ppid;
+  const isOpen = watchSwitcher();
   let shown = "";
-  while (process.ppid === parent) {
+  while (isOpen()) {
     const lines = await source.read();
     const text = safeText(fzfHeight ? lines.slice(-fzfHeight) : lines);
     if (text !== shown) printText(shown ? CLEAR + text : text);

@@ -10,7 +10,7 @@ import { hostRows, observeRows, observeRowsWithHosts } from "./gather-rows.ts";
 import { byUrgency, type OverviewRow, rowKey } from "./row.ts";
 import { rowLabel, switcherLines } from "./show.ts";
 import { STATE_WORDS } from "./state-words.ts";
-import { isSearching, keepOrder, type Line, readShownLines, writeShownLines } from "./switcher-order.ts";
+import { isSearching, keepOrder, type Line, readShownLines, watchSwitcher, writeShownLines } from "./switcher-order.ts";
 
 const MAX_SEARCHED_CHARS = 300;
 const POLL_MS = 1500;
@@ -52,12 +52,12 @@ async function printByUrgency(columns: number, config: Config): Promise<void> {
 
 /** False means that fzf has gone. A search holds the list still, since a changed line could enter or leave its matches. */
 async function waitForChange(shown: Line[], config: Config): Promise<boolean> {
-  const parent = process.ppid;
+  const isOpen = watchSwitcher();
   const staleAt = performance.now() + MAX_STALE_MS;
   const local = shown.filter(({ row }) => !row.host);
   for (;;) {
     await pause(POLL_MS);
-    if (process.ppid !== parent) return false;
+    if (!isOpen()) return false;
     if (isSearching()) continue;
     if (performance.now() > staleAt) return true;
     const rows = await observeRows(config, { marksOutdated: true });

@@ -2,8 +2,8 @@
  * The order of an open switcher's lines. A reload leaves fzf's selection at the same line number, so the selection
  * stays on its conversation only because no line moves: a new row goes last, and one that has ended keeps its line.
  */
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import process from "node:process";
 import { fileSize, listDir, makeDir, readText, writeAtomic } from "../../lib/basics/files.ts";
 import { statePath } from "../../lib/basics/paths.ts";
@@ -51,6 +51,16 @@ export function openSwitcherFolder(): { path: string } & Disposable {
   const path = statePath("switchers", own);
   makeDir(path);
   return { path, [Symbol.dispose]: () => remove(own) };
+}
+
+/**
+ * Returns a check that the switcher which started this process is still open. fzf can end before this process has
+ * learnt who its parent is, so a change of parent is not the only sign.
+ */
+export function watchSwitcher(): () => boolean {
+  const parent = process.ppid;
+  const folder = process.env[FOLDER_VARIABLE];
+  return () => process.ppid === parent && (!folder || (existsSync(folder) && pidExists(Number(basename(folder)))));
 }
 
 /** The lines that the switcher shows now. */

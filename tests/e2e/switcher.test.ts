@@ -195,6 +195,13 @@ test("without fzf there is a numbered menu", async () => {
   await shown(box, pane);
 });
 
+test("a preview and a waiting feed end by themselves once their switcher has gone", async () => {
+  await using box = await sandbox();
+  const env = { FZF_PREVIEW_LINES: "10", CLAUDE_TMUX_SWITCHER: box.path("switchers/1") };
+  assert.equal(await box.ok(["claude-tmux", "preview", "some-id"], { env }), "");
+  assert.equal(await box.ok(["claude-tmux", "feed", "80", "changed"], { env }), "");
+});
+
 test("every line fills its columns exactly, whatever its characters", async () => {
   const random = seeded(5);
   const text = () => random.text([..."ab 日本😀\t\x1b", "e\u0301", "👩‍💻", "a long piece of text "]);
