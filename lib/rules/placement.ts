@@ -1,12 +1,16 @@
 /** Chooses the pane that a conversation starts in. No pane is ever taken from what runs in it. */
 import { type FloatingPane, floatingPanes, layoutPanes } from "./layout.ts";
 import type { Pane, Place } from "./model.ts";
+import type { Revival } from "./plan.ts";
+import { sessionName } from "./text.ts";
 
 /** Where a conversation should go: its old place if it has one, else anywhere in the session. */
 export interface Destination {
   session: string;
   place?: Place;
   newShells?: NewShells;
+  /** Present if the session is the kit's own for a project: the name for a window that has none. */
+  ownWindowName?: string;
 }
 
 /** Panes that a restore of the layout has just made, whose shells may still be starting. */
@@ -20,10 +24,26 @@ export interface NewShells {
 /** The next thing to do in tmux. A pane made with `filler` gets a shell, so that later panes keep their numbers. */
 export type Move =
   | { kind: "reuse"; pane: Pane }
-  | { kind: "session"; name: string; window?: number; windowName?: string; filler: boolean }
+  | { kind: "session"; name: string; isOwn?: boolean; window?: number; windowName?: string; filler: boolean }
   | { kind: "window"; sessionId: string; window: number; windowName?: string; filler: boolean }
   | { kind: "split"; pane: Pane; before: boolean; filler: boolean }
   | { kind: "float"; pane: Pane; at: FloatingPane; filler: boolean };
+
+/** Where a revival's conversation goes. It throws if that has neither a place nor a session. */
+export function destinationOf(
+  { conversation: { place, project }, session = place?.session, newShells }: Revival,
+): Destination {
+  if (session === undefined) throw new Error("it has no tmux session to go to");
+  // A worktree's project is "api@branch". A pane that the user has moved to another session is in no session of ours.
+  const isOwn = !!project &&
+    [session, session.replace(/-\w{4}$/, "")].some((name) => name.endsWith(sessionName("", project)));
+  return {
+    session,
+    place,
+    newShells,
+    ownWindowName: isOwn ? sessionName("", project.replace(/^[^@]+@(?=.)/, "")) : undefined,
+  };
+}
 
 /** Decides one move. `reserved` are the places that other lost conversations will want. */
 export function planMove(to: Destination, panes: Pane[], isFree: (pane: Pane) => boolean, reserved: Place[]): Move {
@@ -33,8 +53,9 @@ export function planMove(to: Destination, panes: Pane[], isFree: (pane: Pane) =>
   const inSession = oldPane ?? inOldWindow ?? withSameId("sessionId", place, panes) ??
     panes.find((pane) => pane.place.session === to.session);
   const position = place ? positionInWindow(place, panes) : 0;
-  const newWindow = { window: place?.window, windowName: place?.windowName, filler: position > 0 };
-  if (!inSession) return { kind: "session", name: to.session, ...newWindow };
+  const windowName = place?.windowName ?? to.ownWindowName;
+  const newWindow = { window: place?.window, windowName, filler: position > 0 };
+  if (!inSession) return { kind: "session", name: to.session, ...to.ownWindowName && { isOwn: true }, ...newWindow };
 
   const { sessionId } = inSession.place;
   const session = panes.filter((pane) => pane.place.sessionId === sessionId);
@@ -43,7 +64,14 @@ export function planMove(to: Destination, panes: Pane[], isFree: (pane: Pane) =>
     const pane = deadFirst.find(isFree);
     if (pane) return { kind: "reuse", pane };
     const taken = [...session.map((pane) => pane.place), ...reserved.filter((other) => other.session === to.session)];
-    return { kind: "window", sessionId, window: Math.max(...taken.map((other) => other.window)) + 1, filler: false };
+    const window = Math.max(...taken.map((other) => other.window)) + 1;
+    return {
+      kind: "window",
+      sessionId,
+      window,
+      ...to.ownWindowName && { windowName: to.ownWindowName },
+      filler: false,
+    };
   };
   if (!place) return reuseOrAddWindow(session);
   if (oldPane) return reuseOrAddWindow([oldPane]);

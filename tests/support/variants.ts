@@ -5,7 +5,8 @@ export const TMUX_VERSIONS = ["3.2a", "3.4", "3.5a", "3.6a"];
 
 /** The end-to-end files that depend most on tmux's version, and on how processes are read. */
 export const SETS = {
-  "@tmux": ["tmux-versions", "tmux-conf", "alerts", "plugin", "headline", "quote", "sleep", "unseen"].map(endToEndFile),
+  "@tmux": ["tmux-versions", "tmux-conf", "alerts", "plugin", "headline", "quote", "sleep", "own-sessions", "unseen"]
+    .map(endToEndFile),
   "@processes": ["launch", "track", "restore", "snapshot", "watch", "sleep-restore"].map(endToEndFile),
 };
 

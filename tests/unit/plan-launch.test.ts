@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { planLaunch } from "../../lib/rules/launch-plan.ts";
+import { destinationOf } from "../../lib/rules/placement.ts";
 import { aClaude, aConversation, aPane, aPlace, aWorld, NOW } from "../support/world.ts";
 
 const UUID = "3f2a9c1e-0000-4000-8000-000000000000";
@@ -154,4 +155,16 @@ test("planLaunch reads no transcript beyond the one that it resumes", async () =
   const inspected = [];
   await plan({ past: [closed(), closed({ id: "older" })], onInspect: (id) => inspected.push(id) });
   assert.deepEqual(inspected, ["first"]);
+});
+
+test("only a session that the kit made for a project gets a window named for it", () => {
+  const nameIn = (session, project) =>
+    destinationOf({ conversation: aConversation({ project }), session }).ownWindowName;
+  const names = [
+    nameIn("claude-api", "api"),
+    nameIn("claude-api_fix-3f2a", "api@fix"),
+    nameIn("work", "api"),
+    nameIn("api"),
+  ];
+  assert.deepEqual(names, ["api", "fix", undefined, undefined]);
 });

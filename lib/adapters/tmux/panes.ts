@@ -105,7 +105,7 @@ export function makePane(socket: string, move: Exclude<Move, { kind: "reuse" }>,
   const name = move.windowName ? ["-n", quoteTmuxFormat(move.windowName)] : [];
   if (move.kind === "window") return make("new-window", "-t", `${move.sessionId}:${move.window}`, ...name);
   const newSession = making("new-session", "-s", quoteTmuxFormat(move.name), ...SESSION_SIZE, ...name);
-  const pane = makeLastingSession(socket, move.name, newSession);
+  const pane = makeLastingSession(socket, move, newSession);
   widenIfDefaultSize(pane.place);
   if (move.window === undefined || move.window === pane.place.window) return pane;
   tmux(socket, [["move-window", "-s", pane.place.windowId, "-t", `${pane.place.sessionId}:${move.window}`]]);
@@ -141,13 +141,18 @@ function refuseUnprinted(command: string): never {
 }
 
 /** Makes a session that outlives this call with no client attached, or else names the option that ends it. */
-function makeLastingSession(socket: string, name: string, newSession: string[]): Pane {
+function makeLastingSession(
+  socket: string,
+  { name, isOwn }: { name: string; isOwn?: boolean },
+  newSession: string[],
+): Pane {
   refuseOldVersion("tmux");
   makeDir(dirname(socket));
   const output = printedBy(socket, [
     newSession,
     ["display-message", "-p", ENDING_OPTIONS.map((option) => `${option}=#{${option}}`).join(" ")],
     ["set-option", "-t", `=${name}:`, "destroy-unattached", "off"],
+    ...isOwn ? [keepClientInTmux(name)] : [],
   ]);
   const pane = parsePanes(output)[0] ?? refuseUnprinted("new-session");
   const settings = output.slice(output.lastIndexOf(SEPARATOR));
@@ -156,6 +161,13 @@ function makeLastingSession(socket: string, name: string, newSession: string[]):
     throw new Error(`tmux ended the new session, because ${option} is on (in your tmux.conf: set -g ${option} off)`);
   }
   return pane;
+}
+
+/** By default, the end of a session detaches its client even if other sessions remain. Any other choice is kept. */
+function keepClientInTmux(session: string): string[] {
+  const target = `=${session}:`;
+  const change = `set-option -t ${quoteTmuxConfig(target)} detach-on-destroy off`;
+  return ["if-shell", "-F", "-t", target, "#{==:#{detach-on-destroy},on}", change];
 }
 
 /** Runs a command in a pane whose program has ended. tmux refuses if the pane is alive. */

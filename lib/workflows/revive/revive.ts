@@ -17,6 +17,7 @@ import {
   placeholderPane,
   type World,
 } from "../../rules/model.ts";
+import { destinationOf } from "../../rules/placement.ts";
 import {
   type Inspected,
   placesOfOthers,
@@ -104,7 +105,7 @@ export async function startUnlessRunning(
   world: World,
   timeoutMs = START_TIMEOUT_MS,
 ): Promise<RevivalResult> {
-  const { conversation, session, chosen, newShells } = step.revival;
+  const { conversation, chosen } = step.revival;
   const socket = socketOf(step.revival);
   const claude = claudeOf(conversation.id, world) ?? claudeOf(step.id, world);
   if (claude) return { kind: "running", claude };
@@ -115,11 +116,9 @@ export async function startUnlessRunning(
   }
   if (staysAsleep(record, step.revival)) return { kind: "asleep", at: record?.place };
 
-  const sessionName = session ?? conversation.place?.session;
-  if (sessionName === undefined) throw new Error("it has no tmux session to go to");
+  const to = destinationOf(step.revival);
   putBackTranscript(conversation);
   const turnNotes = await takeUpTurn(step).catch((error) => [`without a look at its last turn (${messageOf(error)})`]);
-  const to = { session: sessionName, place: conversation.place, newShells };
   const reserved = placesOfOthers(conversation.id, world);
   const request = { step, socket, to, reserved, timeoutMs, asleepIn: placeholderPane(conversation.id, world) };
   const started = await startWithDraft(request).catch(async (error) => {

@@ -10,6 +10,7 @@ import { messageOf, warn } from "../../basics/cli/errors.ts";
 import { isRunning } from "../../basics/processes.ts";
 import { taskCommandForLater } from "../../basics/rerun.ts";
 import { type Conversation, isAsleep, type Place } from "../../rules/model.ts";
+import { destinationOf } from "../../rules/placement.ts";
 import type { SleepStep } from "../../rules/plan.ts";
 import { asleepEnding } from "../../rules/record-changes.ts";
 import type { RevivalResult } from "../../rules/revival-result.ts";
@@ -41,18 +42,16 @@ export async function leaveAsleep(step: SleepStep, { dryRun }: { dryRun?: boolea
 }
 
 async function placeUnlessChanged({ revival, pane, reserved }: SleepStep): Promise<RevivalResult> {
-  const { conversation, session, newShells, chosen } = revival;
+  const { conversation, session, chosen } = revival;
   const record = readRecord(conversation.id);
   const wasStarted = record && !record.ended && record.seenAt > conversation.seenAt;
   if (wasStarted) return { kind: "skipped", reason: "it has just been started" };
   if (!chosen && record?.ended?.how === "closed") return { kind: "skipped", reason: "it was closed" };
-  const sessionName = session ?? conversation.place?.session;
-  if (sessionName === undefined) throw new Error("it has no tmux session to go to");
 
   const wasPlaced = record && isAsleep(record) && record.seenAt > conversation.seenAt;
   const existing = pane ?? (wasPlaced ? findPlaceholder(record) : undefined);
   const socket = (session ? undefined : conversation.place?.socket) ?? currentSocket();
-  const to = { session: sessionName, place: conversation.place, newShells };
+  const to = destinationOf(revival);
   const place = existing?.place ??
     await runInPane({ socket, to, reserved, dir: conversation.dir, script: preparePlaceholder(conversation) });
   const ended = isAsleep(conversation) ? conversation.ended : asleepEnding(Date.now());

@@ -75,9 +75,12 @@ async function restartAll(
     last.set(target, attempt);
   };
   for (;;) {
-    const open = all.filter(isOpen);
-    while (open.length && !hasAny("restarted")) await Promise.all(open.splice(0, 1).map(tryOne));
-    await inBatches(open, RESTARTS_AT_ONCE, tryOne);
+    const afterFirst: Running[] = [];
+    for (const target of all.filter(isOpen)) {
+      if (hasAny("restarted")) afterFirst.push(target);
+      else await tryOne(target);
+    }
+    await inBatches(afterFirst, RESTARTS_AT_ONCE, tryOne);
     if (!all.some(isOpen) || hasAny("failed") || performance.now() >= deadline) break;
     await pause(RETRY_MS);
     world = await observeAndRecord({ world: observe(undefined, { recent: true }) });
