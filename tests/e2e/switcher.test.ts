@@ -195,6 +195,27 @@ test("without fzf there is a numbered menu", async () => {
   await shown(box, pane);
 });
 
+test("its keys put a conversation to sleep, wake it, restart it and, after a yes, close it", { skip }, async () => {
+  await using box = await sandbox();
+  const app = await box.converse("app");
+  const terminal = await attached(box);
+  await terminal.keys("C-b", "C");
+  const press = async (key) => {
+    await terminal.sees(/Claude>[^]* app /);
+    await terminal.keys(key);
+  };
+  await press("C-s");
+  await box.row({ id: app.id, state: "asleep" });
+  await press("C-w");
+  const woken = await box.woken(app);
+  await press("C-r");
+  await box.woken(woken);
+  await press("C-x");
+  await terminal.sees(/Close it\?/);
+  await terminal.keys("y", "Enter");
+  await until("it is closed", async () => !(await box.list()).length);
+});
+
 test("a preview and a waiting feed end by themselves once their switcher has gone", async () => {
   await using box = await sandbox();
   const env = { FZF_PREVIEW_LINES: "10", CLAUDE_TMUX_SWITCHER: box.path("switchers/1") };

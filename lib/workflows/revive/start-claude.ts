@@ -62,7 +62,7 @@ export async function startClaude(request: StartRequest): Promise<Started> {
   using script = makeStartScript(token, step);
   const handOver = asleepIn && { pane: asleepIn, line: linesForPlaceholder({ token }) };
   const place = await runInPane({ socket, to, reserved, dir, script: script.path, handOver });
-  const pid = await waitFor(script.pid, RUN_TIMEOUT_MS, 10);
+  const pid = await waitFor(script.pid, RUN_TIMEOUT_MS, 3);
   if (!pid) {
     throw new Error("its pane did not run the command (if your shell binds Enter to something else, try again)");
   }
