@@ -47,7 +47,7 @@ export function keptStatus(kept: Kept): Record<string, unknown> {
     live: !!claude,
     pane_id: claude?.pane?.place.paneId ?? null,
     pid: claude?.process.pid ?? null,
-    status: claude?.status ?? "unknown",
+    status: claude?.status ?? (isAsleep(kept.record) ? "asleep" : "unknown"),
     rc_bridge: claude?.bridged ? "present" : "absent",
     rc_footer: FOOTER_WORDS[footer.remoteControl],
     rc_health: remoteControlHealth(claude, footer),
@@ -58,7 +58,6 @@ export function keptStatus(kept: Kept): Record<string, unknown> {
     banners: footer.banners,
     last_gen: activeAt ? new Date(activeAt) : null,
     crashing: isCrashing(kept),
-    asleep: isAsleep(kept.record),
   };
 }
 
