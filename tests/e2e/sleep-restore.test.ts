@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import process from "node:process";
 import { test } from "node:test";
-import { readProcesses } from "../../lib/basics/processes.ts";
+import { readProcesses, readPs } from "../../lib/basics/processes.ts";
 import { DAY_MS } from "../../lib/rules/duration.ts";
 import { repository } from "../support/repo.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
@@ -131,7 +131,7 @@ test("the keeper asks again for a Remote Control that has dropped, and backs off
   await box.ok(["claude-launch", "app", "--detach"]);
   const app = await box.row({ project: "app" });
   await box.ok(["claude-keep", "add", "app"]);
-  const procStart = readProcesses().get(app.pid)!.id.start;
+  const procStart = (process.env.TEST_PROCESSES ? readPs() : readProcesses()).get(app.pid)!.id.start;
   const entry = {
     pid: app.pid,
     procStart,

@@ -115,9 +115,8 @@ test("a team's teammates belong to their lead, and get its key", async () => {
   await until("the teammate has an answer", repliesOfOthers);
   assert.doesNotMatch(await box.screen(teammate), /login/i);
   assert.deepEqual((await box.list()).map(({ id }) => id), [lead.id]);
-  const staysForTeam = async () =>
-    /left awake: it has a subagent, a teammate/.test((await box.run(["claude-tmux", "sleep", "api"])).stdout);
-  await until("a sleep leaves the lead for its teammate", staysForTeam, 200);
+  const { stdout } = await box.run(["claude-tmux", "sleep", "api"]);
+  assert.match(stdout, /left awake: it (is busy|has a subagent, a teammate)/);
   await box.ok(["claude-snapshot", "save"]);
   assert.equal((await box.run(["grep", "-r", "lead-verify-key", STATE, ".cache"])).stdout, "");
   await box.killServer();

@@ -67,7 +67,7 @@ hang_up() {
 
 trap hang_up HUP
 # Ctrl-C goes back to the user's shell. With no shell, it would only close the pane.
-if [ "$PPID" = "$_server" ]; then trap '' INT QUIT; else trap leave INT QUIT; fi
+if [ "$PPID" = "$_server" ]; then trap '' INT QUIT; printf '\\033[H\\033[2J'; else trap leave INT QUIT; fi
 # Ctrl-S would stop the pane's output, and this script with it.
 _modes=$(/bin/stty -g); /bin/stty -ixon
 printf '%s\\n' "$_card"

@@ -8,6 +8,7 @@ import { readLastLines, readScreen, writeToPane } from "../../adapters/tmux/scre
 import { isFromRace } from "../../adapters/tmux/tmux.ts";
 import { privacyCure, protectedFolderOf, saysNotPermitted } from "../../basics/privacy.ts";
 import { lineage, pidExists, type Processes, readProcesses } from "../../basics/processes.ts";
+import { NoAnswer } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
 import { addressOf, type Pane, type Place } from "../../rules/model.ts";
 import type { Destination } from "../../rules/placement.ts";
@@ -68,15 +69,25 @@ export async function startClaude(request: StartRequest): Promise<Started> {
   }
   writeGivenStart(token, { command, variables, options, project, dir, place, permissionMode });
   await script.release(request.lastArgument?.(place));
-  keepInSession(place, step);
 
-  const started = await waitUntilUp(pid, place, request).catch((error) => {
+  const started = await watchStart(pid, place, request).catch((error) => {
     removeGivenStart(token);
     throw error;
   });
   // A Claude that is not up yet will still need the file.
   if (started.kind === "up") removeGivenStart(token);
   return { ...started, notes: [...step.recipe.notes, ...unfetchedSecrets(pid, step)] };
+}
+
+/** A waker runs in the pane's own process group, so the end of the pane's program also kills a tmux that it is running. */
+async function watchStart(pid: number, place: Place, request: StartRequest): Promise<Started> {
+  try {
+    keepInSession(place, request.step);
+    return await waitUntilUp(pid, place, request);
+  } catch (error) {
+    if (!(error instanceof NoAnswer) || readProcesses().get(pid)) throw error;
+    throw new ExitedAtOnce(await lastWordsIn(place), request.step.revival.conversation.dir);
+  }
 }
 
 /** An agent team's panes are started by tmux, so they get the lead's variables only from the session. */
