@@ -211,7 +211,7 @@ test("its keys put a conversation to sleep, wake it, restart it and, after a yes
   await press("C-r");
   await box.woken(woken);
   await press("C-x");
-  await terminal.sees(/Close it\?/);
+  await terminal.sees(/Close app\?/);
   await terminal.keys("y", "Enter");
   await until("it is closed", async () => !(await box.list()).length);
 });
