@@ -99,8 +99,9 @@ async function askAndMerge(key: string, config: Config): Promise<void> {
   const row = await requireRow(key, config);
   if (!isInWorktree(row)) throw new Error(`Cannot merge ${row.project}: it is not a worktree on this machine`);
   const program = mergeProgram();
+  // Run inside the worktree, the merge would warn that the current directory has gone.
   const merge = (...flags: string[]): boolean =>
-    childProcess().spawnSync(program, flags, { cwd: row.dir, stdio: ["inherit", 2, 2] }).status === 0;
+    childProcess().spawnSync(program, [row.dir, ...flags], { cwd: "/", stdio: ["inherit", 2, 2] }).status === 0;
   if (merge("--dry-run")) {
     if (!confirm(`Merge ${row.project}, close its Claude and remove the worktree?`, "no")) return;
     merge();

@@ -30,18 +30,25 @@ export function whereItRuns({ pane, process: { pid } }: Claude): string {
   return pane ? `in ${addressOf(pane.place)}` : `as process ${pid}`;
 }
 
+/** Why a running Claude cannot be closed, with the way out. */
+export function describeStaying(claude: Claude, reason: string): string {
+  return `its Claude, ${whereItRuns(claude)}, ${reason} (let it finish, or /exit it)`;
+}
+
 /** A line for each of these Claudes, and each conversation asleep in the directory, that cannot be closed now. */
 export function reasonsNotToClose(dir: string, claudes: Claude[]): string[] {
   const running = claudes.flatMap((claude) => {
     const reason = whyNotClose(claude);
-    return reason ? `its Claude, ${whereItRuns(claude)}, ${reason}` : [];
+    return reason ? describeStaying(claude, reason) : [];
   });
   const sleepers = readRecords({ recent: true }).records.filter((record) =>
     isAsleep(record) && isWithin(record.dir, dir)
   );
   const asleep = sleepers.flatMap((record) => {
     const reason = whyNotCloseEnded(record);
-    return reason ? `its sleeping conversation ${shortId(record.id)} ${reason}` : [];
+    const id = shortId(record.id);
+    const fix = `"claude-tmux switch ${id}" wakes it, and "claude-tmux close --force ${id}" closes it anyway`;
+    return reason ? `its sleeping conversation ${id} ${reason} (${fix})` : [];
   });
   return [...running, ...asleep];
 }

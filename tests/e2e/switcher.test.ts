@@ -147,7 +147,7 @@ test("it offers a worktree by its name, shows its changes, and merges it after a
     await terminal.sees(/Merge api@add-cache, [^]*\[y\/N\] *│/);
     await terminal.keys(answer, "Enter");
   }
-  await terminal.sees(/Press Enter/);
+  assert.doesNotMatch(await terminal.sees(/Press Enter/), /current directory/);
   assert.equal(await repo.sh("git log -1 --format=%s"), "cache");
   await terminal.keys("Enter");
   await terminal.sees(/no longer listed/);

@@ -146,6 +146,40 @@ test("a busy Claude or a draft stops a merge, --ask hands it the conflict, and a
   await until("its pane has closed", async () => !(await box.panes()).length);
 });
 
+test("a sleeping Claude is woken for a conflict, kept for its draft, and closed by the merge", async () => {
+  await using box = await sandbox();
+  const { sh, fails } = await repository(box, "app");
+  await box.shell("", "new-session", "-s", "other");
+  await box.ok(["claude-launch", "app", "--worktree", "fix", "--detach"]);
+  const row = await box.row({ project: "app@fix", state: "finished" });
+  await box.say(row, "hello there");
+  await sh(commit("ours", "both"), "fix");
+  await sh(commit("theirs", "both"));
+
+  await box.sleep(row);
+  assert.match(await fails(["worktree-merge", "fix", "--ask"]), /Handed it to the Claude of app@fix/);
+  await until("the model has the conflict", () => box.api.count("The merge of this worktree has stopped"));
+  const woken = await box.woken(row);
+
+  await sh("git reset -q --hard HEAD~");
+  await box.draft(woken.pane, "one more thing");
+  await box.sleep(woken);
+  const refusal = await fails(["worktree-merge", "fix"]);
+  const [, close] = refusal.match(/sleeping conversation \w+ has a draft .*"(claude-tmux close --force \w+)"/);
+  assert.doesNotMatch(refusal, /\/exit/);
+  assert.match(await sh(`${close} --dry-run`), /would be closed$/);
+  assert.equal(await sh(SUBJECTS), "first");
+
+  await box.ok(["claude-tmux", "wake", "app@fix"]);
+  await box.sees(row.pane, /^❯.one more thing/m);
+  await box.tmux("send-keys", "-t", row.pane, "C-u");
+  await until("the draft is gone", async () => !/^❯.one more thing/m.test(await box.screen(row.pane)));
+  await box.sleep(row);
+  await sh("worktree-merge fix");
+  assert.deepEqual([await sh(SUBJECTS), await box.panes(), await box.list()], ["first\nours", ["other:0.0"], []]);
+  assert.equal(await box.ok(["claude-restore"]), "Nothing to restore\n");
+});
+
 test("--ask names the test command that failed, so that Claude can run it", async () => {
   await using box = await sandbox();
   const { sh, fails } = await repository(box);

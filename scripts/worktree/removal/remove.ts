@@ -19,7 +19,7 @@ import { stopDevServer } from "../dev-server.ts";
 import { currentState, type FoundWorktree } from "../find.ts";
 import { withRepo, withWorktree } from "../locks.ts";
 import { removeIfEmpty } from "../names.ts";
-import { otherClaudesIn, reasonsNotToClose, whereItRuns } from "../occupants.ts";
+import { describeStaying, otherClaudesIn, reasonsNotToClose, whereItRuns } from "../occupants.ts";
 import { commandsFor } from "../settings.ts";
 import { runWorktreeCommands } from "../setup-commands.ts";
 import { listReasons, listUnsavedWork, listWorkInAdminDir } from "../unsaved-work.ts";
@@ -106,13 +106,13 @@ function refuseIfNeeded(path: string, { work, claudes }: Inspection, { force, cl
 }
 
 function claudeStays(path: string, reason: string): Error {
-  return new Error(`Not removing ${tilde(path)}: ${reason} (let it finish, or /exit it)`);
+  return new Error(`Not removing ${tilde(path)}: ${reason}`);
 }
 
 async function closeAll(path: string, claudes: Claude[], say: Say): Promise<void> {
   for (const claude of claudes) {
     const closed = await closeClaude(claude);
-    if (closed.kind === "stays") throw claudeStays(path, `its Claude, ${whereItRuns(claude)}, ${closed.reason}`);
+    if (closed.kind === "stays") throw claudeStays(path, describeStaying(claude, closed.reason));
     say(`Closed its Claude, which ran ${whereItRuns(claude)}`);
   }
 }
