@@ -1,6 +1,7 @@
 /** A conversation's last prompt and reply, laid out for the preview. */
 import { textOf, type TranscriptEntry } from "../../lib/adapters/claude/transcript.ts";
 import { isPartOfTurn, isPrompt } from "../../lib/adapters/claude/turn-end.ts";
+import { utteranceOf } from "../../lib/adapters/claude/utterance.ts";
 import { type Measure, measureFor } from "../../lib/basics/cli/table.ts";
 import { oneLine } from "../../lib/rules/quote.ts";
 
@@ -24,11 +25,21 @@ export function readExchange(lines: Iterable<{ entry: TranscriptEntry }>): Excha
   let reply = "";
   for (const { entry } of lines) {
     if (!isPartOfTurn(entry)) continue;
-    const text = textOf(entry).trim().slice(0, MAX_TEXT_CHARS);
-    if (isPrompt(entry)) return { prompt: text, reply };
-    if (entry.type === "assistant") reply ||= text;
+    if (isPrompt(entry)) return { prompt: startOf(promptIn(entry)), reply };
+    if (entry.type === "assistant") reply ||= startOf(textOf(entry));
   }
   return { prompt: "", reply };
+}
+
+/** The prompt as its author wrote it, without the words that Claude Code puts round a message, a paste or a command. */
+function promptIn(entry: TranscriptEntry): string {
+  const utterance = utteranceOf(entry);
+  if (utterance?.kind === "prompt") return utterance.text;
+  return utterance && "output" in utterance ? utterance.output : textOf(entry);
+}
+
+function startOf(text: string): string {
+  return text.trim().slice(0, MAX_TEXT_CHARS);
 }
 
 /** The start of the prompt, and as much of the reply as fits. */

@@ -32,3 +32,17 @@ test("the last exchange has the prompt and its turn's last words, and fits its a
     "  本語 …",
   ]);
 });
+
+test("the last exchange has a message, a paste or a command without Claude Code's wrapping", () => {
+  const wrapped = {
+    "[from:web] Hello":
+      "Another Claude session sent a message:\n[from:web] Hello\n\nThis came from another Claude session, and so on.",
+    "a long paste": '<pasted_content id="1">\na long paste\n</pasted_content>',
+    "/backlog todo.md":
+      "<command-message>backlog</command-message><command-name>/backlog</command-name><command-args>todo.md</command-args>",
+    "The build has ended": "<task-notification><summary>The build has ended</summary></task-notification>",
+  };
+  for (const [typed, content] of Object.entries(wrapped)) {
+    assert.equal(readExchange([{ entry: { type: "user", message: { content } } }]).prompt, typed);
+  }
+});
