@@ -3,12 +3,15 @@ import { accountDir } from "../../lib/adapters/claude/claude.ts";
 import { hooksOfAccount } from "../../lib/adapters/claude/settings-entries.ts";
 import { isPluginOn, settingsFile } from "../../lib/adapters/claude/settings.ts";
 import { isSameAccount, knownAccounts } from "../../lib/adapters/store/accounts.ts";
+import { readRecords } from "../../lib/adapters/store/conversations.ts";
 import { readOptions } from "../../lib/adapters/tmux/tmux.ts";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { COMMANDS, HOOKS } from "../../lib/basics/manifest.ts";
 import { statePath, tilde } from "../../lib/basics/paths.ts";
 import { findProgram } from "../../lib/basics/programs.ts";
+import { isAsleep } from "../../lib/rules/model.ts";
+import { counted } from "../../lib/rules/text.ts";
 import { uninstallJob } from "../jobs/install.ts";
 import { readJobRecords } from "../jobs/records.ts";
 import { type Answer, type Change, propose } from "./changes.ts";
@@ -21,6 +24,7 @@ import {
   throwIfAnyFailed,
   withAccountName,
 } from "./each-account.ts";
+import { TMUX_KEYS_PURPOSE } from "./first-run/tmux-keys.ts";
 import { installedPath, planProgramRemoval } from "./installed-files.ts";
 import { planUndo, recordedPurposes } from "./ledger.ts";
 import { planSkillRemoval } from "./skills.ts";
@@ -31,6 +35,8 @@ import { planHookRemoval, programOf } from "./wire-settings.ts";
 export async function uninstall(answer: Answer): Promise<boolean> {
   const accounts = kitAccounts(await readConfigOrDefaults());
   const changes = await planRemoval(accounts);
+  if (changes.length) warnOfSleepers();
+  const purposes = await collectFromEach(accounts, recordedPurposes);
   const agreed = await propose(changes, answer, {
     heading: "Uninstalling claude-tmux-kit will:",
     question: "Uninstall?",
@@ -43,6 +49,7 @@ export async function uninstall(answer: Answer): Promise<boolean> {
     warnOfPlugin(account);
     return [];
   });
+  if (hasChanged && purposes.includes(TMUX_KEYS_PURPOSE)) warnOfLoadedPlugin();
   warnOfTmuxInstaller();
   throwIfAnyFailed(accounts, "uninstall");
   return agreed;
@@ -99,6 +106,20 @@ function planJobRemoval(): Change[] {
 function warnOfPlugin({ name, isOnlyOne }: KitAccount): void {
   const where = isOnlyOne ? "" : `, in the account ${name}`;
   if (isPluginOn()) warn(`The plugin goes with "claude plugin uninstall tmux-kit"${where}`);
+}
+
+/** This comes before the question, while the command that wakes them is still there. */
+function warnOfSleepers(): void {
+  const { length: count } = readRecords({ recent: true }).records.filter(isAsleep);
+  if (!count) return;
+  const fix = '"claude-tmux wake --all" beforehand, or "claude --resume" afterwards';
+  warn(`Without the kit, Enter does not wake your ${counted(count, "sleeping conversation")} (run ${fix})`);
+}
+
+function warnOfLoadedPlugin(): void {
+  if (findProgram("tmux") && readOptions("@claude-plugin")[0]) {
+    warn("The running tmux server keeps the kit's keys and count until it ends");
+  }
 }
 
 function warnOfTmuxInstaller(): void {

@@ -57,7 +57,13 @@ test("the first run makes its four offers, ends with three things to try, and is
   assert.match(await box.ok(["claude-launch", "api", "--dry-run"]), /code\/api/);
   assert.equal((await box.ok(["claude-kit", "setup", "--yes"])).match(/ already$/gm).length, 4);
 
-  await box.ok(["claude-kit", "uninstall", "--yes"]);
+  const sleeper = await box.converse("nap");
+  await box.sleep(sleeper);
+  const { code, stderr } = await box.run(["claude-kit", "uninstall", "--yes"]);
+  assert.equal(code, 0, stderr);
+  assert.match(stderr, /does not wake your 1 sleeping conversation .*tmux server keeps the kit's keys/s);
+  await box.tmux("send-keys", "-t", sleeper.pane, "Enter");
+  await box.sees(sleeper.pane, new RegExp(`claude --resume ${sleeper.id}`));
   const changed = [".tmux.conf", ".claude/settings.json", ".config/claude-tmux/config.jsonc"];
   assert.deepEqual(changed.map((name) => box.read(name)), [tmuxConfig, undefined, undefined]);
 });

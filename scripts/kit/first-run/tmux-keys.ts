@@ -12,6 +12,9 @@ import { lineThatLoads, loadsOurPlugin, tmuxConfigFiles } from "../tmux-config.t
 import { checkWritable } from "../user-files.ts";
 import type { OfferOrReason } from "./offer.ts";
 
+/** The name of this offer's edits in the ledger. */
+export const TMUX_KEYS_PURPOSE = "the tmux keys";
+
 const HEADING = '# Added by "claude-kit setup": keys for Claude sessions, and their count in the status bar\n';
 const SETTINGS = [
   ["@claude-count", "on"],
@@ -42,7 +45,7 @@ export function offerTmuxKeys(checkout: string | undefined): OfferOrReason {
   const before = readText(file) ?? "";
   const gap = before && (before.endsWith("\n") ? "\n" : "\n\n");
   const edit = { kind: "text", file, from: "", to: gap + HEADING + lines } as const;
-  const changes = [planEdits({ what: `load the plugin in ${tilde(file)}`, purpose: "the tmux keys", edits: [edit] })];
+  const changes = [planEdits({ what: `load the plugin in ${tilde(file)}`, purpose: TMUX_KEYS_PURPOSE, edits: [edit] })];
   if (isRunning) changes.push(planLoading(lines));
 
   const free = unset.filter((key) => !taken.includes(key)).map(({ defaultKey }) => defaultKey);
