@@ -1,11 +1,12 @@
 #!/bin/sh
 // 2>/dev/null; script=$(readlink -f "$0"); . "${script%/*}/../lib/run.sh"
 /** Brings back every conversation that was lost, and leaves closed ones closed. */
+import process from "node:process";
 import { findTranscript, summarise } from "../lib/adapters/claude/transcript.ts";
 import { completeProjects, findProject, namedClaudes, namedRecord } from "../lib/adapters/store/projects.ts";
 import type { CommandArguments } from "../lib/basics/cli/arguments.ts";
 import { hasTerminal } from "../lib/basics/cli/ask.ts";
-import { UsageError } from "../lib/basics/cli/errors.ts";
+import { UsageError, warn } from "../lib/basics/cli/errors.ts";
 import { printText } from "../lib/basics/cli/output.ts";
 import { arrowKeys } from "../lib/basics/cli/pick-with-arrows.ts";
 import { pickRows } from "../lib/basics/cli/pick.ts";
@@ -76,7 +77,13 @@ async function main(args: Args): Promise<ExitStatus> {
   const carryOutStep = restoresAll(args) ? withinMemory(world, { dryRun }) : undefined;
   const results = await restore(steps, config, { dryRun, carryOutStep });
   if (args.flags.continue && !args.flags.pick) await continueThoseRunning(args, world, config);
+  if (!dryRun && steps.some(({ kind }) => kind === "start")) sayHowToGetThere();
   return results.some(isFailure) || world.problems.length ? 1 : 0;
+}
+
+/** After a crash the user is in a plain terminal, where nothing that came back shows. */
+function sayHowToGetThere(): void {
+  if (hasTerminal() && !process.env.TMUX) warn('"claude-tmux switch" takes you to them');
 }
 
 function checkArguments({ flags, words }: Args): void {

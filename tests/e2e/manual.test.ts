@@ -55,7 +55,7 @@ test("the README's commands take a newcomer from a clone to a restored conversat
     },
     () => until("no Claude is left", () => !box.liveIds().length),
     async () => {
-      await terminal.sees(/myapp .* restored.*ready:/s);
+      await terminal.sees(/myapp .* restored.*"claude-tmux switch" takes you to them.*ready:/s);
       assert.deepEqual(box.liveIds(), ids);
     },
     () => terminal.sees(/^(?!.*✗).*✓ history/s),
