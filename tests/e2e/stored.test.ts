@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { shortHash } from "../../lib/rules/text.ts";
@@ -79,4 +79,38 @@ test("the first export is searched, and the first edits are taken back", async (
   });
   await box.ok([join(ROOT, "dist/claude-kit.js"), "uninstall", "--yes"]);
   assert.deepEqual(JSON.parse(box.read(".claude/settings.json")), { statusLine: { type: "command", command: "mine" } });
+});
+
+test("an exclusion reaches an export through the first list of visits, and the first note of an owner", async () => {
+  await using box = await sandbox();
+  const put = putter(box);
+  const [visitor, inWorktree] = ["f36f52d2-fa80-4b7a-b491-5b79109b0b71", "09cdb75f-d242-42ad-9f1e-274ab588f21c"];
+  put("export-1-visited.md", `.claude/History/api/2026-12-30_${visitor}.md`);
+  put("export-1.md", `.claude/History/api/2026-12-26_${inWorktree}.md`);
+  put(
+    "worktree-owner-1.txt",
+    `${STATE}/worktree-owners/${shortHash(box.path("api"))}${shortHash(`${box.path("api")}/`)}`,
+  );
+  const foundWithout = async (...exclude) => {
+    box.configure({ history: { exclude } });
+    const { stdout } = await box.run(["claude-recall", "zeppelin", "--json"]);
+    return JSON.parse(stdout).map(({ id }) => id).sort();
+  };
+  assert.deepEqual(await foundWithout(), [inWorktree, visitor]);
+  assert.deepEqual(await foundWithout("~/lib"), [inWorktree]);
+  assert.deepEqual(await foundWithout("~/shop"), []);
+});
+
+test("the first stand-in for an old script, and the first edits of a set-up, are taken back", async () => {
+  await using box = await sandbox({ install: false });
+  const ledger = `${STATE}/edits/${shortHash(box.path(".claude"))}.json`;
+  putter(box)("edits-1-setup.json", ledger);
+  const texts = Object.values(JSON.parse(box.read(ledger)).edits).flat().filter(({ kind }) => kind === "text");
+  for (const { file, to } of texts) writeFileSync(file, to);
+  box.write("claude.sh.replaced", "the original");
+  box.write(".tmux.conf", `set -g mouse on\n${box.read(".tmux.conf")}`);
+  box.configure({ roots: ["~", "~/code"], continue: true });
+  await box.ok([join(ROOT, "dist/claude-kit.js"), "uninstall", "--yes"]);
+  assert.deepEqual([box.read("claude.sh"), box.read(".tmux.conf")], ["the original", "set -g mouse on\n"]);
+  assert.deepEqual(JSON.parse(box.read(".config/claude-tmux/config.jsonc")), { continue: true });
 });
