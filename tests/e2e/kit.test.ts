@@ -90,8 +90,13 @@ test("without Claude Code, start shows the demo, which restores its three conver
   const start = ["sh", join(ROOT, "tools/run.sh"), "start"];
   if (isHidden) assert.match(await box.fails([...start, "--detach"]), /"npm install -g @anthropic-ai\/claude-code"/);
   const output = await box.ok(isHidden ? start : runtimeCommand(process.execPath, join(ROOT, "tests/demo.ts")));
-  assert.match(output, /delivered to api/);
-  assert.equal(output.match(/ restored$/gm).length, 3);
+  assert.match(output, /delivered to web/);
+  assert.deepEqual(output.match(/^\$ claude-restore.*?^\$/ms)[0].match(/(?<= )(restored|asleep)\b/g).sort(), [
+    "asleep",
+    "restored",
+    "restored",
+  ]);
+  assert.match(output, /interrupted in Bash \.\/migrate; continued.*Your last turn was cut off/s);
   assert.deepEqual([output.match(/\/\S*ctk-\w+/)[0], box.path(".local/bin")].filter(fs.existsSync), []);
 });
 

@@ -59,6 +59,8 @@ export class SandboxTmux extends SandboxRecords {
     const screen = () => outerTmux("capture-pane", "-p", "-J", "-t", pane);
     return {
       screen,
+      /** The screen as it is laid out, with its colours. */
+      styledScreen: () => outerTmux("capture-pane", "-p", "-e", "-N", "-t", pane),
       /** All that has been written to the terminal, with its escapes. */
       raw: () => this.read(log) ?? "",
       keys: (...keys: string[]) => outerTmux("send-keys", "-t", pane, ...keys),
