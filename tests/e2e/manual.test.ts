@@ -53,6 +53,11 @@ test("the README's commands take a newcomer from a clone to a restored conversat
       await terminal.sees(/(✓ finished|• unseen) +myapp/);
       await terminal.keys("C-c");
     },
+    () => terminal.sees(/myapp.*Said: Noted\./s),
+    async () => {
+      await terminal.sees(/myapp .* left awake: it has been idle for only.*ready:/s);
+      assert.deepEqual(box.liveIds(), ids);
+    },
     () => until("no Claude is left", () => !box.liveIds().length),
     async () => {
       await terminal.sees(/myapp .* restored.*"claude-tmux switch" takes you to them.*ready:/s);
