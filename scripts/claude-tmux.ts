@@ -22,6 +22,7 @@ import { continueStopped } from "./watch/continue.ts";
 import { type BacklogNews, gatherDigest } from "./watch/digest/gather.ts";
 import { digestText } from "./watch/digest/show.ts";
 import { findRow, rowOfCaller, rowOfProcess } from "./watch/find.ts";
+import "./watch/follow-up.ts";
 import { hostRows, localRows, observeRows, observeRowsWithHosts } from "./watch/gather-rows.ts";
 import { goToRow, gotoWaiting } from "./watch/go.ts";
 import { runWatchHook } from "./watch/hook.ts";

@@ -7,7 +7,7 @@ import { UsageError } from "../lib/basics/cli/errors.ts";
 import { runScript } from "../lib/basics/cli/script.ts";
 import { CONFIG_SCHEMA } from "../lib/basics/config-schema.ts";
 import { readText, writeAtomic } from "../lib/basics/files.ts";
-import { COMMANDS, sourceOf, WIRINGS } from "../lib/basics/manifest.ts";
+import { COMMANDS, JOINT_WIRINGS, sourceOf } from "../lib/basics/manifest.ts";
 import { configSchema } from "../scripts/kit/schema.ts";
 
 const help = `
@@ -53,14 +53,11 @@ export function generated(root: string, newVersion?: string): Record<string, str
 
 /** The plugin's hooks, by event, in the form of Claude Code's settings. */
 function pluginHooks(): Record<string, object[]> {
-  const byEvent: Record<string, object[]> = {};
-  for (const { event, hook, args, matcher, async } of WIRINGS) {
-    const words = ['/bin/sh "${CLAUDE_PLUGIN_ROOT}/hooks/from-plugin"', sourceOf(hook), args];
-    const command = words.filter(Boolean).join(" ");
-    byEvent[event] ??= [];
-    byEvent[event].push({ matcher, hooks: [{ type: "command", command, async }] });
-  }
-  return byEvent;
+  const entries = JOINT_WIRINGS.map(({ event, hook, matcher, async }) => {
+    const command = `/bin/sh "\${CLAUDE_PLUGIN_ROOT}/hooks/from-plugin" ${sourceOf(hook)}`;
+    return [event, [{ matcher, hooks: [{ type: "command", command, async }] }]];
+  });
+  return Object.fromEntries(entries);
 }
 
 function configDefaultsModule(): string {

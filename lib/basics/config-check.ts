@@ -1,13 +1,13 @@
 /**
  * Checks a settings file against its schema. Valibot checks each value, but the objects are walked here: it knows
  * no line numbers, cannot see a key that is given twice, and drops a project that is named "prototype".
+ * A built hook holds this file as a bundle of its own, so nothing that it imports may keep state.
  */
 import * as v from "valibot";
 import { isObject, isText } from "../rules/shapes.ts";
 import { didYouMean } from "../rules/text.ts";
-import { warn } from "./cli/errors.ts";
 import { CONFIG_SCHEMA, REPO_SCHEMA } from "./config-schema.ts";
-import { type JsoncFile, type JsoncMember, normaliseKey } from "./jsonc.ts";
+import { type JsoncMember, normaliseKey, parseJsonc } from "./jsonc.ts";
 
 /** What a file says, under the schema's spelling of each key. No default is filled in. */
 export interface CheckedFile<Values> {
@@ -25,27 +25,37 @@ type PartialSection<Value> = Value extends unknown[] ? Value : Partial<Value>;
 type Section = v.StrictObjectSchema<Record<string, v.OptionalSchema<v.GenericSchema, unknown>>, string | undefined>;
 type ByName = v.RecordSchema<v.StringSchema<undefined>, v.GenericSchema, string>;
 
-/** The file that is being checked, and the object in it. */
-interface Position {
+/** A file to check. */
+export interface SettingsFile {
+  /** The file's name for the user. */
   file: string;
+  text: string;
+  warn(message: string): void;
+}
+
+/** The file that is being checked, and the object in it. */
+interface Position extends SettingsFile {
   lines: Map<string, number>;
   path: string[];
 }
 
 /** Checks the user's `config.jsonc`. An error names the line. */
-export function checkConfigFile(document: JsoncFile): CheckedFile<Given<v.InferOutput<typeof CONFIG_SCHEMA>>> {
-  return checkFile(document, CONFIG_SCHEMA);
+export function checkConfigFile(
+  source: SettingsFile,
+): Promise<CheckedFile<Given<v.InferOutput<typeof CONFIG_SCHEMA>>>> {
+  return checkFile(source, CONFIG_SCHEMA);
 }
 
 /** Checks a repository's `.claude/worktree.jsonc`. An error names the line. */
-export function checkRepoFile(document: JsoncFile): CheckedFile<v.InferOutput<typeof REPO_SCHEMA>> {
-  return checkFile(document, REPO_SCHEMA);
+export function checkRepoFile(source: SettingsFile): Promise<CheckedFile<v.InferOutput<typeof REPO_SCHEMA>>> {
+  return checkFile(source, REPO_SCHEMA);
 }
 
-function checkFile({ file, value, members }: JsoncFile, schema: Section): CheckedFile<Record<string, unknown>> {
+async function checkFile(source: SettingsFile, schema: Section): Promise<CheckedFile<Record<string, unknown>>> {
+  const { file, value, members } = await parseJsonc(source.file, source.text);
   if (!isObject(value)) throw new Error(`Cannot read ${file}: it must hold one { … } object`);
   const lines = new Map<string, number>();
-  const values = checkSection(members(), schema, { file, lines, path: [] });
+  const values = checkSection(members(), schema, { ...source, lines, path: [] });
   return { values, lines };
 }
 
@@ -58,7 +68,7 @@ function checkSection(members: JsoncMember[], { entries }: Section, position: Po
     if (!name) {
       // Scripts of different ages share this file, so a key that this script does not know is no error.
       const hint = didYouMean(member.key, names);
-      warn(`${position.file}, line ${member.line()}: ignoring the unknown key "${member.key}"${hint}`);
+      position.warn(`${position.file}, line ${member.line()}: ignoring the unknown key "${member.key}"${hint}`);
       continue;
     }
     refuseRepeats(name, members.filter(({ key }) => isSameKey(key)), position);

@@ -7,7 +7,6 @@ import { defaultSettings } from "./config-defaults.ts";
 import { findMiscasedProject } from "./config-letter-case.ts";
 import type { FileSettings } from "./config-schema.ts";
 import { readText } from "./files.ts";
-import { parseJsonc } from "./jsonc.ts";
 import { composed, configFile, expandHome, home, tilde } from "./paths.ts";
 
 const MAX_REPO_FILE_BYTES = 1e6;
@@ -73,14 +72,15 @@ export async function readRepoSettings(file: string): Promise<Partial<WorktreeSe
   const text = readUserFile(file, MAX_REPO_FILE_BYTES);
   if (text === undefined) return {};
   const { checkRepoFile } = await import("./config-check.ts");
-  return checkRepoFile(await parseJsonc(tilde(file), text)).values;
+  const { values } = await checkRepoFile({ file: tilde(file), text, warn });
+  return values;
 }
 
 async function loadConfig(): Promise<ConfigWithLines> {
   const text = readText(configFile());
   if (text === undefined) return { config: defaultConfig(), lines: new Map() };
   const { checkConfigFile } = await import("./config-check.ts");
-  const { values, lines } = checkConfigFile(await parseJsonc(tilde(configFile()), text));
+  const { values, lines } = await checkConfigFile({ file: tilde(configFile()), text, warn });
   return { config: toConfig(overDefaults(values)), lines };
 }
 

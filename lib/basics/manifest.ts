@@ -27,7 +27,7 @@ export function binDir(): string {
 }
 
 /** The programs that only Claude Code calls. Their sources are in `hooks/`, and they are installed in `~/.claude/hooks`. */
-export const HOOKS = ["session-track", "status-line"];
+export const HOOKS = ["session-track", "session-events", "status-line"];
 
 /** A program's source file, from the top of the checkout. */
 export function sourceOf(name: string): string {
@@ -48,7 +48,7 @@ export interface Wiring {
   alone?: boolean;
 }
 
-/** The entries that every installation adds. */
+/** The entries of the programs that follow a conversation, each installed by itself. */
 export const WIRINGS: Wiring[] = [
   // These two are not async: they must keep their order at /clear, and SessionEnd must see the pane before Claude exits.
   { hook: "session-track", event: "SessionStart" },
@@ -67,6 +67,20 @@ export const WIRINGS: Wiring[] = [
   { hook: "specstory-sync", event: "PreCompact", async: true },
   { hook: "specstory-sync", event: "Stop", async: true },
 ];
+
+/** The hook that does the work of all `WIRINGS` for an event in one process. */
+export const JOINT_HOOK = "session-events";
+
+/** The programs whose work the joint hook does. */
+export const JOINED_PROGRAMS: string[] = [...new Set(WIRINGS.map(({ hook }) => hook))];
+
+/** The entries that stand for `WIRINGS` when the kit is installed whole: one for each event. */
+export const JOINT_WIRINGS: Wiring[] = [...Map.groupBy(WIRINGS, ({ event }) => event)].map(([event, parts]) => ({
+  hook: JOINT_HOOK,
+  event,
+  matcher: parts[0].matcher,
+  async: parts.every(({ async }) => async) || undefined,
+}));
 
 /** The entries that `--worktrees` adds. */
 export const WORKTREE_WIRINGS: Wiring[] = [

@@ -1,4 +1,5 @@
 /** Finds and runs other programs, also from a timer's bare `PATH`. */
+import type { SpawnOptions } from "node:child_process";
 import { accessSync, constants, statSync, writeFileSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import process from "node:process";
@@ -87,6 +88,7 @@ interface BunSpawn {
     argv: string[],
     options: object,
   ): { exitCode: number | null; exitedDueToTimeout?: boolean; stdout: object; stderr: object };
+  spawn(argv: string[], options: object): { pid: number; unref(): void };
 }
 
 /** Runs a short command to its end. It throws `NoAnswer` unless the command ends by itself before the deadline. */
@@ -231,13 +233,15 @@ export function runDetached(
   argv: string[],
   options: { cwd?: string; env?: Environment; output?: number } = {},
 ): number | undefined {
-  const { cwd, env, output = "ignore" } = options;
+  const { cwd, env = process.env, output = "ignore" } = options;
+  const bun = (globalThis as { Bun?: BunSpawn }).Bun;
+  const how: SpawnOptions = { cwd, env, detached: true, stdio: ["ignore", output, output] };
   const [program, ...args] = argv;
   const report = (error: unknown): void => warn(`Cannot start ${program} in the background: ${messageOf(error)}`);
   // Some failures are thrown, and others arrive as an event.
   try {
-    const child = childProcess().spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", output, output] });
-    child.on("error", report).unref();
+    const child = bun ? bun.spawn(argv, how) : childProcess().spawn(program, args, how).on("error", report);
+    child.unref();
     return child.pid;
   } catch (error) {
     report(error);

@@ -53,7 +53,7 @@ export function rerunCommand(script: string, ...args: string[]): string[] {
   return commandForScript(args);
 }
 
-/** Every entry point begins with two lines for /bin/sh, which choose the runtime that the variable names. */
-function commandForScript(args: string[], script: string = process.argv[1]): string[] {
+/** The command that runs one of our files on this runtime. Each begins with two lines for /bin/sh, which read the variable. */
+export function commandForScript(args: string[], script: string = process.argv[1]): string[] {
   return ["/usr/bin/env", `CLAUDE_TMUX_RUNTIME=${process.execPath}`, "/bin/sh", script, ...args];
 }

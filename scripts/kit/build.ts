@@ -8,7 +8,15 @@ import { xdg } from "../../lib/basics/paths.ts";
 import { shortHash } from "../../lib/rules/text.ts";
 import { bundle, installAndBuildWithBun, isInstalledPackage, needsBunInstall } from "./bundle.ts";
 
-const API_CLIENT = "@anthropic-ai/sdk";
+/** A module that few runs need. Bundled as usual, it would be parsed at every start. */
+interface RareModule {
+  specifier: string;
+  entry: string;
+  isLarge?: boolean;
+}
+
+const API_CLIENT: RareModule = { specifier: "@anthropic-ai/sdk", entry: "scripts/kit/sdk-entry.ts", isLarge: true };
+const CONFIG_CHECK: RareModule = { specifier: "./config-check.ts", entry: "lib/basics/config-check.ts" };
 /** The folders whose files end up in a built file. */
 const SOURCE_DIRS = ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents", "templates"];
 
@@ -62,8 +70,9 @@ function headerOf(name: string, launcher: string): string {
 }
 
 async function codeOf(name: string, root: string): Promise<string> {
-  const bundled = await bundle(root, { entry: join(root, sourceOf(name)), external: [API_CLIENT] });
-  const code = await withPackedClient(withLazyBuiltins(bundled), root);
+  const rare = HOOKS.includes(name) ? CONFIG_CHECK : API_CLIENT;
+  const bundled = await bundle(root, { entry: join(root, sourceOf(name)), external: [rare.specifier] });
+  const code = await withPacked(rare, withLazyBuiltins(bundled), root);
   return code.replace(/^#!.*\n/, "");
 }
 
@@ -75,13 +84,18 @@ function withLazyBuiltins(code: string): string {
   );
 }
 
-/** The code with the API client inside it as a compressed string. Bundled as usual, the client would slow every start. */
-async function withPackedClient(code: string, root: string): Promise<string> {
-  const importCall = `import("${API_CLIENT}")`;
+/** The code with the module inside it as a string, which is loaded only when the code imports the module. */
+async function withPacked({ specifier, entry, isLarge }: RareModule, code: string, root: string): Promise<string> {
+  const importCall = `import("${specifier}")`;
   if (!code.includes(importCall)) return code;
-  const client = await bundle(root, { entry: join(root, "scripts/kit/sdk-entry.ts"), minify: true });
-  const packed = process.getBuiltinModule("node:zlib").gzipSync(client).toString("base64");
-  const source = `globalThis.process.getBuiltinModule("node:zlib").gunzipSync(Uint8Array.fromBase64("${packed}"))`;
+  const text = await bundle(root, { entry: join(root, entry), minify: true });
+  const source = isLarge ? asCompressed(text) : JSON.stringify(text);
   const load = `import(URL.createObjectURL(new Blob([${source}], { type: "text/javascript" })))`;
-  return code.replace(importCall, () => load);
+  return code.replaceAll(importCall, () => load);
+}
+
+/** An expression whose value is the text's bytes. */
+function asCompressed(text: string): string {
+  const packed = process.getBuiltinModule("node:zlib").gzipSync(text).toString("base64");
+  return `globalThis.process.getBuiltinModule("node:zlib").gunzipSync(Uint8Array.fromBase64("${packed}"))`;
 }

@@ -6,7 +6,16 @@ import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { hasTerminal } from "../../lib/basics/cli/ask.ts";
 import { UsageError, warn } from "../../lib/basics/cli/errors.ts";
 import { readConfigOrDefaults } from "../../lib/basics/config.ts";
-import { binDir, COMMANDS, HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
+import {
+  binDir,
+  COMMANDS,
+  HOOKS,
+  JOINED_PROGRAMS,
+  JOINT_HOOK,
+  type Wiring,
+  WIRINGS,
+  WORKTREE_WIRINGS,
+} from "../../lib/basics/manifest.ts";
 import { tilde } from "../../lib/basics/paths.ts";
 import { findProgram, rememberPath } from "../../lib/basics/programs.ts";
 import { versionOf } from "../../lib/basics/versions.ts";
@@ -131,6 +140,7 @@ function selectPrograms({ only, statusLine, worktrees }: InstallChoices): string
   const unknown = wanted.find((name) => !all.includes(name));
   if (unknown !== undefined) throw new UsageError(`There is no script "${unknown}"${didYouMean(unknown, all)}`);
   if (statusLine) wanted.push("status-line");
+  if (wanted.includes(JOINT_HOOK)) wanted.push(...JOINED_PROGRAMS);
   if (worktrees) wanted.push(...WORKTREE_WIRINGS.map(({ hook }) => hook));
   return all.filter((name) => wanted.includes(name));
 }
@@ -157,12 +167,14 @@ async function planAccount(installation: Installation, account: KitAccount, poss
   checkParentExists(account);
   const wirings = selectWirings(installation, [account])
     .filter((wiring) => possible.includes(wiring) && occupantAfter(replacement, wiring.hook) !== "foreign");
+  const isWhole = names.includes(JOINT_HOOK) && occupantAfter(replacement, JOINT_HOOK) !== "foreign" &&
+    JOINED_PROGRAMS.every((name) => wirings.some(({ hook }) => hook === name));
   const statusLine = !!choices.statusLine && occupantAfter(replacement, "status-line") !== "foreign";
   return [
     ...planPrograms(installation, names.filter((name) => HOOKS.includes(name))),
     ...planSkills(names),
     ...planSections(installation),
-    ...await planSettings({ wirings, removedHooks: replacement.removedHooks, statusLine }),
+    ...await planSettings({ wirings, isWhole, removedHooks: replacement.removedHooks, statusLine }),
     ...choices.keepTranscripts ? await planRetention() : [],
   ];
 }

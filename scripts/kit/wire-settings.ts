@@ -8,11 +8,17 @@ import {
   statusLineEntry,
   whyHooksCannotBeAdded,
 } from "../../lib/adapters/claude/settings-entries.ts";
-import { type HookEntry, hooksIn, isCommandFor, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import {
+  type HookEntry,
+  hooksIn,
+  isCommandFor,
+  isJointCommand,
+  settingsFile,
+} from "../../lib/adapters/claude/settings.ts";
 import { isSameAccount } from "../../lib/adapters/store/accounts.ts";
 import { realPath } from "../../lib/basics/files.ts";
 import { setJsonValue } from "../../lib/basics/jsonc.ts";
-import { HOOKS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
+import { HOOKS, JOINT_WIRINGS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../lib/basics/manifest.ts";
 import { home, tilde } from "../../lib/basics/paths.ts";
 import { quoteShell, splitShell } from "../../lib/rules/quote.ts";
 import type { Change } from "./changes.ts";
@@ -35,6 +41,8 @@ const STATUS_LINE = "the status line";
 /** What an installation wants in the settings. */
 export interface SettingsRequest {
   wirings: Wiring[];
+  /** Every program that the joint hook stands for is wanted. */
+  isWhole?: boolean;
   /** The hooks that an earlier change of the same installation will have removed. */
   removedHooks: object[];
   statusLine: boolean;
@@ -58,12 +66,14 @@ export function statusLineEdit(): Edit {
 }
 
 /** The change that adds the entries that the settings lack. It throws if the file could not take them. */
-export async function planSettings({ wirings, removedHooks, statusLine }: SettingsRequest): Promise<Change[]> {
+export async function planSettings(request: SettingsRequest): Promise<Change[]> {
   const file = settingsFile();
   const settings = await readUserJson(file);
-  const missing = missingWirings(settings, wirings, removedHooks);
-  const addsStatusLine = statusLine && !isOurStatusLine(settings);
-  const entries = [...new Set(missing.map(({ event }) => event))];
+  const missing = missingWirings(settings, request);
+  const superseded = hooksIn(settings).filter((entry) => isSuperseded(entry, request));
+  const addsStatusLine = request.statusLine && !isOurStatusLine(settings);
+  const entries = [...new Set([...missing, ...superseded].map(({ event }) => event))];
+  const changesHooks = entries.length > 0;
   if (addsStatusLine) {
     checkLedger();
     entries.push(STATUS_LINE);
@@ -71,41 +81,57 @@ export async function planSettings({ wirings, removedHooks, statusLine }: Settin
   if (!entries.length) return [];
   checkWritable(file);
   const make = async (): Promise<void> => {
-    if (missing.length) await addHooks(wirings);
+    if (changesHooks) await changeHooks(request);
     if (addsStatusLine) await recordAndApply(STATUS_LINE, [statusLineEdit()]);
   };
-  return [{ what: `add entries to ${tilde(file)}: ${entries.join(", ")}`, key: realPath(file), make }];
+  const verb = superseded.length ? "join our entries in" : "add entries to";
+  return [{ what: `${verb} ${tilde(file)}: ${entries.join(", ")}`, key: realPath(file), make }];
 }
 
-function missingWirings(settings: unknown, wirings: Wiring[], removedHooks: object[] = []): Wiring[] {
+function missingWirings(settings: unknown, request: SettingsRequest): Wiring[] {
   const file = tilde(settingsFile());
-  const obstacle = whyHooksCannotBeAdded(settings, wirings.map(({ event }) => event));
+  const obstacle = whyHooksCannotBeAdded(settings, request.wirings.map(({ event }) => event));
   if (obstacle) throw new Error(`Cannot change ${file}: ${obstacle}`);
-  const staying = hooksIn(settings).filter(({ hook }) => !removedHooks.some((removed) => isSameJson(removed, hook)));
-  const missing: Wiring[] = [];
-  for (const wiring of wirings) {
+  const isRemoved = ({ hook }: HookEntry): boolean => request.removedHooks.some((removed) => isSameJson(removed, hook));
+  const staying = hooksIn(settings).filter((entry) => !isRemoved(entry) && !isSuperseded(entry, request));
+  const missing = new Set<Wiring>();
+  for (const wiring of request.wirings) {
+    const joint = WIRINGS.includes(wiring) ? JOINT_WIRINGS.find(({ event }) => event === wiring.event) : undefined;
     const present = staying.filter(({ event }) => event === wiring.event);
-    if (present.some(({ command }) => isCommandFor(command, wiring))) continue;
+    if (present.some(({ command }) => isCommandFor(command, wiring) || (joint && isJointCommand(command)))) continue;
     if (wiring.alone && present.length) {
       throw new Error(`Cannot add ${wiring.hook}: ${file} has another ${wiring.event} hook (take it out first)`);
     }
-    missing.push(wiring);
+    missing.add(request.isWhole && joint ? joint : wiring);
   }
-  return missing;
+  return [...missing];
 }
 
-/** Reads the settings again, since Claude may have changed them while we were asking the user. */
-async function addHooks(wirings: Wiring[]): Promise<void> {
+/** Whether the joint hook takes an entry's place. An entry that is not exactly as the installer writes it stays. */
+function isSuperseded({ event, matcher, hook }: HookEntry, { wirings, isWhole }: SettingsRequest): boolean {
+  const isEntryOf = (wiring: Wiring): boolean =>
+    wiring.event === event && wiring.matcher === matcher && isSameJson(hookFor(wiring), hook);
+  return !!isWhole && wirings.some((wiring) => WIRINGS.includes(wiring) && isEntryOf(wiring));
+}
+
+function hookFor({ hook, args, async }: Wiring): object {
+  const program = quoteShell(installedPath(hook));
+  return commandHook(args ? `${program} ${args}` : program, { async });
+}
+
+/**
+ * Reads the settings again, since Claude may have changed them while we were asking the user.
+ * The new entries come before the old ones go, so a running Claude has a hook for each event throughout.
+ */
+async function changeHooks(request: SettingsRequest): Promise<void> {
   const file = settingsFile();
-  const missing = missingWirings(await readUserJson(file), wirings);
+  const missing = missingWirings(await readUserJson(file), { ...request, removedHooks: [] });
   let text = readEditableJson(file);
-  for (const { hook, args, event, matcher, async } of missing) {
-    const program = quoteShell(installedPath(hook));
-    const command = args ? `${program} ${args}` : program;
-    const group = hookGroup(commandHook(command, { async }), matcher);
-    text = await setJsonValue(text, [...hookListPath(event), -1], group);
+  for (const wiring of missing) {
+    text = await setJsonValue(text, [...hookListPath(wiring.event), -1], hookGroup(hookFor(wiring), wiring.matcher));
   }
   rewriteUserFile(file, text);
+  await removeHooks(file, (entry) => isSuperseded(entry, request));
 }
 
 /** The change that takes the installer's hooks out of the settings. A shared file may run the hooks of any of `accounts`. */
@@ -121,7 +147,7 @@ export async function planHookRemoval(accounts: (string | undefined)[]): Promise
 
 /** A hook that runs one of our programs from another place was added by the user, and stays. */
 function isInstallersHook({ command }: HookEntry, accounts: (string | undefined)[]): boolean {
-  const wirings = [...WIRINGS, ...WORKTREE_WIRINGS].filter((wiring) => isCommandFor(command, wiring));
+  const wirings = [...WIRINGS, ...JOINT_WIRINGS, ...WORKTREE_WIRINGS].filter((wiring) => isCommandFor(command, wiring));
   return wirings.some(({ hook }) =>
     isInstalledPath(programOf(command), hook, accounts) && whatIsAt(hook) !== "foreign"
   );

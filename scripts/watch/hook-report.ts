@@ -14,6 +14,7 @@ import { ownPlace } from "../../lib/workflows/observe/hook-sender.ts";
 import { readLastTurn } from "../../lib/workflows/observe/last-turn.ts";
 import { isNotedTurn, type NotedTurn, readNote } from "./hook-notes.ts";
 import { makeRow, outcomeFields, type OverviewRow } from "./row.ts";
+import { titleOf } from "./title.ts";
 
 /** A hook's report. It travels to the follow-up task as an argument, so it has none of an event's long fields. */
 export interface HookReport {
@@ -60,20 +61,21 @@ export function canSeeTmux({ isGuest }: HookReport): boolean {
   return !isGuest && !!findProgram("tmux");
 }
 
-/** The conversation's row, made without a look at any other conversation. A known address saves a call of tmux. */
-export function rowOfReport(report: HookReport, knownAddress?: string | null): OverviewRow {
+/** The conversation's row, made without a look at any other conversation. */
+export function rowOfReport(report: HookReport, entry?: RegistryEntry): OverviewRow {
   const { id, dir, pid, turn } = report;
-  const place = knownAddress ? undefined : placeOfHook(report);
+  const place = placeOfHook(report);
   const transcript = transcriptOfReport(report);
-  const { name, title, last } = summarise(transcript);
+  const summary = summarise(transcript);
+  const { last } = summary;
   const isFailedOrResumed = report.hasFailed || report.isStart;
   const lastTurn = isFailedOrResumed ? readLastTurn({ id, transcript, last }) : undefined;
   return makeRow({
     id,
     project: basename(dir),
-    address: place ? addressOf(place) : knownAddress,
+    address: place && addressOf(place),
     status: turn.status,
-    title: name ?? readNote(id).summary?.text ?? title,
+    title: titleOf(entry ?? {}, summary, readNote(id)),
     why: turn.status === "waiting" ? whyWaiting(report, transcript) : undefined,
     error: turn.status === "idle" ? errorIn(last) : undefined,
     ...outcomeFields(lastTurn),

@@ -1,28 +1,13 @@
-/** `claude-tmux hook …` notes the event and writes the state file. It leaves any alert to a background task. */
+/** `claude-tmux hook …`, for settings that run it by itself. */
 import process from "node:process";
-import { accountOf } from "../../lib/adapters/claude/claude.ts";
-import type { RegistryEntry } from "../../lib/adapters/claude/registry.ts";
 import { isTrackerWired } from "../../lib/adapters/claude/settings.ts";
 import { parseTurnEvent, type TurnEvent, type TurnEventKind } from "../../lib/adapters/claude/turn-events.ts";
-import { describeCall } from "../../lib/adapters/claude/turn.ts";
-import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
-import { readRecord } from "../../lib/adapters/store/conversations.ts";
 import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
 import { readHookInput } from "../../lib/basics/cli/input.ts";
-import { readConfigOrDefaults } from "../../lib/basics/config.ts";
 import { logHook } from "../../lib/basics/hook-log.ts";
-import { readProcesses } from "../../lib/basics/processes.ts";
-import { type ClaudeStatus, isAsleep } from "../../lib/rules/model.ts";
-import { endingAsAsked, endingFor } from "../../lib/rules/record-changes.ts";
 import { track } from "../../lib/workflows/observe/track.ts";
-import { startSleepClock } from "../../lib/workflows/sleep/when-idle.ts";
-import { startFollowUp } from "./follow-up.ts";
 import { runsAsGuest } from "./guest.ts";
-import { type HookNote, type NotedTurn, removeNote, updateNote } from "./hook-notes.ts";
-import { canSeeTmux, type HookReport, registryEntryOf, rowOfReport } from "./hook-report.ts";
-import type { RowStatus } from "./row.ts";
-import { readStateFile, removeStateFile, writeStateFiles } from "./state-files.ts";
-import { watchTurn } from "./turn-watcher.ts";
+import { reportEvent } from "./report-event.ts";
 
 /** Each hook's name, and the event that it assumes if its input names none. */
 const DEFAULT_EVENTS = new Map<string, TurnEventKind>([
@@ -33,10 +18,6 @@ const DEFAULT_EVENTS = new Map<string, TurnEventKind>([
   ["on-session-end", "end"],
 ]);
 
-/** The notification of a permission dialog comes at most this long after the dialog. */
-const MAX_NOTICE_LAG_MS = 10_000;
-const MAX_NOTICE_CHARS = 2000;
-
 /** Runs a hook. It prints nothing and never throws. */
 export async function runWatchHook(name: string): Promise<void> {
   const log = (what: unknown): void => logHook(`claude-tmux ${name}`, what);
@@ -46,8 +27,8 @@ export async function runWatchHook(name: string): Promise<void> {
     if (!event.interactive) return;
     const isGuest = runsAsGuest();
     if (!isGuest && !isTrackerWired()) await track(event, log);
-    if (event.kind === "end") reportEnd(event, { isGuest });
-    else await reportStatus(event, { isGuest });
+    // An entry that was written by hand may hold up the turn.
+    await reportEvent(event, { isGuest, patienceMs: 0 });
     log(`${event.name} ${event.id}`);
   } catch (error) {
     log(error);
@@ -58,75 +39,4 @@ function readEvent(hookName: string): TurnEvent {
   const defaultKind = DEFAULT_EVENTS.get(hookName);
   if (!defaultKind) throw new Error("There is no such hook");
   return parseTurnEvent(readHookInput(), process.env, defaultKind);
-}
-
-/** Hooks in the background can overtake each other, but they are started in order. */
-function hookStartedAt(): number {
-  return Math.round(performance.timeOrigin);
-}
-
-function reportEnd({ id, cause }: TurnEvent, { isGuest }: { isGuest: boolean }): void {
-  if (isGuest) {
-    removeStateFile(id);
-    removeNote(id);
-    return;
-  }
-  const row = readStateFile(id);
-  if (!row) return;
-  const at = hookStartedAt();
-  writeStateFiles([{ ...row, status: statusAtEnd(id, cause, at), since: at, why: null }]);
-}
-
-function statusAtEnd(id: string, cause: string | undefined, at: number): RowStatus {
-  const record = readRecord(id);
-  const asked = record && endingAsAsked(record, at);
-  if (isAsleep(record) || isAsleep({ ended: asked })) return "asleep";
-  return (asked ?? endingFor(cause, { paneClosed: false, at })).how === "closed" ? "idle" : "dead";
-}
-
-async function reportStatus(event: TurnEvent, { isGuest }: { isGuest: boolean }): Promise<void> {
-  const { id, dir, pid, transcript, kind, status } = event;
-  if (!status) return;
-  const entry = registryEntryOf(id);
-  const noted = await updateNote(id, (note) => changesToNote(note, { kind, turn: turnOf(event, status), entry }));
-  if (!noted?.turn) return;
-  noteAccounts([accountOf()]);
-
-  const notice = event.notice?.text?.slice(0, MAX_NOTICE_CHARS);
-  const hasFailed = kind === "failure";
-  const isStart = kind === "start";
-  const report: HookReport = { id, dir, pid, transcript, turn: noted.turn, notice, hasFailed, isStart, isGuest };
-  // Teammates and the daemon's spares fire hooks too, and a late hook must not speak for a Claude that has gone.
-  const isConversation = event.attended || entry;
-  const isAlive = !pid || readProcesses().get(pid);
-  const hasTurnEnded = isConversation && status === "idle" && !isStart;
-  // The follow-up asks tmux where the pane is now, so until then the address from the turn's start will do.
-  const address = hasTurnEnded ? readStateFile(id)?.address : undefined;
-  if (isConversation && isAlive) writeStateFiles([rowOfReport(report, address)]);
-  if (hasTurnEnded || status === "waiting") startFollowUp(report);
-  if (isStart && event.attended && canSeeTmux(report)) await startSleepClock(await readConfigOrDefaults());
-  if (kind === "prompt" && entry && canSeeTmux(report)) await watchTurn(entry);
-}
-
-function turnOf({ pid, tool }: TurnEvent, status: ClaudeStatus): NotedTurn {
-  return { status, at: hookStartedAt(), pid, why: tool && status === "waiting" ? describeCall(tool) : undefined };
-}
-
-/** What an event changes in the note; `undefined` if the note already has a later event. */
-function changesToNote(
-  { turn: previous, seenUpTo }: HookNote,
-  { kind, turn, entry }: { kind?: TurnEventKind; turn: NotedTurn; entry?: RegistryEntry },
-): HookNote | undefined {
-  // A time in the future was noted before the clock was set back.
-  if (previous && previous.at > turn.at && previous.at <= Date.now()) return undefined;
-  // The dialog's own event says what is being asked, and its notification does not.
-  const repeatsDialog = kind === "notice" && previous?.status === "waiting" &&
-    turn.at - previous.at < MAX_NOTICE_LAG_MS;
-  if (repeatsDialog) return { turn: previous };
-  // The old turns of a conversation that is resumed from the archive are no news.
-  if (kind === "start" && !previous) return { turn, seenUpTo: seenUpTo ?? turn.at };
-  if (kind !== "prompt") return { turn };
-  // A prompt that is queued behind a turn does not start the clock again.
-  const alreadyBusyAt = entry?.status === "busy" ? entry.activeAt : undefined;
-  return { turn, busyAt: Math.min(turn.at, alreadyBusyAt ?? turn.at) };
 }

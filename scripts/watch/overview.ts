@@ -36,6 +36,7 @@ import { readLastTurn } from "../../lib/workflows/observe/last-turn.ts";
 import { guessStatus, type TimedStatus } from "./guess-status.ts";
 import { type HookNote, notedIds, type NotedTurn, readNote } from "./hook-notes.ts";
 import { hasStopped, makeRow, outcomeFields, type OverviewRow, reasonOf } from "./row.ts";
+import { titleOf } from "./title.ts";
 
 /** A hook's event and a change of status in the registry are the same wait if they are this close in time. */
 const SAME_WAIT_MS = 2000;
@@ -169,12 +170,6 @@ function statusOf(claude: Claude, turn: NotedTurn | undefined, { last }: Transcr
   if (status) return { status, waitingFor, activeAt };
   const screen = pane && readScreen(pane.place);
   return guessStatus({ focus: screen && readFocus(screen), turn, last });
-}
-
-/** The user's own name comes first, then our generated title, then Claude's title or the last prompt. */
-function titleOf(claude: Claude, summary: TranscriptSummary, note: HookNote): string | undefined {
-  const usersName = claude.autoTitled ? undefined : claude.title;
-  return usersName ?? summary.name ?? note.summary?.text ?? claude.title ?? summary.title;
 }
 
 /** What a waiting Claude is asking. */

@@ -24,19 +24,22 @@ export async function settleUnseen(rows: OverviewRow[], panes: Pane[]): Promise<
   return settled;
 }
 
-/** The same at the end of that conversation's turn, which a user who sits and watches has seen without a key. */
+/** The same for the one row whose turn has ended. A user who sits and watches has seen that end without a key. */
 export async function settleTurnEnd(
-  { id, endedAt }: { id: string; endedAt: number },
-  rows: OverviewRow[],
+  row: OverviewRow,
+  { endedAt, isWatched }: { endedAt: number; isWatched: boolean },
   panes: Pane[],
 ): Promise<void> {
-  const row = rows.find((row) => row.id === id);
-  if (!row?.pane) return;
+  if (!row.pane) return;
   // The transcript may not have the turn's last message yet.
   const ended = row.outcomeAt ? row : { ...row, unseen: true, outcomeAt: endedAt };
-  const isWatched = ended.unseen && isShown(row.pane, panes) && isLookedAt(row.pane, listClients());
-  const others = rows.filter((other) => other !== row);
-  await settleUnseen([...others, isWatched ? await noteSeen(ended) : ended], panes);
+  const listings = panes.filter(({ place }) => place.paneId === row.pane);
+  await settleUnseen([isWatched ? await noteSeen(ended) : ended], listings);
+}
+
+/** Whether a user has the pane in front of them. It runs tmux only if some client shows the pane. */
+export function isPaneWatched(paneId: string | null, panes: Pane[]): boolean {
+  return !!paneId && isShown(paneId, panes) && isLookedAt(paneId, listClients());
 }
 
 function isShown(paneId: string, panes: Pane[]): boolean {

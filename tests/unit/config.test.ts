@@ -2,22 +2,15 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { redirectWarnings } from "../../lib/basics/cli/errors.ts";
 import { checkConfigFile, checkRepoFile } from "../../lib/basics/config-check.ts";
 import { defaultSettings } from "../../lib/basics/config-defaults.ts";
-import { parseJsonc } from "../../lib/basics/jsonc.ts";
 import { ROOT } from "../support/programs.ts";
 
 /** Checks a file's text, or a value as JSON. */
 async function check(source, checkFile = checkConfigFile) {
-  const document = await parseJsonc("f", typeof source === "string" ? source : JSON.stringify(source));
+  const text = typeof source === "string" ? source : JSON.stringify(source);
   const warnings = [];
-  redirectWarnings((message) => warnings.push(message));
-  try {
-    return { ...checkFile(document), warnings };
-  } finally {
-    redirectWarnings(console.error);
-  }
+  return { ...await checkFile({ file: "f", text, warn: (message) => warnings.push(message) }), warnings };
 }
 
 test("keys and fixed words may be in any letter case, and no default is added to what a project says", async () => {

@@ -38,8 +38,10 @@ const PS_ROUNDING_MS = 1000;
 
 const STATUSES: Record<string, ClaudeStatus> = { idle: "idle", shell: "idle", busy: "busy", waiting: "waiting" };
 
-/** The pattern with which `grep -E` finds that a registry file is that of an idle Claude. */
-export const IDLE_IN_REGISTRY = '"status": *"(idle|shell)"';
+/** The patterns with which a shell's `case` finds that a registry file is that of an idle Claude. */
+export const IDLE_IN_REGISTRY = ["idle", "shell"]
+  .map((status) => `*'"status":"${status}"'* | *'"status": "${status}"'*`)
+  .join(" | ");
 
 /**
  * The conversations in an account's registry, without dead processes, `claude -p` and the daemon's spares.

@@ -48,11 +48,6 @@ export function hookEventsIn(settings: unknown): string[] {
   return keysOfObject(valueAt(settings, ["hooks"]));
 }
 
-/** Whether a hook runs for all that `matcher` selects. An empty matcher and `*` select everything. */
-export function coversMatcher(entry: HookEntry, matcher: string | undefined): boolean {
-  return [matcher, "", "*"].includes(entry.matcher ?? "");
-}
-
 /** The hooks that see a shell command before it runs. */
 export function shellGuardsIn(settings: unknown): HookEntry[] {
   return hooksIn(settings).filter(({ event, matcher = "" }) => event === GUARD_EVENT && /^$|Bash|\*/.test(matcher));

@@ -1,7 +1,7 @@
 /** What Claude Code's `settings.json` says about our hooks. */
 import { join } from "node:path";
 import { readText } from "../../basics/files.ts";
-import type { Wiring } from "../../basics/manifest.ts";
+import { JOINT_HOOK, type Wiring, WIRINGS } from "../../basics/manifest.ts";
 import { isObject, isText, parseJsonAs, textOrNone } from "../../rules/shapes.ts";
 import { accountDir, accountOf } from "./claude.ts";
 
@@ -57,9 +57,26 @@ export function isPluginOn(settings = settingsInForce()): boolean {
   return Object.entries(plugins).some(([name, isOn]) => name.startsWith(`${PLUGIN_NAME}@`) && isOn === true);
 }
 
-/** Whether the settings have that hook of ours for some event. */
+/** Whether the settings have that hook of `WIRINGS` for some event, by itself or within the joint hook. */
 export function hasHook(wiring: Pick<Wiring, "hook" | "args">, settings = settingsInForce()): boolean {
-  return hooksIn(settings).some(({ command }) => isCommandFor(command, wiring));
+  return hooksIn(settings).some(({ command }) => isCommandFor(command, wiring) || isJointCommand(command));
+}
+
+/** Whether a command line runs the joint hook. */
+export function isJointCommand(command: string): boolean {
+  return isCommandFor(command, { hook: JOINT_HOOK });
+}
+
+/** The work that the joint hook has at an event. A program that has an entry of its own does its own work. */
+export function jointWorkAt(event: string, hooks: HookEntry[] = hooksIn(settingsInForce())): Wiring[] {
+  const hasOwnEntry = (wiring: Wiring): boolean =>
+    hooks.some((entry) => firesFor(entry, wiring) && isCommandFor(entry.command, wiring));
+  return WIRINGS.filter((wiring) => wiring.event === event && !hasOwnEntry(wiring));
+}
+
+/** Whether a hook runs whenever the wiring should. An empty matcher and `*` select everything. */
+export function firesFor(entry: HookEntry, { event, matcher }: Wiring): boolean {
+  return entry.event === event && [matcher, "", "*"].includes(entry.matcher ?? "");
 }
 
 /** Whether `session-track` runs, from the settings or from the plugin. */

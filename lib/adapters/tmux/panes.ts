@@ -75,7 +75,15 @@ export function listPanes(socket?: string): Pane[] {
 export function listPanesFor(socket: string, { session, place }: Destination): Pane[] {
   if (!place?.layout || !/^[\w@+-]+$/.test(session)) return listPanes(socket);
   // On the place's own server, its pane may since have moved to any session.
-  const filter = `#{||:#{==:#{session_name},${session}},#{==:#{pid},${serverPid(place)}}}`;
+  return listPanesWhere(socket, `#{||:#{==:#{session_name},${session}},#{==:#{pid},${serverPid(place)}}}`);
+}
+
+/** One pane of the current server, once for each session that shows it. */
+export function listingsOfPane(paneId: string): Pane[] {
+  return /^%\d+$/.test(paneId) ? listPanesWhere(undefined, `#{==:#{pane_id},${paneId}}`) : [];
+}
+
+function listPanesWhere(socket: string | undefined, filter: string): Pane[] {
   return unlessNoServer(() =>
     mirrorsLast(parsePanes(tmux(socket, [["list-panes", "-a", "-f", filter, "-F", PANE_FORMAT]])))
   );

@@ -2,7 +2,7 @@
 import process from "node:process";
 import { runsInPane } from "../../adapters/claude/claude.ts";
 import type { HookEvent } from "../../adapters/claude/hook-event.ts";
-import { listPanes } from "../../adapters/tmux/panes.ts";
+import { listingsOfPane } from "../../adapters/tmux/panes.ts";
 import { confinementOf, withInnerPid } from "../../basics/confinement.ts";
 import { lineage, type Processes, type ProcessInfo, readProcLink } from "../../basics/processes.ts";
 import { usesProc } from "../../basics/ps.ts";
@@ -59,9 +59,15 @@ export function whereIs({ live }: Sender, processes: Processes, onError: (error:
   }
 }
 
+let listings: Pane[] | undefined;
+
+/** The listings of the pane that `TMUX_PANE` names. A hook is short, so it asks tmux once. */
+export function namedPaneListings(): Pane[] {
+  return listings ??= listingsOfPane(process.env.TMUX_PANE ?? "");
+}
+
 function namedPane(): Pane | undefined {
-  const paneId = process.env.TMUX_PANE;
-  return paneId ? listPanes().find(({ place }) => place.paneId === paneId) : undefined;
+  return namedPaneListings().at(0);
 }
 
 /** From inside a sandbox with pids of its own, the pane's process cannot be seen. */

@@ -4,7 +4,7 @@
  */
 import { launchSettings } from "../../adapters/store/launch-settings.ts";
 import { type NamedClaude, namedClaudes } from "../../adapters/store/projects.ts";
-import { arrangeTask, timerLeftMs } from "../../adapters/store/timers.ts";
+import { arrangeTask } from "../../adapters/store/timers.ts";
 import { messageOf, redirectWarnings, runningScript, warn } from "../../basics/cli/errors.ts";
 import { type Config, readConfigOrDefaults } from "../../basics/config.ts";
 import { logHook } from "../../basics/hook-log.ts";
@@ -15,28 +15,23 @@ import { MINUTE_MS, parseDurationMs, SECOND_MS } from "../../rules/duration.ts";
 import type { World } from "../../rules/model.ts";
 import { noteDrafts } from "../observe/note-drafts.ts";
 import { observe, observeAndRecord } from "../observe/observe.ts";
+import { hasIdleTimer, IDLE_TASK, usesSleepAfter } from "./idle-timer.ts";
 
-const TASK = "sleep-idle";
 const LOCK_TIMEOUT_MS = 10 * MINUTE_MS;
 
 type Timed = NamedClaude & IdleClock;
 
-defineTask(TASK, async () => {
-  const log = (text: string): void => logHook(`${runningScript()} ${TASK}`, text);
+defineTask(IDLE_TASK, async () => {
+  const log = (text: string): void => logHook(`${runningScript()} ${IDLE_TASK}`, text);
   redirectWarnings(log);
   for (const { project, id } of await sleepIdle(await readConfigOrDefaults())) log(`${project} ${id} is asleep`);
 });
-
-/** Whether any project has the setting. */
-export function usesSleepAfter(config: Config): boolean {
-  return [config, ...config.projects.values()].some(({ sleepAfter }) => parseDurationMs(sleepAfter ?? ""));
-}
 
 /** Puts to sleep each Claude of this server that has been idle for its project's time, and returns those. */
 export async function sleepIdle(config: Config): Promise<NamedClaude[]> {
   if (!usesSleepAfter(config)) return [];
   const { putToSleep } = await import("./sleep.ts");
-  return await withLock(TASK, async () => {
+  return await withLock(IDLE_TASK, async () => {
     const world = await observeAndRecord({ world: observe(undefined, { recent: true }) });
     await noteDrafts(world);
     const timed = timedClaudes(world, config);
@@ -56,18 +51,18 @@ export async function setSleepTimer(world: World, config: Config): Promise<void>
   const timed = usesSleepAfter(config) ? timedClaudes(world, config) : [];
   const overdue = timed.find(isOverdue)?.place;
   // With a timer set, an overdue Claude is one that the last look had to leave awake.
-  if (overdue && timerLeftMs(TASK, overdue) === undefined) await arrangeTask(TASK, overdue, 2 * SECOND_MS);
+  if (overdue && !hasIdleTimer(overdue)) await arrangeTask(IDLE_TASK, overdue, 2 * SECOND_MS);
   else await arrangeLook(timed);
 }
 
-/** The same for a hook, which looks at the Claudes only if the setting is in use. */
+/** The same for a hook's follow-up, which looks at the Claudes only if the setting is in use. */
 export async function startSleepClock(config: Config): Promise<void> {
   if (usesSleepAfter(config)) await setSleepTimer(observe(undefined, { recent: true }), config);
 }
 
 async function arrangeLook(timed: Timed[]): Promise<void> {
   const place = timed.at(0)?.place;
-  if (place) await arrangeTask(TASK, place, nextLookMs(timed));
+  if (place) await arrangeTask(IDLE_TASK, place, nextLookMs(timed));
 }
 
 function isOverdue({ idleMs, afterMs }: IdleClock): boolean {

@@ -1,8 +1,8 @@
 /** Checks our hooks: that each is wired exactly once, that it runs, and that it has logged no errors. */
-import { coversMatcher, statusLineCommandIn } from "../../../lib/adapters/claude/settings-entries.ts";
-import { hooksIn, isCommandFor, isPluginOn, settingsFile } from "../../../lib/adapters/claude/settings.ts";
+import { statusLineCommandIn } from "../../../lib/adapters/claude/settings-entries.ts";
+import { firesFor, hooksIn, isCommandFor, isPluginOn, settingsFile } from "../../../lib/adapters/claude/settings.ts";
 import { readText } from "../../../lib/basics/files.ts";
-import { type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../../lib/basics/manifest.ts";
+import { JOINT_HOOK, JOINT_WIRINGS, type Wiring, WIRINGS, WORKTREE_WIRINGS } from "../../../lib/basics/manifest.ts";
 import { tilde, untrustedStatusPath } from "../../../lib/basics/paths.ts";
 import { findProgram, runAsync } from "../../../lib/basics/programs.ts";
 import { DAY_MS } from "../../../lib/rules/duration.ts";
@@ -34,9 +34,9 @@ export async function checkHooks(): Promise<Finding[]> {
 
 function findWirings(settings: unknown): FoundWiring[] {
   const hooks = hooksIn(settings);
-  return [...WIRINGS, ...WORKTREE_WIRINGS].map((wiring) => {
+  return [...WIRINGS, ...JOINT_WIRINGS, ...WORKTREE_WIRINGS].map((wiring) => {
     const commands = hooks
-      .filter((entry) => entry.event === wiring.event && coversMatcher(entry, wiring.matcher))
+      .filter((entry) => firesFor(entry, wiring))
       .map(({ command }) => command)
       .filter((command) => isCommandFor(command, wiring));
     return { ...wiring, commands };
@@ -54,13 +54,22 @@ function checkNoneMissing(wirings: FoundWiring[]): Finding[] {
     const isInstalled = !["nothing", "foreign"].includes(whatIsAt(name));
     if (events && isInstalled) findings.push(warning(`${name} is not wired to ${events}`, RUN_INSTALL));
   }
+  const isJoined = wirings.some(({ hook, commands }) => hook === JOINT_HOOK && commands.length);
+  if (isJoined && ["nothing", "dead link", "foreign"].includes(whatIsAt("claude-tmux"))) {
+    findings.push(warning(`${JOINT_HOOK} cannot send alerts, because claude-tmux is not installed`, RUN_INSTALL));
+  }
   if (!findProgram("claude-restore")) findings.push(warning("claude-restore is not installed", RUN_INSTALL));
   return findings;
 }
 
 /** The events that lack that program's hook, as a list for the user; "" if there are none. */
 function unwiredEvents(name: string, wirings: FoundWiring[]): string {
-  return wirings.filter(({ hook, commands }) => hook === name && !commands.length).map(({ event }) => event).join(", ");
+  const eventsOf = (program: string, isWired: boolean): string[] =>
+    wirings.filter(({ hook, commands }) => hook === program && commands.length > 0 === isWired).map(({ event }) =>
+      event
+    );
+  const joined = eventsOf(JOINT_HOOK, true);
+  return eventsOf(name, false).filter((event) => !joined.includes(event)).join(", ");
 }
 
 function checkNoneDoubled(wirings: FoundWiring[]): Finding[] {

@@ -1,0 +1,21 @@
+/** Finds another program of the kit, of the same release as the running one. */
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { runningScript } from "./cli/errors.ts";
+import { realPath } from "./files.ts";
+import { binDir, sourceOf } from "./manifest.ts";
+
+/**
+ * The file of that command: in the same checkout, in the same `dist/`, or where the installer puts it.
+ * `PATH` is not searched, since it may have a predecessor of the same name.
+ */
+export function ownCommand(name: string): string {
+  if (name === runningScript()) return process.argv[1];
+  const running = realPath(process.argv[1]);
+  const dir = dirname(running);
+  const beside = running.endsWith(".ts") ? join(dirname(dir), sourceOf(name)) : join(dir, `${name}.js`);
+  const file = [beside, join(binDir(), name)].find((path) => existsSync(path));
+  if (!file) throw new Error(`Cannot find ${name} (run "claude-kit install")`);
+  return file;
+}

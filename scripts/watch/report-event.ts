@@ -1,0 +1,113 @@
+/** Notes a hook's event and writes the state file. It leaves any alert to a background task. */
+import { accountOf } from "../../lib/adapters/claude/claude.ts";
+import type { RegistryEntry } from "../../lib/adapters/claude/registry.ts";
+import type { TurnEvent, TurnEventKind } from "../../lib/adapters/claude/turn-events.ts";
+import { describeCall } from "../../lib/adapters/claude/turn.ts";
+import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
+import { readRecord } from "../../lib/adapters/store/conversations.ts";
+import { readConfigOrDefaults } from "../../lib/basics/config.ts";
+import { readProcesses } from "../../lib/basics/processes.ts";
+import { type ClaudeStatus, isAsleep } from "../../lib/rules/model.ts";
+import { endingAsAsked, endingFor } from "../../lib/rules/record-changes.ts";
+import { usesSleepAfter } from "../../lib/workflows/sleep/idle-timer.ts";
+import { type HookNote, type NotedTurn, removeNote, updateNote } from "./hook-notes.ts";
+import { canSeeTmux, type HookReport, registryEntryOf, rowOfReport } from "./hook-report.ts";
+import type { RowStatus } from "./row.ts";
+import { startFollowUp } from "./start-follow-up.ts";
+import { readStateFile, removeStateFile, writeStateFiles } from "./state-files.ts";
+import { endTurn } from "./turn-end.ts";
+import { watchTurn } from "./turn-watcher.ts";
+
+/** The notification of a permission dialog comes at most this long after the dialog. */
+const MAX_NOTICE_LAG_MS = 10_000;
+const MAX_NOTICE_CHARS = 2000;
+
+/** How the hook that reports an event runs. */
+export interface HookSetting {
+  /** It runs in a container, for the host. */
+  isGuest: boolean;
+  /** How long it may wait for the registry to show the end of a turn. A hook that holds up the turn would wait in vain. */
+  patienceMs: number;
+}
+
+/** Reports one event of an interactive Claude. */
+export async function reportEvent(event: TurnEvent, setting: HookSetting): Promise<void> {
+  if (event.kind === "end") reportEnd(event, setting);
+  else await reportStatus(event, setting);
+}
+
+/** Hooks in the background can overtake each other, but they are started in order. */
+function hookStartedAt(): number {
+  return Math.round(performance.timeOrigin);
+}
+
+function reportEnd({ id, cause }: TurnEvent, { isGuest }: HookSetting): void {
+  if (isGuest) {
+    removeStateFile(id);
+    removeNote(id);
+    return;
+  }
+  const row = readStateFile(id);
+  if (!row) return;
+  const at = hookStartedAt();
+  writeStateFiles([{ ...row, status: statusAtEnd(id, cause, at), since: at, why: null }]);
+}
+
+function statusAtEnd(id: string, cause: string | undefined, at: number): RowStatus {
+  const record = readRecord(id);
+  const asked = record && endingAsAsked(record, at);
+  if (isAsleep(record) || isAsleep({ ended: asked })) return "asleep";
+  return (asked ?? endingFor(cause, { paneClosed: false, at })).how === "closed" ? "idle" : "dead";
+}
+
+async function reportStatus(event: TurnEvent, { isGuest, patienceMs }: HookSetting): Promise<void> {
+  const { id, dir, pid, transcript, kind, status } = event;
+  if (!status) return;
+  const entry = registryEntryOf(id);
+  const noted = await updateNote(id, (note) => changesToNote(note, { kind, turn: turnOf(event, status), entry }));
+  if (!noted?.turn) return;
+  noteAccounts([accountOf()]);
+
+  const notice = event.notice?.text?.slice(0, MAX_NOTICE_CHARS);
+  const hasFailed = kind === "failure";
+  const isStart = kind === "start";
+  const report: HookReport = { id, dir, pid, transcript, turn: noted.turn, notice, hasFailed, isStart, isGuest };
+  // Teammates and the daemon's spares fire hooks too, and a late hook must not speak for a Claude that has gone.
+  const isConversation = event.attended || entry;
+  const isAlive = !pid || readProcesses().get(pid);
+  const row = isConversation && isAlive ? rowOfReport(report, entry) : undefined;
+  if (row) writeStateFiles([row]);
+
+  if (isStart) {
+    if (event.attended && canSeeTmux(report) && usesSleepAfter(await readConfigOrDefaults())) startFollowUp(report);
+  } else if (status === "busy") {
+    if (kind === "prompt" && entry && canSeeTmux(report)) await watchTurn(entry);
+  } else if (status === "idle" && row && entry && !entry.background) {
+    await endTurn(report, row, patienceMs);
+  } else if (status === "waiting" || isConversation) {
+    startFollowUp(report);
+  }
+}
+
+function turnOf({ pid, tool }: TurnEvent, status: ClaudeStatus): NotedTurn {
+  return { status, at: hookStartedAt(), pid, why: tool && status === "waiting" ? describeCall(tool) : undefined };
+}
+
+/** What an event changes in the note; `undefined` if the note already has a later event. */
+function changesToNote(
+  { turn: previous, seenUpTo }: HookNote,
+  { kind, turn, entry }: { kind?: TurnEventKind; turn: NotedTurn; entry?: RegistryEntry },
+): HookNote | undefined {
+  // A time in the future was noted before the clock was set back.
+  if (previous && previous.at > turn.at && previous.at <= Date.now()) return undefined;
+  // The dialog's own event says what is being asked, and its notification does not.
+  const repeatsDialog = kind === "notice" && previous?.status === "waiting" &&
+    turn.at - previous.at < MAX_NOTICE_LAG_MS;
+  if (repeatsDialog) return { turn: previous };
+  // The old turns of a conversation that is resumed from the archive are no news.
+  if (kind === "start" && !previous) return { turn, seenUpTo: seenUpTo ?? turn.at };
+  if (kind !== "prompt") return { turn };
+  // A prompt that is queued behind a turn does not start the clock again.
+  const alreadyBusyAt = entry?.status === "busy" ? entry.activeAt : undefined;
+  return { turn, busyAt: Math.min(turn.at, alreadyBusyAt ?? turn.at) };
+}
