@@ -5,6 +5,8 @@
 # Deno takes no TypeScript from a package in node_modules, unless it is told to fetch the dependencies itself.
 # A runtime that is too old is passed over: Bun before 1.3.3 ignores --no-env-file, and Deno before 2.8 cannot import
 # text. The runtime that installed this copy is not asked again, which would cost every hook a process.
+# tmux asks for the count every few seconds. The last count has left a script that repeats it if nothing has changed.
+case "${script##*/}:$#:$1" in claude-tmux*:1:count) /bin/sh "${XDG_STATE_HOME:-$HOME/.local/state}/claude-tmux/count.sh" 2>/dev/null && exit ;; esac
 installed_with=''
 too_old=''
 for runtime in "$CLAUDE_TMUX_RUNTIME" bun deno "$installed_with" "$HOME/.bun/bin/bun" "$HOME/.deno/bin/deno" /opt/homebrew/bin/bun /opt/homebrew/bin/deno /usr/local/bin/bun /usr/local/bin/deno "${XDG_DATA_HOME:-$HOME/.local/share}/claude-tmux/bun"

@@ -19,6 +19,7 @@ import { sleepIdle } from "../lib/workflows/sleep/when-idle.ts";
 import { readAllBacklogs, readOutcomes } from "./backlog/state.ts";
 import { deliverDueAlerts } from "./watch/alerts.ts";
 import { continueStopped } from "./watch/continue.ts";
+import { printCount } from "./watch/count/count.ts";
 import { type BacklogNews, gatherDigest } from "./watch/digest/gather.ts";
 import { digestText } from "./watch/digest/show.ts";
 import { findRow, rowOfCaller, rowOfProcess } from "./watch/find.ts";
@@ -35,7 +36,7 @@ import { removeDead } from "./watch/remove-dead.ts";
 import { byUrgency, hasClaude, type OverviewRow, rowKey } from "./watch/row.ts";
 import { scanContainers } from "./watch/scan-containers.ts";
 import { printSetup, setUpByHand } from "./watch/setup.ts";
-import { countLine, overviewCells, pipedLine } from "./watch/show.ts";
+import { overviewCells, pipedLine } from "./watch/show.ts";
 import { generateSummaries } from "./watch/summaries.ts";
 import { runSwitcherAction } from "./watch/switcher-actions.ts";
 import { feedSwitcher } from "./watch/switcher-feed.ts";
@@ -115,7 +116,7 @@ const subcommands: Subcommands<Flags> = {
   "goto-waiting": { flags: ["client"], run: withConfig((config, { flags }) => gotoWaiting(config, flags.client)) },
   digest: { flags: ["since", "json"], run: withConfig(digest) },
   seen: { flags: ["all"], maxWords: Infinity, complete: completeName, run: withConfig(seen) },
-  count: { run: withConfig(count) },
+  count: { run: withConfig(printCount) },
   wait: { flags: ["state", "timeout"], minWords: 1, complete: completeName, run: withConfig(wait) },
   continue: { flags: ["all", "dry-run"], maxWords: Infinity, complete: completeName, run: continueNamed },
   sleep: lifecycle("sleep", ["idle"]),
@@ -194,10 +195,6 @@ async function switchTo(config: Config, { flags, words: [name] }: Args): Promise
   const downHost = rows.find(({ status }) => status === "down");
   const row = downHost ?? await findRow(remote?.name ?? name, rows, config);
   return await goToRow(row, config, flags.client);
-}
-
-async function count(config: Config): Promise<void> {
-  printText(countLine(await observeRows(config)));
 }
 
 async function digest(config: Config, { flags: { since = DEFAULT_DIGEST_PERIOD, json } }: Args): Promise<void> {

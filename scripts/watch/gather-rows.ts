@@ -31,15 +31,20 @@ interface Unlisted {
   orphaned: OverviewRow[];
 }
 
-/** Looks at this machine, updates the records, and returns its rows. A count has no use for `marksOutdated`. */
+/** Looks at this machine, updates the records, and returns its rows. */
 export async function observeRows(config: Config, { marksOutdated = false } = {}): Promise<OverviewRow[]> {
+  const { world, rows } = await observeWorldAndRows(config);
+  return marksOutdated ? withOutdatedMarks(rows, world) : rows;
+}
+
+/** The same, with the look that the rows were made from. */
+export async function observeWorldAndRows(config: Config): Promise<{ world: World; rows: OverviewRow[] }> {
   const world = await observeAndRecord({ world: observe(undefined, { recent: true }) });
   await noteDrafts(world);
   await setSleepTimer(world, config).catch((error) =>
     warn(`Cannot set the timer of "sleepAfter": ${messageOf(error)}`)
   );
-  const rows = await settleUnseen(localRows(world, config), world.panes);
-  return marksOutdated ? withOutdatedMarks(rows, world) : rows;
+  return { world, rows: await settleUnseen(localRows(world, config), world.panes) };
 }
 
 function withOutdatedMarks(rows: OverviewRow[], world: World): OverviewRow[] {

@@ -25,33 +25,6 @@ export async function hookCpu(box: Sandbox, sample: string) {
   return result;
 }
 
-/** The CPU of every hook that the installer adds, for a prompt and its reply; against as many scripts that only read. */
-export async function turnCpu(box: Sandbox) {
-  const { hooks } = JSON.parse(box.read(".claude/settings.json")!);
-  const { id } = await box.row({ project: "app" });
-  const lines: string[] = [];
-  let options = {};
-  for (const event of ["UserPromptSubmit", "Stop"]) {
-    options = await hookInput(box, event);
-    box.write(`${event}.json`, {
-      ...JSON.parse(box.read("event.json")!),
-      last_assistant_message: "Noted.",
-      prompt_id: null,
-    });
-    lines.push(...hooks[event].map((group) => `${group.hooks[0].command} < ${event}.json`));
-  }
-  box.write(
-    "turn",
-    box.transcript(id).split("\n").filter((line) => /"type":"(user|assistant)"/.test(line)).join("\n") + "\n",
-  );
-  baselineScript(box, ".claude/hooks/session-track", PARSE_STDIN);
-  const turn = (lines: string[]) =>
-    cpuMs(box, `cat turn >> ${box.transcriptPath(id)}; ${lines.join("; ")}`, options, 5);
-  const result = await compare(5, turn(lines), turn(lines.map((line) => line.replace(/.* </, "./baseline <"))));
-  assert.doesNotMatch(box.read(".claude-tmux/hook.log") ?? "", /Error/);
-  return result;
-}
-
 /** The worst case: after `/resume`, the hook reads the end of a 600 MB transcript and never finds what it looks for. */
 export async function hookMemory(box: Sandbox) {
   const options = await hookInput(box, "SessionStart.resume");

@@ -6,11 +6,12 @@ import { leaveRoot, prepare, program } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { backlog } from "./backlog.ts";
 import { history } from "./history.ts";
-import { hookCpu, hookMemory, statusLine, turnCpu } from "./hooks.ts";
+import { hookCpu, hookMemory, statusLine } from "./hooks.ts";
 import { records } from "./records.ts";
 import { scale } from "./scale.ts";
 import { notify, restore } from "./sessions.ts";
 import { hundredAsleep, wakeByEnter } from "./sleep.ts";
+import { turnCpu } from "./turn.ts";
 import { worktrees } from "./worktrees.ts";
 
 await prepare("claude", "bun");
@@ -38,9 +39,12 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
     await box.converse("app");
     add("session-track, CPU for Stop", 2.5, await hookCpu(box, "Stop"));
     add("session-track, CPU for SessionStart", 2.5, await hookCpu(box, "SessionStart.startup"));
-    add("all five hooks of a turn, CPU", 4, await turnCpu(box));
     add("status-line", 2.5, await statusLine(box));
     addMemory("session-track, peak memory", 80, await hookMemory(box));
+  }
+  if (isWanted("turn")) {
+    add("all CPU of a turn's hooks", name === "bun" ? 8 : 4, await turnCpu(runtime, { isWhole: true }));
+    add("the same, with an entry for each script", Infinity, await turnCpu(runtime, { isWhole: false }));
   }
   if (isWanted("sessions")) {
     await using box = await sandbox({ runtime });

@@ -111,7 +111,7 @@ export function findEntries(
 
 /** The files of an account's registry, including those that killed processes have left. */
 export function registryFiles(account: string | undefined): { pid: number; path: string }[] {
-  const dir = join(accountDir(account), "sessions");
+  const dir = registryFolder(account);
   return listDir(dir)
     .filter((name) => /^\d+\.json$/.test(name))
     .map((name) => ({ pid: parseInt(name), path: `${dir}/${name}` }));
@@ -119,7 +119,12 @@ export function registryFiles(account: string | undefined): { pid: number; path:
 
 /** The path of one process's file in an account's registry. */
 export function registryFileOf(account: string | undefined, pid: number): string {
-  return join(accountDir(account), "sessions", `${pid}.json`);
+  return join(registryFolder(account), `${pid}.json`);
+}
+
+/** The folder of an account's registry. */
+export function registryFolder(account: string | undefined): string {
+  return join(accountDir(account), "sessions");
 }
 
 /** Reads one registry file. The result is `undefined` unless the file is that of a live conversation. */

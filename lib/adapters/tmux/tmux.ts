@@ -55,7 +55,8 @@ export function currentSocket(): string {
     join(realPath(process.env.TMUX_TMPDIR || "/tmp"), `tmux-${process.getuid?.()}`, "default");
 }
 
-function commandLine(socket: string | undefined, commands: string[][], file?: string): string[] {
+/** The program and arguments that run those commands. */
+export function commandLine(socket: string | undefined, commands: string[][], file?: string): string[] {
   const client = file ?? otherPrograms.get(socket ?? currentSocket()) ?? findTmux();
   const server = socket && socket !== currentSocket() ? ["-S", socket] : [];
   // "-u": with no locale, tmux would print "_" for every letter outside ASCII.

@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import process from "node:process";
+import { test } from "node:test";
+import { sandbox, until } from "../support/sandbox.ts";
+
+const SCRIPT = ".local/state/claude-tmux/count.sh";
+
+/** The count as it is repeated with no runtime, or `undefined` if a look is needed. */
+async function repeated(box) {
+  const env = { CLAUDE_TMUX_RUNTIME: box.write("no-runtime", "#!/bin/sh\nexit 9\n", 0o755) };
+  const { code, stdout } = await box.run(["claude-tmux", "count"], { env });
+  // The /bin/sh of macOS is bash.
+  if (code === 0) assert.equal(await box.ok(["bash", "--posix", SCRIPT]), stdout);
+  else assert.deepEqual([code, stdout], [9, ""]);
+  return code === 0 ? stdout : undefined;
+}
+
+/** Waits until that count is repeated. The files are made to look old, which spares the wait for them to settle. */
+function settled(box, line) {
+  return until(`"${line}" is repeated`, async () => {
+    await box.run(["sh", "-c", "find .claude/sessions .claude-tmux .local .config -exec touch -t 202601010000 {} +"]);
+    return await box.ok(["claude-tmux", "count"]) === `${line}\n` && await repeated(box) === `${line}\n`;
+  });
+}
+
+test("the count is repeated with no runtime until anything that it rests on changes", async () => {
+  await using box = await sandbox();
+  const [app, other] = [await box.converse("app"), await box.converse("it's")];
+  const shell = await box.shell("", "new-session", "-s", "a'b $c é");
+  const changes = [
+    ["a mark is taken off", () => box.ok(["claude-tmux", "seen", "app"]), "•1"],
+    ["a pane comes", () => box.tmux("split-window", "-dt", shell), "•1"],
+    ["a config file comes", () => box.configure({}), "•1"],
+    ["a draft is typed", () => box.draft(other.pane, "half a thought"), "•1"],
+    ["a turn begins", () => box.type(app.pane, "MOCK_HOLD"), "•1 ▶1"],
+    ["a Claude is killed", () => box.kill(app.pid), "•1 ✗1"],
+  ];
+  await settled(box, "•2");
+  for (const [what, change, line] of changes) {
+    await change();
+    if (what === "a turn begins") await box.sees(app.pane, /esc to interrupt/);
+    assert.equal(await repeated(box), undefined, what);
+    await settled(box, line);
+  }
+  assert.match(box.read(`.local/state/claude-tmux/drafts/${other.id}.json`), /half a thought/);
+});
+
+test("a count is not repeated for another server, a stopped server, or after a minute", async () => {
+  await using box = await sandbox();
+  await box.shell("", "new-session", "-s", "one");
+  await settled(box, "");
+  const run = (env) => box.run(["/bin/sh", SCRIPT], { env });
+  const noOutput = ({ code, stdout }) => assert.deepEqual([code !== 0, stdout], [true, ""]);
+  noOutput(await run({ TMUX_TMPDIR: box.mkdir("elsewhere") }));
+  for (const seconds of [61, -61]) {
+    box.write("clock/date", `#!/bin/sh\necho ${Math.floor(Date.now() / 1000) + seconds}\n`, 0o755);
+    noOutput(await run({ PATH: `${box.path("clock")}:${box.env.PATH}` }));
+  }
+  const server = Number(await box.tmux("display", "-p", "#{pid}"));
+  process.kill(server, "SIGSTOP");
+  try {
+    noOutput(await box.run(["sh", "-c", `/bin/sh ${SCRIPT} 2>/dev/null`]));
+  } finally {
+    process.kill(server, "SIGCONT");
+  }
+  await settled(box, "");
+});
