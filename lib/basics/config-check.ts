@@ -1,7 +1,7 @@
 /**
  * Checks a settings file against its schema. Valibot checks each value, but the objects are walked here: it knows
  * no line numbers, cannot see a key that is given twice, and drops a project that is named "prototype".
- * A built hook holds this file as a bundle of its own, so nothing that it imports may keep state.
+ * The built `session-track` holds this file as a bundle of its own, so nothing that it imports may keep state.
  */
 import * as v from "valibot";
 import { isObject, isText } from "../rules/shapes.ts";

@@ -76,12 +76,17 @@ export async function readRepoSettings(file: string): Promise<Partial<WorktreeSe
   return values;
 }
 
+/** The last text that was found good. A hook asks for the settings more than once. */
+let checked: { text: string; values: Record<string, unknown>; lines: Map<string, number> } | undefined;
+
 async function loadConfig(): Promise<ConfigWithLines> {
   const text = readText(configFile());
   if (text === undefined) return { config: defaultConfig(), lines: new Map() };
-  const { checkConfigFile } = await import("./config-check.ts");
-  const { values, lines } = await checkConfigFile({ file: tilde(configFile()), text, warn });
-  return { config: toConfig(overDefaults(values)), lines };
+  if (checked?.text !== text) {
+    const { checkConfigFile } = await import("./config-check.ts");
+    checked = { text, ...await checkConfigFile({ file: tilde(configFile()), text, warn }) };
+  }
+  return { config: toConfig(overDefaults(checked.values)), lines: checked.lines };
 }
 
 /** The defaults, with the given values in their place. A section keeps the defaults of the keys that it leaves out. */

@@ -70,7 +70,8 @@ function headerOf(name: string, launcher: string): string {
 }
 
 async function codeOf(name: string, root: string): Promise<string> {
-  const rare = HOOKS.includes(name) ? CONFIG_CHECK : API_CLIENT;
+  // session-track reads the settings about once for each conversation.
+  const rare = name === "session-track" ? CONFIG_CHECK : API_CLIENT;
   const bundled = await bundle(root, { entry: join(root, sourceOf(name)), external: [rare.specifier] });
   const code = await withPacked(rare, withLazyBuiltins(bundled), root);
   return code.replace(/^#!.*\n/, "");

@@ -1,5 +1,6 @@
 /** Bundles one entry point with the bundler of whichever runtime is running. */
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { readText } from "../../lib/basics/files.ts";
@@ -19,7 +20,7 @@ export interface BundleRequest {
 /** The part of Bun's own API that we use. */
 interface BunBuild {
   resolveSync(specifier: string, from: string): string;
-  build(options: object): Promise<{ outputs: { text(): Promise<string> }[] }>;
+  build(options: object): Promise<{ outputs: Blob[] }>;
 }
 
 interface BunPluginBuilder {
@@ -55,6 +56,21 @@ async function bundleWithBun(bun: BunBuild, root: string, request: BundleRequest
   const plugins = [{ name: "jsonc", setup }];
   const { outputs } = await bun.build({ entrypoints: [entry], target: "node", external, minify, plugins });
   return await outputs[0].text();
+}
+
+/** A script as Bun loads it fastest. Bun uses the bytecode only if the same version of Bun made it from that code. */
+export async function compileWithBun(script: string): Promise<{ code: Uint8Array; bytecode: Uint8Array }> {
+  const bun = (globalThis as { Bun?: BunBuild }).Bun;
+  if (!bun) throw new Error("Only Bun makes bytecode");
+  const dir = mkdtempSync(join(tmpdir(), "claude-tmux-"));
+  try {
+    const entry = join(dir, "script.js");
+    writeFileSync(entry, script);
+    await bun.build({ entrypoints: [entry], outdir: join(dir, "out"), target: "bun", format: "cjs", bytecode: true });
+    return { code: readFileSync(join(dir, "out/script.js")), bytecode: readFileSync(join(dir, "out/script.js.jsc")) };
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
 }
 
 /** Whether this is Bun, in a checkout whose `node_modules` lacks a package. Deno fetches packages by itself. */

@@ -1,5 +1,5 @@
 /** Our commands and hooks as installed files: where each goes, what is there now, and how to add or delete it. */
-import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { hooksDir } from "../../lib/adapters/claude/account-layout.ts";
@@ -19,6 +19,7 @@ import { tilde } from "../../lib/basics/paths.ts";
 import { joinPaths } from "../../lib/basics/programs.ts";
 import { isOlder, OLDEST, ownRuntime } from "../../lib/basics/versions.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
+import { compile, compiledPath, removeBytecode } from "./bytecode.ts";
 import type { Change } from "./changes.ts";
 
 /**
@@ -87,11 +88,17 @@ export function planProgram({ name, source, link, occupant }: ProgramRequest): C
   const key = keyOf(name);
   if (link) return [{ what: `link ${tilde(path)}`, key, make: () => linkProgram(path, source) }];
 
-  const text = withThisRuntime(readFileSync(source, "utf8"));
-  if (occupant === "copy" && readText(path) === text) return [];
+  const built = readFileSync(source, "utf8");
+  const compiled = compiledPath(name, built);
+  const text = withThisRuntime(built, compiled);
+  if (occupant === "copy" && readText(path) === text && (!compiled || existsSync(compiled))) return [];
+  const make = async (): Promise<void> => {
+    writeAtomic(path, text, 0o755);
+    if (compiled) await compile(name, built, compiled);
+  };
   const verb = occupant === "copy" ? "update" : "add";
   const oneOf = { verb, noun: HOOKS.includes(name) ? "hook" : "command", folder: tilde(dirname(path)) };
-  return [{ what: `${verb} ${tilde(path)}`, key, oneOf, make: () => writeAtomic(path, text, 0o755) }];
+  return [{ what: `${verb} ${tilde(path)}`, key, oneOf, make }];
 }
 
 /** Only the folder is resolved, since the program itself may be a link that each account has for itself. */
@@ -104,17 +111,23 @@ function linkProgram(path: string, source: string): void {
   linkAtomic(path, source);
 }
 
-/** Timers and hooks may not have the runtime on their `PATH`, so a copy remembers where it is. */
-function withThisRuntime(built: string): string {
+/** Timers and hooks may not have the runtime on their `PATH`, so a copy remembers where it is, and its bytecode. */
+function withThisRuntime(built: string, compiled = ""): string {
   // A copy trusts the runtime that it remembers, and "bun claude-kit.js" gets here without the launcher's check.
   const { name, version } = ownRuntime();
   if (isOlder(version, OLDEST[name])) return built;
-  return built.replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`);
+  return built
+    .replace("installed_with=''", () => `installed_with=${quoteShell(process.execPath)}`)
+    .replace("compiled=''", () => `compiled=${quoteShell(compiled)}`);
 }
 
 /** The change that deletes a program; none unless the installer put it there. */
 export function planProgramRemoval(name: string): Change[] {
   if (!["copy", "link", "dead link"].includes(whatIsAt(name))) return [];
   const path = installedPath(name);
-  return [{ what: `delete ${tilde(path)}`, key: keyOf(name), make: () => removeFile(path) }];
+  const make = (): void => {
+    removeFile(path);
+    removeBytecode(name);
+  };
+  return [{ what: `delete ${tilde(path)}`, key: keyOf(name), make }];
 }
