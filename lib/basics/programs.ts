@@ -1,6 +1,6 @@
 /** Finds and runs other programs, also from a timer's bare `PATH`. */
 import type { SpawnOptions } from "node:child_process";
-import { accessSync, constants, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, statSync, writeFileSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import process from "node:process";
 import { MAX_TIMER_MS } from "../rules/duration.ts";
@@ -49,7 +49,8 @@ export function rememberPath(): void {
 export function findProgram(name: string, path: string = searchPath()): string | undefined {
   return path.split(":").map((dir) => join(dir, name)).find((file) => {
     try {
-      if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+      // On Deno, a stat of a missing file costs an exception.
+      if (!existsSync(file) || !statSync(file).isFile()) return false;
       accessSync(file, constants.X_OK);
       return true;
     } catch {

@@ -1,4 +1,4 @@
-/** What the hooks cost. */
+/** What `session-track` and the status line cost. */
 import assert from "node:assert/strict";
 import { appendFileSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";

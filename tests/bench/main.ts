@@ -5,6 +5,7 @@ import { printTable } from "../../lib/basics/cli/table.ts";
 import { leaveRoot, prepare, program } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { backlog } from "./backlog.ts";
+import { count } from "./count.ts";
 import { history } from "./history.ts";
 import { hookCpu, hookMemory, statusLine } from "./hooks.ts";
 import { records } from "./records.ts";
@@ -45,6 +46,11 @@ for (const [name, runtime] of [["deno", process.execPath], ["bun", program("bun"
   if (isWanted("turn")) {
     add("all CPU of a turn's hooks", name === "bun" ? 8 : 4, await turnCpu(runtime, { isWhole: true }));
     add("the same, with an entry for each script", Infinity, await turnCpu(runtime, { isWhole: false }));
+  }
+  if (isWanted("count")) {
+    const { quiet, changed } = await count(runtime);
+    add("count of 100, over a quiet minute", 3, quiet);
+    add("count of 100, after a change", 3, changed);
   }
   if (isWanted("sessions")) {
     await using box = await sandbox({ runtime });

@@ -27,7 +27,10 @@ export async function records(runtime: string) {
       });
       return [`session-track at ${title}`, `CLAUDE_PID=${pid} TMUX_PANE=${pane} .claude/hooks/session-track < ${file}`];
     });
-    lines.set(box, { ...Object.fromEntries(hooks), count: "claude-tmux count" });
+    lines.set(box, {
+      ...Object.fromEntries(hooks),
+      count: "rm -f .local/state/claude-tmux/count.sh; claude-tmux count",
+    });
   }
   const results = [];
   for (const name of Object.keys(lines.get(few) ?? {})) {

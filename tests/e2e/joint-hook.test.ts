@@ -31,7 +31,7 @@ async function assertTurnIsFollowed(box, row, text) {
 
 test("one hook records, reports and exports a turn, and starts a second script only for an alert", async () => {
   await using box = await sandbox();
-  const events = "Notification PermissionRequest PostToolUse SessionEnd SessionStart Stop StopFailure UserPromptSubmit";
+  const events = "Notification PermissionRequest PostToolUse PreCompact SessionEnd SessionStart Stop StopFailure UserPromptSubmit";
   assert.deepEqual(entriesOf(box), events.split(" ").map((event) => `${event} session-events`));
   box.configure({ alerts: { longTurnSeconds: 3600 }, colour: "blue" });
   spyOnTasks(box);
@@ -84,7 +84,7 @@ test("separate entries work, an upgrade joins them under a running Claude, and a
   ]);
   assert.match(await box.ok(INSTALL), /up to date/);
   await box.ok([...INSTALL, "--only", "session-track"]);
-  assert.equal(entriesOf(box).length, 9);
+  assert.equal(entriesOf(box).length, 10);
   assert.doesNotMatch((await box.run(["claude-kit", "doctor"])).stdout, /twice|not wired/);
 
   await box.ok(["claude-tmux", "seen", "app"]);

@@ -1,0 +1,43 @@
+import assert from "node:assert/strict";
+import { appendFileSync, readdirSync, rmSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { program, ROOT } from "../support/programs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const FOLDER = ".local/share/claude-tmux/bytecode";
+const INSTALL = [join(ROOT, "dist/claude-kit.js"), "install", "--yes", "--only", "claude-tmux"];
+
+test("on Bun a copy runs from its bytecode, and by itself once that is gone or the copy is edited", async () => {
+  await using box = await sandbox({ install: false, runtime: program("bun") });
+  await box.ok(INSTALL);
+  const [code, bytecode] = readdirSync(box.path(FOLDER)).sort().map((name) => `${FOLDER}/${name}`);
+  const version = () => box.ok(["claude-tmux", "--version"]);
+  const usual = await version();
+  const env = { BUN_JSC_verboseDiskCache: "1" };
+  assert.match((await box.run(["claude-tmux", "--version"], { env })).stderr, /Cache hit/);
+
+  box.write(bytecode, "made by another Bun");
+  assert.equal(await version(), usual);
+  rmSync(box.path(code));
+  assert.equal(await version(), usual);
+  assert.match(await box.ok(INSTALL), /update ~\/.local\/bin\/claude-tmux/);
+  assert.match(await box.ok(INSTALL), /up to date/);
+
+  const copy = box.path(".local/bin/claude-tmux");
+  appendFileSync(copy, 'console.log("edited");\n');
+  utimesSync(copy, new Date(), new Date(Date.now() + 2000));
+  assert.equal(await version(), `${usual}edited\n`);
+
+  await box.ok([INSTALL[0], "uninstall", "--yes"]);
+  assert.deepEqual(readdirSync(box.path(FOLDER)), []);
+});
+
+test("an installation works where no bytecode can be kept", async () => {
+  await using box = await sandbox({ install: false, runtime: program("bun") });
+  box.write(FOLDER, "a file in the folder's place");
+  const { code, stderr } = await box.run(INSTALL);
+  assert.equal(code, 0);
+  assert.match(stderr, /Cannot compile claude-tmux .* so it starts more slowly/);
+  assert.match(await box.ok(["claude-tmux", "--version"]), /^claude-tmux \d/);
+});
