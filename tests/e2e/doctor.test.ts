@@ -24,7 +24,7 @@ test("doctor passes a sound installation, and names each fault with its cure", a
   assert.deepEqual(await troubles(0), ["tmux warning: claude.tmux, which has the keys, is not loaded"]);
   await box.ok(["claude-kit", "setup", "tmux", "--yes"]);
   assert.deepEqual([await troubles(0), box.read("ran")], [[], undefined]);
-  assert.match(await box.ok(["claude-kit", "doctor"]), /✓ hooks +session-track runs.*✓ inbox +open for 1 Claude/s);
+  assert.match(await box.ok(["claude-kit", "doctor"]), /✓ hooks +session-events runs.*✓ inbox +open for 1 Claude/s);
 
   box.fake("systemctl");
   await box.ok(["claude-kit", "service", "install", "restore", "--no-linger"]);
@@ -34,7 +34,7 @@ test("doctor passes a sound installation, and names each fault with its cure", a
   );
   hooks.Stop.push(hooks.Stop[0], { hooks: [{ type: "command", command: "bash ~/.claude/hooks/specstory-sync.sh" }] });
   box.addSettings({ hooks: { ...hooks, SessionEnd: [], Stopp: [] }, disableAllHooks: true });
-  box.write(".local/bin/specstory-sync", box.read(".local/bin/specstory-sync").slice(0, 5000) + "(");
+  box.write(".local/bin/claude-tmux", box.read(".local/bin/claude-tmux").slice(0, 5000) + "(");
   await box.tmux("set", "-g", "focus-events", "off");
   rmSync(box.registered()[0].messagingSocketPath);
   box.write(".local/state/claude-tmux/conversations/broken.json", "{");
@@ -48,8 +48,8 @@ test("doctor passes a sound installation, and names each fault with its cure", a
     /^config warning: .*line 2: .*"rots"; did you mean "roots"/,
     /^hooks fault: session-track is not wired to SessionEnd/,
     /^hooks warning: claude-tmux is not wired to SessionEnd/,
-    /^hooks fault: session-track runs twice at Stop/,
-    /^hooks fault: specstory-sync does not run/,
+    /^hooks fault: session-events runs twice at Stop/,
+    /^hooks fault: claude-tmux does not run/,
     /^predecessors warning: .*specstory-sync.sh/,
     /^tmux warning: without focus-events/,
     /^timers fault: claude-restore will not run/,

@@ -49,12 +49,12 @@ test("install and uninstall cover each account once, however it is named or shar
   const install = kit("install", "--yes", "--status-line", "--recall");
   await box.ok(install, on(box, "caller"));
   for (const [folder, owner] of Object.entries({ new: "new", caller: "caller", real: "link", shared: ".claude" })) {
-    const trackers = startHooks(box, folder).filter((command) => command.endsWith("session-track"));
-    assert.deepEqual(trackers, [box.path(`${owner}/hooks/session-track`)]);
+    const trackers = startHooks(box, folder).filter((command) => command.endsWith("session-events"));
+    assert.deepEqual(trackers, [box.path(`${owner}/hooks/session-events`)]);
   }
   assert.equal(fs.statSync(box.path("new")).mode & 0o777, 0o700);
   assert.match(await box.ok(install, on(box, "caller")), /up to date/);
-  assert.match(await box.ok(["claude-kit", "doctor"]), /✓ hooks +\[shared\] session-track runs/);
+  assert.match(await box.ok(["claude-kit", "doctor"]), /✓ hooks +\[shared\] session-events runs/);
 
   await box.ok(["claude-kit", "uninstall", "--yes"], on(box, "caller"));
   assert.deepEqual(filesIn(box, ".claude", "new", "real", "caller", "shared", ".local/bin"), [".claude/settings.json"]);

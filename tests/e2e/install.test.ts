@@ -226,7 +226,7 @@ test("the installed copy upgrades from where it came; changed skills, and entrie
   fs.cpSync(join(ROOT, "dist"), box.path("dist"), { recursive: true });
   box.addSettings({ hooks: { SessionEnd: hook("claude-tmux remove-dead") } });
   await box.ok(["dist/claude-kit.js", "install", "--yes"]);
-  assert.match(box.read(".claude/settings.json"), /hook on-session-end/);
+  assert.match(box.read(".claude/settings.json"), /"SessionEnd".*hooks\/session-events/s);
   const skill = ".claude/skills/backlog/SKILL.md";
   box.write(skill, `${box.read(skill)}Mine\n`);
   box.write(".claude/settings.json", box.read(".claude/settings.json").replaceAll(box.home, "~"));
@@ -302,7 +302,7 @@ test("a permission rule or another hook that mentions session-tracker does not c
   assert.match((await box.run(kit("doctor"))).stdout, /session-track is not wired to SessionStart/);
 
   await box.ok(kit("install", "--yes"));
-  assert.equal(settingsOf(box).hooks.SessionStart[1].hooks[0].command, box.path(".claude/hooks/session-track"));
+  assert.equal(settingsOf(box).hooks.SessionStart[1].hooks[0].command, box.path(".claude/hooks/session-events"));
   assert.doesNotMatch(await launch("after"), /hook is not installed/);
   await box.killServer();
   await box.ok(kit("uninstall", "--yes"));

@@ -31,7 +31,8 @@ async function assertTurnIsFollowed(box, row, text) {
 
 test("one hook records, reports and exports a turn, and starts a second script only for an alert", async () => {
   await using box = await sandbox();
-  const events = "Notification PermissionRequest PostToolUse PreCompact SessionEnd SessionStart Stop StopFailure UserPromptSubmit";
+  const events =
+    "Notification PermissionRequest PostToolUse PreCompact SessionEnd SessionStart Stop StopFailure UserPromptSubmit";
   assert.deepEqual(entriesOf(box), events.split(" ").map((event) => `${event} session-events`));
   box.configure({ alerts: { longTurnSeconds: 3600 }, colour: "blue" });
   spyOnTasks(box);

@@ -163,6 +163,7 @@ test("a hook refuses 300 MB of input without reading it all, logs the limit, and
   const hooks = {
     "claude-tmux hook on-prompt": "",
     ".claude/hooks/session-track": "",
+    ".claude/hooks/session-events": "",
     ".claude/hooks/status-line": "ctx -\n",
   };
   for (const [hook, stdout] of Object.entries(hooks)) {

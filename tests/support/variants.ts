@@ -17,11 +17,13 @@ export const QUICK = ["headline", "overseer"].map(endToEndFile);
 export const BUN_ONLY_IN_CI = [
   "backlog-claude",
   "backlog-github",
+  "bytecode",
   "continue",
   "digest",
   "each-account",
   "faults",
   "first-run",
+  "joint-hook",
   "keep",
   "launch-prompt",
   "mail-crashes",

@@ -59,11 +59,17 @@ export function whereIs({ live }: Sender, processes: Processes, onError: (error:
   }
 }
 
-let listings: Pane[] | undefined;
+let answer: { listings: Pane[] } | { failure: unknown } | undefined;
 
-/** The listings of the pane that `TMUX_PANE` names. A hook is short, so it asks tmux once. */
+/** The listings of the pane that `TMUX_PANE` names. A hook is short, so it asks tmux once, even if tmux fails. */
 export function namedPaneListings(): Pane[] {
-  return listings ??= listingsOfPane(process.env.TMUX_PANE ?? "");
+  try {
+    answer ??= { listings: listingsOfPane(process.env.TMUX_PANE ?? "") };
+  } catch (failure) {
+    answer = { failure };
+  }
+  if ("failure" in answer) throw answer.failure;
+  return answer.listings;
 }
 
 function namedPane(): Pane | undefined {

@@ -6,9 +6,10 @@ import { JOINT_HOOK, JOINT_WIRINGS, type Wiring, WIRINGS, WORKTREE_WIRINGS } fro
 import { tilde, untrustedStatusPath } from "../../../lib/basics/paths.ts";
 import { findProgram, runAsync } from "../../../lib/basics/programs.ts";
 import { DAY_MS } from "../../../lib/rules/duration.ts";
+import { quoteShell } from "../../../lib/rules/quote.ts";
 import { counted } from "../../../lib/rules/text.ts";
 import { VERSION } from "../../../lib/version.ts";
-import { whatIsAt } from "../installed-files.ts";
+import { installedPath, whatIsAt } from "../installed-files.ts";
 import { readUserJson } from "../user-files.ts";
 import { isOurStatusLine } from "../wire-settings.ts";
 import { fault, type Finding, healthy, RUN_INSTALL, warning } from "./finding.ts";
@@ -54,10 +55,6 @@ function checkNoneMissing(wirings: FoundWiring[]): Finding[] {
     const isInstalled = !["nothing", "foreign"].includes(whatIsAt(name));
     if (events && isInstalled) findings.push(warning(`${name} is not wired to ${events}`, RUN_INSTALL));
   }
-  const isJoined = wirings.some(({ hook, commands }) => hook === JOINT_HOOK && commands.length);
-  if (isJoined && ["nothing", "dead link", "foreign"].includes(whatIsAt("claude-tmux"))) {
-    findings.push(warning(`${JOINT_HOOK} cannot send alerts, because claude-tmux is not installed`, RUN_INSTALL));
-  }
   if (!findProgram("claude-restore")) findings.push(warning("claude-restore is not installed", RUN_INSTALL));
   return findings;
 }
@@ -83,6 +80,9 @@ function checkEachRuns(wirings: FoundWiring[], settings: unknown): Promise<Findi
   for (const { hook, commands } of wirings) {
     for (const command of commands) nameByCommand.set(command.replace(/ hook on-.*/, ""), hook);
   }
+  // The joint hook leaves its alerts to this command.
+  const isJoined = [...nameByCommand.values()].includes(JOINT_HOOK);
+  if (isJoined) nameByCommand.set(quoteShell(installedPath("claude-tmux")), "claude-tmux");
   if (isOurStatusLine(settings)) nameByCommand.set(statusLineCommandIn(settings), "status-line");
   // A line that does more than run our program is the user's own, and running it could do anything.
   const plain = [...nameByCommand].filter(([command]) => !/[;&|<>`(\n]/.test(command));
