@@ -11,13 +11,21 @@ const DOCUMENT_NAME = /\.(md|markdown|txt)$/i;
 export function documentsIn(dir: string): string[] {
   const paths: string[] = [];
   const addBelow = (folder: string): void => {
-    for (const entry of ifPresent(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
-      const { name } = entry;
+    for (const { name, isDirectory } of ifPresent(() => entriesOf(folder)) ?? []) {
       if (name.startsWith(".") || name === "node_modules") continue;
-      if (entry.isDirectory()) addBelow(`${folder}/${name}`);
+      if (isDirectory) addBelow(`${folder}/${name}`);
       else if (DOCUMENT_NAME.test(name)) paths.push(`${folder}/${name}`);
     }
   };
   addBelow(dir);
   return paths;
+}
+
+/** Every search lists every export, and Deno's own call takes a third of the time. */
+function entriesOf(folder: string): { name: string; isDirectory: boolean }[] {
+  if (globalThis.Deno) return [...globalThis.Deno.readDirSync(folder)];
+  return readdirSync(folder, { withFileTypes: true }).map((one) => ({
+    name: one.name,
+    isDirectory: one.isDirectory(),
+  }));
 }

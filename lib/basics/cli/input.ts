@@ -1,5 +1,5 @@
 /** Text that users and Claude Code hand over in a file or on stdin. */
-import { createReadStream, readFileSync, readSync } from "node:fs";
+import { readFileSync, readSync } from "node:fs";
 import process from "node:process";
 import { pastable } from "../../rules/quote.ts";
 import { fileSize, ifPresent } from "../files.ts";
@@ -15,6 +15,8 @@ export async function readInput(source: string, maxBytes: number): Promise<strin
   let text = "";
   let size = 0;
   try {
+    // On Deno, an import of this function would load the streams at every start.
+    const { createReadStream } = process.getBuiltinModule("node:fs");
     for await (const chunk of source === "-" ? process.stdin : createReadStream(source)) {
       size += chunk.length;
       if (size > maxBytes) throw overLimit(maxBytes);
