@@ -5,7 +5,7 @@ import { mkdirSync } from "node:fs";
 import process from "node:process";
 import { callingClaude } from "../lib/adapters/claude/caller.ts";
 import { isHookWired } from "../lib/adapters/claude/settings.ts";
-import { type HostTarget, openOn, printRun, runOn, splitHost } from "../lib/adapters/ssh.ts";
+import { type HostTarget, openOn, relay, splitHost } from "../lib/adapters/ssh.ts";
 import { forgetFailedStarts } from "../lib/adapters/store/failed-starts.ts";
 import {
   completeProjects,
@@ -170,21 +170,14 @@ async function launchOnHost({ host, name }: HostTarget, prompt: Prompt | undefin
     ...formatFlags({ ...flags, pick: false, prompt: undefined, "prompt-file": prompt && "-" }),
     ...passedOn,
   ];
-  if (!shouldAttach(args)) return await relayWithInput(host, commandWith(args.flags), prompt?.text);
+  if (!shouldAttach(args)) return await relay(host, commandWith(args.flags), prompt?.text);
   if (!process.env.TMUX && !prompt) return openOn(host, commandWith(args.flags), `${host}:${name}`);
 
   // Inside tmux, the host's window may be open already and would then run nothing, so the launch comes first.
-  const status = await relayWithInput(host, commandWith({ ...args.flags, detach: true }), prompt?.text);
+  const status = await relay(host, commandWith({ ...args.flags, detach: true }), prompt?.text);
   if (status !== 0) return status;
   const opened = args.flags.worktree ? `${project}@${args.flags.worktree}` : project;
   return openOn(host, ["claude-launch", opened], `${host}:${opened}`);
-}
-
-async function relayWithInput(host: string, argv: string[], input: string | undefined): Promise<number> {
-  const run = await runOn(host, argv, Infinity, input);
-  if (run.problem) throw new Error(`Cannot reach ${host}: ${run.problem}`);
-  printRun(run);
-  return run.status ?? 1;
 }
 
 async function printPlan(word: string, prompt: Prompt | undefined, args: Args, config: Config): Promise<void> {

@@ -67,8 +67,8 @@ function problemOf(
 }
 
 /** Runs a command on the host, prints what it prints, and returns its exit status. */
-export async function relay(host: string, argv: string[]): Promise<number> {
-  const run = await runOn(host, argv, Infinity);
+export async function relay(host: string, argv: string[], input?: string): Promise<number> {
+  const run = await runOn(host, argv, Infinity, input);
   if (run.problem) throw new Error(`Cannot reach ${host}: ${run.problem}`);
   printRun(run);
   return run.status ?? 1;
