@@ -58,8 +58,14 @@ async function bundleWithBun(bun: BunBuild, root: string, request: BundleRequest
   return await outputs[0].text();
 }
 
-/** A script as Bun loads it fastest. Bun uses the bytecode only if the same version of Bun made it from that code. */
-export async function compileWithBun(script: string): Promise<{ code: Uint8Array; bytecode: Uint8Array }> {
+/**
+ * A script as Bun loads it fastest. Bun uses the bytecode only if the same version of Bun made it from that code.
+ * `check` is given the compiled file, and throws to refuse it.
+ */
+export async function compileWithBun(
+  script: string,
+  check: (file: string) => void,
+): Promise<{ code: Uint8Array; bytecode: Uint8Array }> {
   const bun = (globalThis as { Bun?: BunBuild }).Bun;
   if (!bun) throw new Error("Only Bun makes bytecode");
   const dir = mkdtempSync(join(tmpdir(), "claude-tmux-"));
@@ -67,7 +73,9 @@ export async function compileWithBun(script: string): Promise<{ code: Uint8Array
     const entry = join(dir, "script.js");
     writeFileSync(entry, script);
     await bun.build({ entrypoints: [entry], outdir: join(dir, "out"), target: "bun", format: "cjs", bytecode: true });
-    return { code: readFileSync(join(dir, "out/script.js")), bytecode: readFileSync(join(dir, "out/script.js.jsc")) };
+    const file = join(dir, "out/script.js");
+    check(file);
+    return { code: readFileSync(file), bytecode: readFileSync(`${file}.jsc`) };
   } finally {
     rmSync(dir, { recursive: true, force: true });
   }

@@ -1,5 +1,5 @@
 /** Our commands and hooks as installed files: where each goes, what is there now, and how to add or delete it. */
-import { existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { hooksDir } from "../../lib/adapters/claude/account-layout.ts";
@@ -19,7 +19,7 @@ import { tilde } from "../../lib/basics/paths.ts";
 import { joinPaths } from "../../lib/basics/programs.ts";
 import { isOlder, OLDEST, ownRuntime } from "../../lib/basics/versions.ts";
 import { quoteShell } from "../../lib/rules/quote.ts";
-import { compile, compiledPath, removeBytecode } from "./bytecode.ts";
+import { compile, compiledPath, isInUse, removeBytecode } from "./bytecode.ts";
 import type { Change } from "./changes.ts";
 
 /**
@@ -91,7 +91,7 @@ export function planProgram({ name, source, link, occupant }: ProgramRequest): C
   const built = readFileSync(source, "utf8");
   const compiled = compiledPath(name, built);
   const text = withThisRuntime(built, compiled);
-  if (occupant === "copy" && readText(path) === text && (!compiled || existsSync(compiled))) return [];
+  if (occupant === "copy" && readText(path) === text && (!compiled || isInUse(compiled, path))) return [];
   const make = async (): Promise<void> => {
     writeAtomic(path, text, 0o755);
     if (compiled) await compile(name, built, compiled);
