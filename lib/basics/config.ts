@@ -76,17 +76,33 @@ export async function readRepoSettings(file: string): Promise<Partial<WorktreeSe
   return values;
 }
 
-/** The last text that was found good. A hook asks for the settings more than once. */
-let checked: { text: string; values: Record<string, unknown>; lines: Map<string, number> } | undefined;
+/** What the check of one text of the file gave. */
+interface CheckedText {
+  text: string;
+  values: Record<string, unknown>;
+  lines: Map<string, number>;
+  warnings: string[];
+}
+
+/** A hook asks for the settings more than once, and checks them once. */
+let lastChecked: CheckedText | undefined;
 
 async function loadConfig(): Promise<ConfigWithLines> {
   const text = readText(configFile());
   if (text === undefined) return { config: defaultConfig(), lines: new Map() };
-  if (checked?.text !== text) {
-    const { checkConfigFile } = await import("./config-check.ts");
-    checked = { text, ...await checkConfigFile({ file: tilde(configFile()), text, warn }) };
-  }
-  return { config: toConfig(overDefaults(checked.values)), lines: checked.lines };
+  if (lastChecked?.text === text) lastChecked.warnings.forEach((warning) => warn(warning));
+  else lastChecked = await checkText(text);
+  return { config: toConfig(overDefaults(lastChecked.values)), lines: lastChecked.lines };
+}
+
+async function checkText(text: string): Promise<CheckedText> {
+  const { checkConfigFile } = await import("./config-check.ts");
+  const warnings: string[] = [];
+  const warnAndKeep = (warning: string): void => {
+    warn(warning);
+    warnings.push(warning);
+  };
+  return { text, warnings, ...await checkConfigFile({ file: tilde(configFile()), text, warn: warnAndKeep }) };
 }
 
 /** The defaults, with the given values in their place. A section keeps the defaults of the keys that it leaves out. */

@@ -60,6 +60,11 @@ export async function withLock<T>(name: string, work: () => T | Promise<T>, time
   }
 }
 
+/** Whether a process that may be alive holds the named lock. */
+export function isLockHeld(name: string): boolean {
+  return listDir(statePath("locks", name)).some((holder) => isInOtherNamespace(holder) || !isDead(holder));
+}
+
 /** Waits for the lock, and says once who is in the way. False means that the time ran out. */
 async function waitToTake(prepared: string, lock: string, timeoutMs: number): Promise<boolean> {
   const tryToTake = (): boolean => take(prepared, lock) || (evictDead(lock) && take(prepared, lock));

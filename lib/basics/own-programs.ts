@@ -15,7 +15,9 @@ export function ownCommand(name: string): string {
   const running = realPath(process.argv[1]);
   const dir = dirname(running);
   const beside = running.endsWith(".ts") ? join(dirname(dir), sourceOf(name)) : join(dir, `${name}.js`);
-  const file = [beside, join(binDir(), name)].find((path) => existsSync(path));
+  // A wrapper or a container may give Claude another HOME than the one that has the hook in its "~/.claude/hooks".
+  const inHooksHome = join(dir, "../../.local/bin", name);
+  const file = [beside, join(binDir(), name), inHooksHome].find((path) => existsSync(path));
   if (!file) throw new Error(`Cannot find ${name} (run "claude-kit install")`);
   return file;
 }

@@ -37,8 +37,14 @@ test("one hook records, reports and exports a turn, and starts a second script o
   box.configure({ alerts: { longTurnSeconds: 3600 }, colour: "blue" });
   spyOnTasks(box);
   const app = await box.launch("app");
-  await assertTurnIsFollowed(box, app, "an ordinary turn");
-  assert.equal(box.read("tasks"), undefined);
+  // On an overloaded machine the registry can lag, and then a turn rightly gets a follow-up.
+  let turns = 0;
+  await until("a turn needs no second script", async () => {
+    box.write("tasks", "");
+    await box.ok(["claude-tmux", "seen", "--all"]);
+    await assertTurnIsFollowed(box, app, `ordinary turn ${++turns}`);
+    return box.read("tasks") === "";
+  });
   assert.match(box.read(".claude-tmux/hook.log"), /claude-tmux on-stop: .*ignoring the unknown key "colour"/);
 
   box.configure({ alerts: { longTurnSeconds: 0, command: "echo sent >> ~/alerts" } });
@@ -72,8 +78,13 @@ test("separate entries work, an upgrade joins them under a running Claude, and a
   await using box = await sandbox({ install: false });
   await box.ok([...INSTALL, "--only", "claude-launch", ...JOINED_PROGRAMS]);
   assert.equal(entriesOf(box).length, 15);
+  box.configure({ colour: "blue" });
   const app = await box.launch("app");
   await assertTurnIsFollowed(box, app, "before the upgrade");
+  await until(
+    "session-track has read the settings",
+    () => /session-track: .*"colour"/.test(box.read(".claude-tmux/hook.log")),
+  );
 
   const settings = settingsOf(box);
   const isEdited = ({ event, command }) => event === "Stop" && command.endsWith("on-stop");

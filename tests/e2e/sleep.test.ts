@@ -127,6 +127,22 @@ test("the last draft that a list saw comes back after a crash, unless it was sen
   assert.deepEqual([prefills.filter(Boolean).length, box.api.count("half a thought")], [1, 1]);
 });
 
+test("a prompt that the kit is typing is not kept as a draft", async () => {
+  await using box = await sandbox();
+  const app = await box.converse("app");
+  // Just before the kit's Enter, a list looks at the input box.
+  const real = box.path("../bin/tmux");
+  const look =
+    `${real} capture-pane -p -t ${app.pane} | grep -q "^❯.a scheduled prompt" && claude-tmux list > ~/looked`;
+  const spy =
+    `#!/bin/sh\ncase "$*" in *paste-buffer*) PATH=${box.env.PATH}; { ${look}; } </dev/null ;; esac\nexec ${real} "$@"\n`;
+  box.write("spy/tmux", spy, 0o755);
+  const env = { PATH: `${box.path("spy")}:${box.env.PATH}` };
+  await box.ok(["ensure-session", "app", "--prompt", "a scheduled prompt"], { env });
+  assert.match(box.read("looked")!, /app/);
+  assert.equal(box.read(`.local/state/claude-tmux/drafts/${app.id}.json`), undefined);
+});
+
 test("the shell under a Claude that was started by hand survives, and its key is kept for the wake", async () => {
   await using box = await sandbox();
   const pane = await box.shell("app", "new-session", "-s", "work");

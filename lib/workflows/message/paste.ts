@@ -2,7 +2,7 @@
 import { piecesToPaste, showsOnly } from "../../adapters/claude/input-box.ts";
 import { writeToPane } from "../../adapters/tmux/screens.ts";
 import { warn } from "../../basics/cli/errors.ts";
-import { LockBusy, withLock } from "../../basics/lock.ts";
+import { isLockHeld, LockBusy, withLock } from "../../basics/lock.ts";
 import { NoAnswer } from "../../basics/programs.ts";
 import { waitFor } from "../../basics/wait.ts";
 import type { Claude, Place } from "../../rules/model.ts";
@@ -57,11 +57,20 @@ export async function paste(claude: Claude, text: string, options: PasteOptions)
 /** Runs `work` while no other script types into the pane. It throws `BoxNotFree` if another does for too long. */
 export async function withInputBox<T>(place: Place, work: () => Promise<T>, timeoutMs: number): Promise<T> {
   try {
-    return await withLock(`paste-${shortHash(place.socket + place.paneId)}`, work, timeoutMs);
+    return await withLock(inputBoxLock(place), work, timeoutMs);
   } catch (error) {
     const isTaken = error instanceof LockBusy && error.lock.startsWith("paste-");
     throw isTaken ? new BoxNotFree("another sender was still using its input box") : error;
   }
+}
+
+/** Whether a script is typing into the pane, or waiting to. */
+export function isInputBoxTaken(place: Place): boolean {
+  return isLockHeld(inputBoxLock(place));
+}
+
+function inputBoxLock({ socket, paneId }: Place): string {
+  return `paste-${shortHash(socket + paneId)}`;
 }
 
 /** The place of Claude's pane. It throws if Claude has none here. */

@@ -7,9 +7,10 @@ import { measureFor } from "../../basics/cli/table.ts";
 import { readText, writeAtomic } from "../../basics/files.ts";
 import { statePath } from "../../basics/paths.ts";
 import { SECOND_MS } from "../../rules/duration.ts";
-import type { World } from "../../rules/model.ts";
+import type { Place, World } from "../../rules/model.ts";
 import { readFocus, type Screen } from "../../rules/screen.ts";
 import { shortHash } from "../../rules/text.ts";
+import { isInputBoxTaken } from "../message/paste.ts";
 
 /** A message that the kit is typing. The mailbox has it already. */
 const OUR_PASTE = /^\[from:/;
@@ -25,14 +26,18 @@ export async function noteDrafts({ claudes, panes, now }: World): Promise<void> 
       formerId && pane && isNew(pane.drawnAt) ? [{ id: formerId, place: pane.place }] : []
     );
     if (!changed.length) return;
-    const screens = readScreens(changed.map(({ place }) => place));
+    // What the kit types, such as a backlog's tick, is no draft. Brought back, it would block the next one.
+    const isFree = ({ place }: { place: Place }): boolean => !isInputBoxTaken(place);
+    const free = changed.filter(isFree);
+    const screens = readScreens(free.map(({ place }) => place));
+    const stillFree = free.filter(isFree);
     const drafted = new Set(draftIds());
-    for (const { id, place } of changed) {
+    for (const { id, place } of stillFree) {
       const text = await draftOn(screens.get(place.paneId));
       if (text && text !== readDraft(id)?.text) storeDraft(id, { text, at: now });
       if (text === "" && drafted.has(id)) forgetDraft(id);
     }
-    if (screens.size === changed.length) writeAtomic(file, `${now}`);
+    if (screens.size === changed.length && stillFree.length === changed.length) writeAtomic(file, `${now}`);
   } catch (error) {
     warn(`Cannot store the drafts: ${messageOf(error)}`);
   }
