@@ -17,6 +17,8 @@ interface RareModule {
 
 const API_CLIENT: RareModule = { specifier: "@anthropic-ai/sdk", entry: "scripts/kit/sdk-entry.ts", isLarge: true };
 const CONFIG_CHECK: RareModule = { specifier: "./config-check.ts", entry: "lib/basics/config-check.ts" };
+/** A hook ends before Bun's JIT compiler could pay for itself, so this switches it off. */
+const JIT_VARIABLE = "BUN_JSC_useJIT";
 /** The folders whose files end up in a built file. */
 const SOURCE_DIRS = ["lib", "scripts", "hooks", "launchd", "systemd", "skills", "agents", "templates"];
 
@@ -62,8 +64,7 @@ function launcherAsOneLine(root: string): string {
 
 /** The lines that the shell runs to choose a runtime, and that the runtime reads as comments. */
 function headerOf(name: string, launcher: string): string {
-  // A hook ends before Bun's JIT compiler could pay for itself.
-  const tuning = HOOKS.includes(name) ? "export BUN_JSC_useJIT=0; " : "";
+  const tuning = HOOKS.includes(name) ? `export ${JIT_VARIABLE}=0; ` : "";
   // An installed copy has no extension, and must not pick up the deno.json of whatever project it runs in.
   const denoFlags = "deno_flags='--no-config --ext=js'";
   return ["#!/bin/sh", `// 2>/dev/null; script=$0; ${denoFlags}; ${tuning}${launcher}`, signature(name)].join("\n");
@@ -74,7 +75,9 @@ async function codeOf(name: string, root: string): Promise<string> {
   const rare = name === "session-track" ? CONFIG_CHECK : API_CLIENT;
   const bundled = await bundle(root, { entry: join(root, sourceOf(name)), external: [rare.specifier] });
   const code = await withPacked(rare, withLazyBuiltins(bundled), root);
-  return code.replace(/^#!.*\n/, "");
+  // What a hook starts may run on Bun too, and for long: qmd, the user's alert command, or Claude Code itself.
+  const opening = HOOKS.includes(name) ? `delete globalThis.process.env.${JIT_VARIABLE};\n` : "";
+  return opening + code.replace(/^#!.*\n/, "");
 }
 
 /** An `import` of a built-in module loads all its exports, such as its streams. `getBuiltinModule` loads only what is used. */

@@ -45,12 +45,17 @@ test("one hook records, reports and exports a turn, and starts a second script o
     await assertTurnIsFollowed(box, app, `ordinary turn ${++turns}`);
     return box.read("tasks") === "";
   });
-  assert.match(box.read(".claude-tmux/hook.log"), /claude-tmux on-stop: .*ignoring the unknown key "colour"/);
+  // A process warns once, under the name of whichever part reads the settings first.
+  assert.match(
+    box.read(".claude-tmux/hook.log"),
+    /(session-track|claude-tmux on-stop): .*ignoring the unknown key "colour"/,
+  );
 
-  box.configure({ alerts: { longTurnSeconds: 0, command: "echo sent >> ~/alerts" } });
+  box.configure({ alerts: { longTurnSeconds: 0, command: "env > ~/variables; echo sent >> ~/alerts" } });
   await box.say(app, "a long turn");
   await until("the alert is sent", () => box.read("alerts") === "sent\n");
   assert.equal(box.read("tasks"), "follow-up\n");
+  assert.doesNotMatch(box.read("variables"), /BUN_JSC_/);
 
   // Settings that cannot be read stop the export, and nothing else.
   await box.ok(["claude-tmux", "seen", "app"]);
