@@ -59,7 +59,9 @@ test("a count is not repeated for another server, a stopped server, or after a m
   const server = Number(await box.tmux("display", "-p", "#{pid}"));
   process.kill(server, "SIGSTOP");
   try {
-    noOutput(await box.run(["sh", "-c", `/bin/sh ${SCRIPT} 2>/dev/null`]));
+    noOutput(await box.run(["sh", "-c", `/bin/sh ${box.path(SCRIPT)} 2>/dev/null`]));
+    const isWaiting = async () => (await box.ok(["ps", "-A", "-ww", "-o", "args="])).includes(box.path(SCRIPT));
+    await until("nothing waits to signal the timer", async () => !await isWaiting());
   } finally {
     process.kill(server, "SIGCONT");
   }

@@ -39,7 +39,13 @@ if panes=$(${words(tmux.argv)}) && [ "$panes" = ${quoteShell(tmux.output.replace
 then kill -KILL "$timer"
 else kill "$timer"
 fi >/dev/null &
+asker=$!
 wait "$timer"
-[ $? = ${KILLED} ] && echo ${quoteShell(line)}
+case $? in
+${KILLED}) echo ${quoteShell(line)} ;;
+# The timer has run out. By the time of a late answer, another process may have its pid.
+0) kill "$asker"; exit 1 ;;
+*) exit 1 ;;
+esac
 `;
 }
