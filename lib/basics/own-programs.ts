@@ -13,11 +13,16 @@ import { binDir, sourceOf } from "./manifest.ts";
 export function ownCommand(name: string): string {
   if (name === runningScript()) return process.argv[1];
   const running = realPath(process.argv[1]);
-  const dir = dirname(running);
-  const beside = running.endsWith(".ts") ? join(dirname(dir), sourceOf(name)) : join(dir, `${name}.js`);
+  const beside = programBeside(running, name);
   // A wrapper or a container may give Claude another HOME than the one that has the hook in its "~/.claude/hooks".
-  const inHooksHome = join(dir, "../../.local/bin", name);
+  const inHooksHome = join(dirname(running), "../../.local/bin", name);
   const file = [beside, join(binDir(), name), inHooksHome].find((path) => existsSync(path));
   if (!file) throw new Error(`Cannot find ${name} (run "claude-kit install")`);
   return file;
+}
+
+/** Where that program is in the checkout or the `dist/` that holds `script`. */
+export function programBeside(script: string, name: string): string {
+  const dir = dirname(script);
+  return script.endsWith(".ts") ? join(dirname(dir), sourceOf(name)) : join(dir, `${name}.js`);
 }

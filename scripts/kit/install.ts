@@ -46,7 +46,7 @@ import {
   planSwitch,
   SERVER_SWITCHES,
 } from "./offers.ts";
-import { checkoutOf, findSources, rememberOrigin, type SourceFinder } from "./origin.ts";
+import { checkoutOf, findSources, linkedSource, rememberOrigin, type SourceFinder } from "./origin.ts";
 import { findAccountLeftovers, findMachineLeftovers, type Leftover } from "./predecessors.ts";
 import { chooseReplacement, planSwitchingOff, type Replacement } from "./replacement.ts";
 import { planSkills } from "./skills.ts";
@@ -218,9 +218,12 @@ function withKnownEvents(wirings: Wiring[]): Wiring[] {
 function planPrograms({ sourceFor, choices, replacement }: Installation, names: string[]): Change[] {
   const { link = false } = choices;
   if (sourceFor) {
-    return names.flatMap((name) =>
-      planProgram({ name, source: sourceFor(name), link, occupant: occupantAfter(replacement, name) })
-    );
+    return names.flatMap((name) => {
+      const occupant = occupantAfter(replacement, name);
+      // A copy among links would stay behind at the next "git pull".
+      const linked = occupant === "nothing" && !link ? linkedSource(name) : undefined;
+      return planProgram({ name, source: linked ?? sourceFor(name), link: link || !!linked, occupant });
+    });
   }
   if (names.some((name) => whatIsAt(name) === "nothing")) {
     throw new Error("Cannot install for this account from here (run it from the checkout or dist/)");

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { warn } from "../../lib/basics/cli/errors.ts";
 import { readText, realPath, writeAtomic } from "../../lib/basics/files.ts";
 import { COMMANDS, HOOKS, sourceOf } from "../../lib/basics/manifest.ts";
+import { programBeside } from "../../lib/basics/own-programs.ts";
 import { statePath } from "../../lib/basics/paths.ts";
 import { childProcess } from "../../lib/basics/programs.ts";
 import { build, distOf, isBuilt } from "./build.ts";
@@ -45,6 +46,14 @@ export function handToOrigin(script: string, args: string[]): number | undefined
   }
   const { status } = childProcess().spawnSync("/bin/sh", [origin, ...args], { stdio: "inherit" });
   return status ?? 1;
+}
+
+/** In an installation of links, the file that a program's link would lead to. One link alone may be the user's own. */
+export function linkedSource(name: string): string | undefined {
+  const isLinked = ["claude-kit", "claude-tmux"].every((command) => whatIsAt(command) === "link");
+  if (!isLinked) return undefined;
+  const file = programBeside(realPath(installedPath("claude-kit")), name);
+  return existsSync(file) ? file : undefined;
 }
 
 /** Finds the programs that belong with `script`, and builds them if need be. The installed copy has none to offer. */

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { renameSync } from "node:fs";
+import { readlinkSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { hooksIn } from "../../lib/adapters/claude/settings.ts";
@@ -115,4 +115,13 @@ test("separate entries work, an upgrade joins them under a running Claude, and a
   await box.ok(["claude-kit", "uninstall", "--yes"]);
   assert.equal(box.read(".claude/settings.json")?.includes("session-events") ?? false, false);
   assert.equal(box.read(".claude/hooks/session-events"), undefined);
+});
+
+test("among links the joint hook is a link too, so that a pull upgrades it", async () => {
+  await using box = await sandbox({ install: false });
+  const fromSource = [join(ROOT, "scripts/claude-kit.ts"), "install", "--yes", "--link", "--only"];
+  await box.ok([...fromSource, "claude-kit", ...JOINED_PROGRAMS]);
+  await box.ok(["claude-kit", "install", "--yes"]);
+  assert.equal(readlinkSync(box.path(".claude/hooks/session-events")), join(ROOT, "hooks/session-events.ts"));
+  assert.equal(entriesOf(box).length, 9);
 });
