@@ -11,6 +11,7 @@ import { observe } from "../../lib/workflows/observe/observe.ts";
 import { startSleepClock } from "../../lib/workflows/sleep/when-idle.ts";
 import { alertOfTurnEnd, alertOfWait } from "./alerts.ts";
 import { isConfirmed, isOvertaken } from "./confirm-event.ts";
+import { withAccountNames } from "./gather-rows.ts";
 import { canSeeTmux, type HookReport, isHookReport, rowOfReport } from "./hook-report.ts";
 import { overview } from "./overview.ts";
 import { hasClaude, hasStopped } from "./row.ts";
@@ -39,7 +40,7 @@ async function followUp(report: HookReport): Promise<void> {
   if (!await hasHappened(report)) return;
   const config = await readConfigOrDefaults();
   const world = canSeeTmux(report) ? observe(undefined, { recent: true }) : undefined;
-  const rows = world ? overview(world, config) : [];
+  const rows = world ? withAccountNames(overview(world, config), config) : [];
   const row = rows.find((row) => row.id === report.id && hasClaude(row)) ?? rowOfReport(report);
   if (canSeeTmux(report)) await startSleepClock(config);
   const isStop = report.hasFailed && hasStopped(row);

@@ -82,7 +82,8 @@ export function localRows(world: World, config: Config, { startsScan = true } = 
   return rows;
 }
 
-function withAccountNames(rows: OverviewRow[], config: Config): OverviewRow[] {
+/** The rows with the names of their accounts, if the config has several. */
+export function withAccountNames(rows: OverviewRow[], config: Config): OverviewRow[] {
   if (coveredAccounts(config).length === 1) return rows;
   const accounts = new Set(rows.map(({ account }) => account));
   const names = new Map([...accounts].map((account) => [account, accountName(account ?? undefined, config)]));

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { MANUAL, question } from "../support/events.ts";
+import { ROOT } from "../support/programs.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
 const COMMAND = 'printf "%s|%s\\n" "$CLAUDE_TMUX_STATE" "$1" >> ~/alerts';
@@ -105,4 +107,15 @@ test("with no hook, deliver-notifications tells of a wait, once", async () => {
   await box.ok(["claude-launch", "new", "--detach"]);
   await Promise.all([1, 2, 3].map(() => box.ok(["claude-tmux", "deliver-notifications"])));
   assert.deepEqual(alerts(box), ["waiting|Claude: new is waiting: trust dialog"]);
+});
+
+test("an alert names the account as the list does", async () => {
+  await using box = await sandbox({ install: false });
+  box.write("second/.claude.json", box.onboarded());
+  box.configure({ accounts: { work: "~/second" }, alerts: { command: COMMAND, longTurnSeconds: 0 } });
+  await box.ok([join(ROOT, "dist/claude-kit.js"), "install", "--yes"]);
+  const { pane } = await box.launch("app", "--account", "work");
+  await box.type(pane, "hello there");
+  await until("the alert is sent", () => alerts(box).length);
+  assert.match(alerts(box)[0], /Claude: app \[work\] has finished/);
 });
