@@ -1,7 +1,7 @@
 /** `claude-kit uninstall`: takes out what the installer added, and puts back what it replaced. The user's data stays. */
 import { accountDir } from "../../lib/adapters/claude/claude.ts";
 import { hooksOfAccount } from "../../lib/adapters/claude/settings-entries.ts";
-import { isPluginOn, settingsFile } from "../../lib/adapters/claude/settings.ts";
+import { isJointCommand, isPluginOn, settingsFile } from "../../lib/adapters/claude/settings.ts";
 import { isSameAccount, knownAccounts } from "../../lib/adapters/store/accounts.ts";
 import { readRecords } from "../../lib/adapters/store/conversations.ts";
 import { readOptions } from "../../lib/adapters/tmux/tmux.ts";
@@ -90,9 +90,11 @@ function findUserOfCommands(accounts: KitAccount[]): string | undefined {
   const failed = accounts.find(({ hasFailed }) => hasFailed);
   if (failed) return `the account ${failed.name} may use them`;
   const commandPaths = COMMANDS.map(installedPath);
+  const usesCommand = (command: string): boolean =>
+    isJointCommand(command) || commandPaths.includes(programOf(command));
   const other = [undefined, ...knownAccounts()].map(accountDir)
     .filter((dir) => !accounts.some((account) => isSameAccount(account.dir, dir)))
-    .find((dir) => hooksOfAccount(dir).some(({ command }) => commandPaths.includes(programOf(command))));
+    .find((dir) => hooksOfAccount(dir).some(({ command }) => usesCommand(command)));
   return other && `${tilde(other)} uses them (uninstall with that CLAUDE_CONFIG_DIR too)`;
 }
 

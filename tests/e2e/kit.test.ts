@@ -28,7 +28,7 @@ test("install keeps the user's settings, their link and a backup, and a second r
   const text = box.read("dotfiles/settings.json");
   const { hooks, ...rest } = JSON.parse(text.slice(1));
   assert.deepEqual([rest, hooks.Stop[0]], [{ model: "opus", z: [1] }, theirs.hooks.Stop[0]]);
-  assert.equal(hooks.Stop[1].hooks[0].command, box.path(".claude/hooks/session-events"));
+  assert.equal(hooks.Stop[1].hooks[0].command, box.path(".claude/hooks/session-track"));
   assert.doesNotMatch(text, /[^\r]\n|\n /);
   assert.deepEqual(backups(box).map((name) => box.read(`.claude/${name}`)), [original]);
 
