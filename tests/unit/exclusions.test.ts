@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { mkdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
 import { isExcluded } from "../../lib/adapters/store/exclusions.ts";
+import { noteWorktreesAbove } from "../../lib/adapters/store/worktree-owners.ts";
 import { defaultConfig } from "../../lib/basics/config.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -66,6 +67,37 @@ test("an exclusion covers a project's subfolders and worktrees, however either i
     const config = { ...defaultConfig(), roots: [home.dir] };
     config.history.exclude = [word];
     config.projects.set("store", { dir: at("secret") });
+    const excluded = places.filter((place) => isExcluded({ project: basename(place), dir: at(place) }, config));
+    assert.deepEqual(excluded, expected, word);
+  }
+});
+
+test("a worktree that is excluded by its name stays excluded after its removal", () => {
+  using home = scratchHome();
+  const at = (path: string) => join(home.dir, path);
+  mkdirSync(at("api"));
+  const far = "far/lib__worktrees/spike";
+  const gitDirs = { [far]: "far/lib/.git", "shop/dev": "shop/.bare", "mall/dev": "mall/repo.git" };
+  for (const [worktree, gitDir] of Object.entries(gitDirs)) {
+    mkdirSync(at(worktree), { recursive: true });
+    home.write(`${worktree}/.git`, `gitdir: ${at(gitDir)}/worktrees/one\n`);
+    noteWorktreesAbove(at(worktree));
+    rmSync(at(worktree), { recursive: true });
+  }
+
+  const cases = {
+    "api@feat/x": ["api__worktrees/feat/x", "api__worktrees/feat/x/src"],
+    "API@spike/": ["api__worktrees/spike"],
+    "lib@spike": [far],
+    "lib@Spike": [far],
+    "shop@dev": ["shop/dev"],
+    "mall@dev": ["mall/dev"],
+    "api@x": [],
+  };
+  const places = [...new Set(Object.values(cases).flat()), "api", "api/spike", "api__worktrees/feat/y", "shop/main"];
+  for (const [word, expected] of Object.entries(cases)) {
+    const config = { ...defaultConfig(), roots: [home.dir] };
+    config.history.exclude = [word];
     const excluded = places.filter((place) => isExcluded({ project: basename(place), dir: at(place) }, config));
     assert.deepEqual(excluded, expected, word);
   }

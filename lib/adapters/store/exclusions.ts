@@ -1,6 +1,6 @@
 /** The conversations of which the user wants no copy kept. */
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
-import { basename, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { Config } from "../../basics/config.ts";
 import { readableChildren } from "../../basics/folders.ts";
 import { mayHang } from "../../basics/mounts.ts";
@@ -44,7 +44,8 @@ function resolveExclusions(config: Config): Exclusions {
   const words = config.history.exclude.filter(Boolean);
   const names = words.filter((word) => !isPath(word)).map((word) => word.replace(/\/+$/, "").toLowerCase());
   const named = words.flatMap((word) => dirsNamedBy(word, config));
-  const dirs = [...named, ...named.flatMap((dir) => linkedProjectsIn(dir, config))].sort();
+  const worktrees = words.filter((word) => !isPath(word)).flatMap((word) => worktreeDirsNamedBy(word, config));
+  const dirs = [...named, ...worktrees, ...named.flatMap((dir) => linkedProjectsIn(dir, config))].sort();
   return { names, dirs: [...new Set([...dirs, ...dirs.flatMap((dir) => worktreeFoldersOf(dir, config))])] };
 }
 
@@ -59,11 +60,38 @@ function linkedProjectsIn(dir: string, config: Config): string[] {
 
 /** The folders that hold a repository's worktrees and no other's. They cover the worktrees that have been removed. */
 function worktreeFoldersOf(repo: string, config: Config): string[] {
-  const patterns = [config, ...config.projects.values()].flatMap(({ worktrees }) => worktrees?.dir ?? []);
-  return patterns.filter((pattern) => pattern.includes("{repo}")).flatMap((pattern) => {
-    const folder = pattern.replaceAll("{repo}", () => basename(repo).replace(/\.git$/, ""));
+  return foldersFor(repo, worktreePatterns(config).filter((pattern) => pattern.includes("{repo}")));
+}
+
+function worktreePatterns(config: Config): string[] {
+  return [config, ...config.projects.values()].flatMap(({ worktrees }) => worktrees?.dir ?? []);
+}
+
+function foldersFor(repo: string, patterns: string[]): string[] {
+  return patterns.flatMap((pattern) => {
+    const folder = pattern.replaceAll("{repo}", () => basename(repo, ".git"));
     return spellingsOf(resolve(repo, expandHome(folder)));
   });
+}
+
+/** Where the worktree of a word such as "api@spike" is or was. Its record, which has its name, goes when it is removed. */
+function worktreeDirsNamedBy(word: string, config: Config): string[] {
+  return [...word.matchAll(/(?<=.)@(?=.)/g)].flatMap(({ index }) => {
+    const repos = dirsNamedBy(word.slice(0, index), config);
+    const folders = repos.flatMap((repo) => foldersFor(repo, worktreePatterns(config)));
+    return folders.map((folder) => resolve(folder, `./${word.slice(index + 1)}`));
+  });
+}
+
+/** The names that a directory may have had as a worktree: in the kit's folder, or in a bare layout. */
+function worktreeNamesOf(dir: string, config: Config): string[] {
+  const nameWithin = (folder: string, project: string): string[] =>
+    isWithin(dir, folder) ? [`${basename(project, ".git")}@${relative(folder, dir)}`] : [];
+  return repositoriesAbove(dir).flatMap((repo) => [
+    ...foldersFor(repo, worktreePatterns(config)).flatMap((folder) => nameWithin(folder, repo)),
+    ...nameWithin(repo, repo),
+    ...repo.endsWith(".git") ? nameWithin(dirname(repo), dirname(repo)) : [],
+  ]);
 }
 
 function isAboveProjects(dir: string, { roots }: Config): boolean {
@@ -96,9 +124,12 @@ function isInExcludedName(path: string, config: Config): boolean {
   if (!knownFor(config).exclusions.names.length) return false;
   const folders = foldersUpFrom(path).filter((dir) => dir === path || !isAboveProjects(dir, config));
   // Many folders are called "main", but only the overseer's is that project.
-  const namesOf = (
-    dir: string,
-  ): string[] => [projectName({ dir }, config), ...basename(dir) === MAIN ? [] : [basename(dir, ".git")]];
+  const folderName = (dir: string): string[] => basename(dir) === MAIN ? [] : [basename(dir, ".git")];
+  const namesOf = (dir: string): string[] => [
+    projectName({ dir }, config),
+    ...folderName(dir),
+    ...worktreeNamesOf(dir, config),
+  ];
   return folders.some((dir) => namesOf(dir).some((project) => hasExcludedName({ project, dir }, config)));
 }
 
