@@ -32,7 +32,8 @@ test("on Bun a copy runs from its bytecode, and by itself once that is gone or t
     assert.match((await box.run(["claude-tmux", "--version"], { env })).stderr, /Cache hit/);
   }
 
-  appendFileSync(copy, 'console.log("edited");\n');
+  // Deno's appendFileSync resets the mode.
+  appendFileSync(copy, 'console.log("edited");\n', { mode: 0o755 });
   utimesSync(copy, new Date(), new Date(Date.now() + 2000));
   assert.equal(await version(), `${usual}edited\n`);
 
