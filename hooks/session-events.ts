@@ -40,6 +40,12 @@ async function main(args: string[]): Promise<void> {
   if (args[0] === "--version") return console.log(`${JOINT_HOOK} ${VERSION}`);
   const event = parseTurnEvent(readHookInput(), process.env, "stop");
   for (const wiring of jointWorkAt(event.name)) await doWork(wiring, event);
+  if (isExportCutShort(event)) startExport(event);
+}
+
+/** `claude -p` exits right after its reply, and ends the hook that was exporting it. It waits for the hook of its end. */
+function isExportCutShort({ kind, interactive }: TurnEvent): boolean {
+  return kind === "end" && !interactive && jointWorkAt("Stop").some(({ hook }) => hook === "specstory-sync");
 }
 
 /** A failure is logged under the name of the program whose work it is, and does not stop the work of the others. */

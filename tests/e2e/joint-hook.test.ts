@@ -69,6 +69,15 @@ test("one hook records, reports and exports a turn, and starts a second script o
   assert.equal(await isExported(box, "a private turn"), false);
 });
 
+test("a run of claude -p is exported, though it exits before the hook of its reply has ended", async () => {
+  await using box = await sandbox();
+  const settings = settingsOf(box);
+  settings.hooks.Stop[0].hooks[0].command = `sleep 600; ${settings.hooks.Stop[0].hooks[0].command}`;
+  box.write(".claude/settings.json", settings);
+  await box.ok(["claude", "-p", "a one-off"], { cwd: box.mkdir("app") });
+  await until("it is exported", () => isExported(box, "a one-off"));
+});
+
 test("a turn that another Stop hook holds open is marked once it ends", async () => {
   await using box = await sandbox();
   const settings = settingsOf(box);

@@ -98,6 +98,7 @@ test("an exclusion reaches an export through the first list of visits, and the f
   };
   assert.deepEqual(await foundWithout(), [inWorktree, visitor]);
   assert.deepEqual(await foundWithout("~/lib"), [inWorktree]);
+  assert.deepEqual(await foundWithout("$HOME/lib"), [inWorktree]);
   assert.deepEqual(await foundWithout("~/shop"), []);
 });
 

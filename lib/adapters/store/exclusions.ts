@@ -26,6 +26,9 @@ interface Exclusions {
   dirs: string[];
 }
 
+/** No shell reads the config. Taken as it is, "$HOME/api" would exclude nothing, and nothing would say so. */
+const HOME_VARIABLE = /^\$(HOME|\{HOME\})(?=\/|$)/;
+
 /** A command asks about the same few directories for each of thousands of transcripts and lines. */
 const known = new WeakMap<Config, { exclusions: Exclusions; answers: Map<string, boolean> }>();
 
@@ -41,7 +44,7 @@ export function exclusionsStamp(config: Config): string {
 }
 
 function resolveExclusions(config: Config): Exclusions {
-  const words = config.history.exclude.filter(Boolean);
+  const words = config.history.exclude.filter(Boolean).map((word) => word.replace(HOME_VARIABLE, "~"));
   const names = words.filter((word) => !isPath(word)).map((word) => word.replace(/\/+$/, "").toLowerCase());
   const named = words.flatMap((word) => dirsNamedBy(word, config));
   const worktrees = words.filter((word) => !isPath(word)).flatMap((word) => worktreeDirsNamedBy(word, config));
