@@ -96,6 +96,7 @@ test("a draft that cannot be read whole keeps a Claude awake", async () => {
   const empty = async () => {
     await keys("C-c");
     await maySleep(box, app);
+    await until("a second Ctrl-C would not end Claude", async () => !/again to exit/.test(await box.screen(app.pane)));
   };
   await paste("one\ntwo\nthree\nfour\nfive\n");
   await staysAwake(box, app, /cannot be read whole: it has a paste or an image/);
