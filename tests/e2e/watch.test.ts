@@ -171,7 +171,7 @@ test("a hook refuses 300 MB of input without reading it all, logs the limit, and
     assert.deepEqual(await box.run(["sh", "-c", command], { env: { NO_COLOR: "1" } }), { stdout, stderr: "", code: 0 });
     assert.notEqual(box.read("writer-status"), "0\n", `${hook} read all of its input`);
   }
-  assert.equal(box.read(".claude-tmux/hook.log").match(/over the limit of 16 MB/g).length, 3);
+  assert.equal(box.read(".claude-tmux/hook.log").match(/over the limit of 16 MB/g).length, Object.keys(hooks).length);
 });
 
 test("a damaged note is reported and set aside, a newer one is never changed, and neither hides a row", async () => {
