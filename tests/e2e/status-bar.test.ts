@@ -5,21 +5,22 @@ import { sandbox, until } from "../support/sandbox.ts";
 
 const SCRIPT = ".local/state/claude-tmux/count.sh";
 
-/** The count as it is repeated with no runtime, or `undefined` if a look is needed. */
+/** What the command repeats with no runtime, and what bash, the /bin/sh of macOS, does. `null` asks for a new look. */
 async function repeated(box) {
   const env = { CLAUDE_TMUX_RUNTIME: box.write("no-runtime", "#!/bin/sh\nexit 9\n", 0o755) };
-  const { code, stdout } = await box.run(["claude-tmux", "count"], { env });
-  // The /bin/sh of macOS is bash.
-  if (code === 0) assert.equal(await box.ok(["bash", "--posix", SCRIPT]), stdout);
-  else assert.deepEqual([code, stdout], [9, ""]);
-  return code === 0 ? stdout : undefined;
+  const command = await box.run(["claude-tmux", "count"], { env });
+  if (command.code !== 0) assert.deepEqual([command.code, command.stdout], [9, ""]);
+  const bash = await box.run(["bash", "--posix", SCRIPT]);
+  if (bash.code !== 0) assert.equal(bash.stdout, "");
+  return [command, bash].map(({ code, stdout }) => code === 0 ? stdout : null);
 }
 
 /** Waits until that count is repeated. The files are made to look old, which spares the wait for them to settle. */
 function settled(box, line) {
   return until(`"${line}" is repeated`, async () => {
     await box.run(["sh", "-c", "find .claude/sessions .claude-tmux .local .config -exec touch -t 202601010000 {} +"]);
-    return await box.ok(["claude-tmux", "count"]) === `${line}\n` && await repeated(box) === `${line}\n`;
+    const counts = [await box.ok(["claude-tmux", "count"]), ...await repeated(box)];
+    return counts.every((count) => count === `${line}\n`);
   });
 }
 
@@ -39,7 +40,7 @@ test("the count is repeated with no runtime until anything that it rests on chan
   for (const [what, change, line] of changes) {
     await change();
     if (what === "a turn begins") await box.sees(app.pane, /esc to interrupt/);
-    assert.equal(await repeated(box), undefined, what);
+    assert.deepEqual(await repeated(box), [null, null], what);
     await settled(box, line);
   }
   assert.match(box.read(`.local/state/claude-tmux/drafts/${other.id}.json`), /half a thought/);
