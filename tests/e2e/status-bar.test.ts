@@ -18,7 +18,8 @@ async function repeated(box) {
 /** Waits until that count is repeated. The files are made to look old, which spares the wait for them to settle. */
 function settled(box, line) {
   return until(`"${line}" is repeated`, async () => {
-    await box.run(["sh", "-c", "find .claude/sessions .claude-tmux .local .config -exec touch -t 202601010000 {} +"]);
+    // Without -c, a lock folder that a hook has just renamed would come back as a file.
+    await box.run(["sh", "-c", "find .claude/sessions .claude-tmux .local .config -exec touch -ct 202601010000 {} +"]);
     const counts = [await box.ok(["claude-tmux", "count"]), ...await repeated(box)];
     return counts.every((count) => count === `${line}\n`);
   });
