@@ -219,9 +219,9 @@ function backlogNews(): BacklogNews[] {
   );
 }
 
-async function seen(config: Config, { flags, words }: Args): Promise<void> {
+async function seen(config: Config, { flags, words }: Args): Promise<number> {
   if (!!flags.all === !!words.length) throw new UsageError('"seen" takes names, or --all');
-  await markSeen(words, config);
+  return await markSeen(words, config);
 }
 
 async function wait(config: Config, { flags, words: [name] }: Args): Promise<number> {

@@ -50,14 +50,21 @@ function isShown(paneId: string, panes: Pane[]): boolean {
 
 /** Notes that the row's last turn has been seen, and returns the row as it then is. */
 export async function noteSeen(row: OverviewRow): Promise<OverviewRow> {
-  const { id, outcomeAt, unseen } = row;
-  if (!unseen || !id || outcomeAt === null) return row;
+  if (!row.unseen || !row.id || row.outcomeAt === null) return row;
+  await storeSeen(row);
+  return { ...row, unseen: false };
+}
+
+/** Writes the row's note. False means that the turn stays unseen, and a failed write gives a warning. */
+export async function storeSeen({ id, outcomeAt, project }: OverviewRow): Promise<boolean> {
+  if (!id || outcomeAt === null) return false;
   try {
     await updateNote(id, () => ({ seenUpTo: outcomeAt }));
+    return true;
   } catch (error) {
-    warnOnce(`Cannot note that ${row.project} was seen: ${messageOf(error)}`);
+    warnOnce(`Cannot note that ${project} was seen: ${messageOf(error)}`);
+    return false;
   }
-  return { ...row, unseen: false };
 }
 
 /** Runs tmux only if a mark is wrong. */

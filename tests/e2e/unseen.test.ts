@@ -62,3 +62,15 @@ test("a turn that nobody watched is marked until a visit, also in sleep, and a w
   await terminal.keys("C-b", "o");
   await until("the mark has gone", async () => await mark(app) === "");
 });
+
+test("seen fails, and the mark stays, if the note cannot be written", async () => {
+  await using box = await sandbox();
+  const { id } = await box.converse("app");
+  await box.row({ id, unseen: true });
+  await box.ok(["chmod", "500", ".local/state/claude-tmux/notes"]);
+  const { code, stdout, stderr } = await box.run(["claude-tmux", "seen", "app"]);
+  await box.ok(["chmod", "700", ".local/state/claude-tmux/notes"]);
+  assert.deepEqual([code, stdout], [1, "Marked 0 conversations as seen\n"]);
+  assert.match(stderr, /Cannot note that app was seen/);
+  assert.equal((await box.row({ id })).unseen, true);
+});
