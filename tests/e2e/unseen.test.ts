@@ -67,9 +67,10 @@ test("seen fails, and the mark stays, if the note cannot be written", async () =
   await using box = await sandbox();
   const { id } = await box.converse("app");
   await box.row({ id, unseen: true });
-  await box.ok(["chmod", "500", ".local/state/claude-tmux/notes"]);
+  const notes = box.path(".local/state/claude-tmux/notes");
+  chmodSync(notes, 0o500);
   const { code, stdout, stderr } = await box.run(["claude-tmux", "seen", "app"]);
-  await box.ok(["chmod", "700", ".local/state/claude-tmux/notes"]);
+  chmodSync(notes, 0o700);
   assert.deepEqual([code, stdout], [1, "Marked 0 conversations as seen\n"]);
   assert.match(stderr, /Cannot note that app was seen/);
   assert.equal((await box.row({ id })).unseen, true);
