@@ -90,7 +90,7 @@ function addScratch(repo: Repo, checkout: string, commit: string): string {
   return path;
 }
 
-/** Beside the checkout, so that a path such as `../shared` means the same there. The name must be free. */
+/** Beside the checkout, so that a path such as `../common` means the same there. The name must be free. */
 function placeFor(checkout: string): string {
   const name = `${basename(checkout)}__landing`;
   const parent = isWritable(dirname(checkout)) ? dirname(checkout) : statePath("scratch");
