@@ -15,12 +15,17 @@ test("a turn that nobody watched is marked until a visit, also in sleep, and a w
   await until("the hook has marked the window", async () => await mark(nap) === "•");
   await box.sleep(nap);
   assert.equal(await count(), "•2\n");
-  // With every mark right, a count only lists the panes.
+  // With every mark right, a count sets none.
   const spy = box.write("spy/tmux", `#!/bin/sh\necho "$2" >> ~/calls\nexec ${box.path("../bin/tmux")} "$@"\n`);
   chmodSync(spy, 0o755);
-  rmSync(box.path(".local/state/claude-tmux/count.sh"), { force: true });
-  await box.ok(["claude-tmux", "count"], { env: { PATH: `${box.path("spy")}:${box.env.PATH}` } });
-  assert.match(box.read("calls"), /^(list-panes\n)+$/);
+  // A count also reads the draft of a pane that has just been redrawn, and an idle Claude may redraw at any time.
+  await until("a count only lists the panes", async () => {
+    rmSync(box.path(".local/state/claude-tmux/count.sh"), { force: true });
+    box.write("calls", "");
+    await box.ok(["claude-tmux", "count"], { env: { PATH: `${box.path("spy")}:${box.env.PATH}` } });
+    assert.doesNotMatch(box.read("calls"), /set-option/);
+    return /^(list-panes\n)+$/.test(box.read("calls"));
+  });
   assert.match(await box.ok(["claude-tmux", "list"]), /^✓ finished +app .* • A mock title\n☾ asleep +nap .* • /);
 
   const shell = await box.shell("", "new-window", "-t", "claude-app:", "-n", "sh");
