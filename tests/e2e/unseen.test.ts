@@ -16,8 +16,7 @@ test("a turn that nobody watched is marked until a visit, also in sleep, and a w
   await box.sleep(nap);
   assert.equal(await count(), "•2\n");
   // With every mark right, a count sets none.
-  const spy = box.write("spy/tmux", `#!/bin/sh\necho "$2" >> ~/calls\nexec ${box.path("../bin/tmux")} "$@"\n`);
-  chmodSync(spy, 0o755);
+  box.write("spy/tmux", `#!/bin/sh\necho "$2" >> ~/calls\nexec ${box.path("../bin/tmux")} "$@"\n`, 0o755);
   // A count also reads the draft of a pane that has just been redrawn, and an idle Claude may redraw at any time.
   await until("a count only lists the panes", async () => {
     rmSync(box.path(".local/state/claude-tmux/count.sh"), { force: true });
