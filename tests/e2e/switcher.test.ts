@@ -53,7 +53,8 @@ test(
     await box.exit(first);
     await terminal.sees(/- web +no longer listed.*\n.*[>▌] ⏸ api/);
     await terminal.keys("C-l");
-    await terminal.sees(/[>▌] ⏸ api.*\n.*• dug/);
+    // fzf drops a reload that it has not begun when the search changes, so the closed row must be gone first.
+    await terminal.sees(/Claude> .* 2\/2[^]*[>▌] ⏸ api.*\n.*• dug/);
     await terminal.keys("d", "u", "g");
     await terminal.sees(/Claude> dug .* 1\/2/);
     await terminal.keys("Enter");
