@@ -71,6 +71,7 @@ async function startWork(box: Sandbox) {
     box.mkdir(project);
     await show("claude-launch", project, "--detach", "--prompt", task, "--", "--name", task);
   }
+  await box.row({ project: "web", state: "finished", outcome: "done" });
   await show("notify-session", "web", MESSAGE, "--from", "api");
   await until("the model has it", () => box.api.count(`[from:api] ${MESSAGE}`));
   await box.row({ project: "web", state: "finished" });
