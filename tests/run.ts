@@ -20,7 +20,7 @@ import { messageOf, setScriptName, warn } from "../lib/basics/cli/errors.ts";
 import { listDir, readText } from "../lib/basics/files.ts";
 import { offerMissing } from "../tools/system-packages.ts";
 import { leaveRoot, prepare, prepareTmux, program, ROOT, RUNTIME, systemPrograms } from "./support/programs.ts";
-import { rateSkip, readReport } from "./support/report.ts";
+import { failuresOf, rateSkip, readReport } from "./support/report.ts";
 import { QUICK, SETS, TMUX_VERSIONS, variantFor, withoutRepeats } from "./support/variants.ts";
 
 const RUNTIMES = ["deno", "bun"];
@@ -55,9 +55,11 @@ async function main(args) {
   if (leftOut) console.log(`Left out: the Deno runs of ${leftOut} long files, which ".ci/run deno" makes`);
   if (missing.length) console.log(`Left out: every test with the real Claude Code, for want of ${missing.join(", ")}`);
   else if (isQuick) console.log('Left out: most end-to-end files, which "npm run test:all" or "deno task test" runs');
+  // A long log is often cut to its end, so the end names every failure again.
+  for (const failure of total.failures) console.log("%s", `Failed: ${failure}`);
   if (total.skipped) console.log(`${total.skipped} skipped`);
-  console.log(`${total.passed} passed, ${total.failed} failed`);
-  process.exit(total.failed || !total.passed ? 1 : 0);
+  console.log(`${total.passed} passed, ${total.failures.length} failed`);
+  process.exit(total.failures.length || !total.passed ? 1 : 0);
 }
 
 /** The system's programs that the end-to-end tests need and that are still missing after an offer to install them. */
@@ -134,12 +136,14 @@ function allJobs(runtimes, words) {
 }
 
 async function runAll(jobs) {
-  const total = { passed: 0, failed: 0, skipped: 0 };
+  const total = { passed: 0, skipped: 0, failures: [] };
   const queue = jobs.values();
   const work = async () => {
     for (const job of queue) {
-      const counts = await runJob(job);
-      for (const key in total) total[key] += counts[key];
+      const { passed, skipped, failures } = await runJob(job);
+      total.passed += passed;
+      total.skipped += skipped;
+      total.failures.push(...failures);
     }
   };
   // A job spends much of its time waiting for Claude, so there is one more than there are cores.
@@ -147,7 +151,7 @@ async function runAll(jobs) {
   return total;
 }
 
-/** Runs a job's files in a throwaway home, prints the result, and returns the counts. */
+/** Runs a job's files in a throwaway home, prints the result, and returns the counts and a line for each failure. */
 async function runJob(job) {
   const home = mkdtempSync(join(tmpdir(), "ctk-run-"));
   const reportFile = join(home, "report.xml");
@@ -157,17 +161,15 @@ async function runJob(job) {
   const report = readReport(readText(reportFile) ?? "");
   rmSync(home, { recursive: true });
 
-  // A file that cannot load, or that has no tests, is a failure too.
-  const isBroken = code !== 0 || report.passed.length + report.skipped.length === 0;
-  const failures = report.failed.length || Number(isBroken);
-  if (failures) console.log("%s", output);
+  const broken = failuresOf(report, code);
+  if (broken.length) console.log("%s", output);
   const skips = report.skipped.map((title) => rateSkip(title, { isCi: !!process.env.CI, platform: process.platform }));
-  const failed = failures + skips.filter(({ fails }) => fails).length;
+  const failures = [...broken, ...skips.filter(({ fails }) => fails).map(({ line }) => line)];
   const passed = report.passed.length;
   const label = `${job.runtime.padEnd(4)} ${job.name}${describeVariant(job.variant)}`;
-  console.log(`${failed ? "FAIL" : "ok  "} ${label}: ${passed} of ${passed + failed} (${seconds} s)`);
+  console.log(`${failures.length ? "FAIL" : "ok  "} ${label}: ${passed} of ${passed + failures.length} (${seconds} s)`);
   for (const { line } of skips) console.log("%s", `     skipped: ${line}`);
-  return { passed, failed, skipped: skips.length };
+  return { passed, skipped: skips.length, failures: failures.map((failure) => `${label}: ${failure}`) };
 }
 
 function describeVariant({ TEST_TMUX, TEST_PROCESSES }) {

@@ -1,4 +1,4 @@
-/** Reads a run's JUnit report, and decides which skipped tests count as failures. */
+/** Reads a run's JUnit report, and decides what counts as a failure. */
 
 /** The only tests that CI may skip: those that need something which `.ci/run` cannot install. */
 export const ALLOWED_SKIPS = [
@@ -34,6 +34,13 @@ export function readReport(xml) {
     else results.passed.push(title);
   }
   return results;
+}
+
+/** A line for each failure of a file. A file that cannot load, or that has no tests, is one failure. */
+export function failuresOf({ passed, failed, skipped }, exitCode) {
+  if (failed.length) return failed;
+  if (exitCode !== 0) return [`no test failed, but the exit status was ${exitCode}`];
+  return passed.length + skipped.length ? [] : ["it has no tests"];
 }
 
 /** The line that names a skipped test, and whether the skip fails the run. */

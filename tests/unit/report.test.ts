@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { rateSkip, readReport } from "../support/report.ts";
+import { failuresOf, rateSkip, readReport } from "../support/report.ts";
 
 test("a report gives each test's title and result", () => {
   const xml = `<testsuite name="a.test.ts">
@@ -8,6 +8,20 @@ test("a report gives each test's title and result", () => {
     <testcase classname="a" name="it&apos;s skipped"><skipped/></testcase>
     <testcase name="broken"><failure message="no"/></testcase></testsuite>`;
   assert.deepEqual(readReport(xml), { passed: ["a & b"], skipped: ["it's skipped"], failed: ["broken"] });
+});
+
+test("each failed test is named, and a file that crashed or has no tests is one failure", () => {
+  const empty = { passed: [], failed: [], skipped: [] };
+  const cases = [
+    [{ passed: ["a"] }, 0, []],
+    [{ skipped: ["a"] }, 0, []],
+    [{ passed: ["a"], failed: ["b", "c"] }, 1, ["b", "c"]],
+    [{ passed: ["a"] }, 134, ["no test failed, but the exit status was 134"]],
+    [{}, 0, ["it has no tests"]],
+  ];
+  for (const [report, exitCode, expected] of cases) {
+    assert.deepEqual(failuresOf({ ...empty, ...report }, exitCode), expected);
+  }
 });
 
 test("a skipped test is named, and fails CI unless the list gives its reason", () => {
