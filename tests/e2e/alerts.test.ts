@@ -11,11 +11,8 @@ const alerts = (box) => (box.read("alerts") ?? "").split("\n").filter(Boolean);
 /** Waits until the hook has run that many times, and nothing that it started is left but the watcher of the turn. */
 async function settled(box, event, times) {
   await until(`${event} is logged`, () => box.read(".claude-tmux/hook.log").split(`: ${event} `).length > times);
-  await until("no hook runs", async () => {
-    const { stdout } = await box.run(["ps", "-A", "-ww", "-o", "args="]);
-    const ours = stdout.split("\n").filter((line) => line.includes(`${box.home}/.local/bin/claude-tmux`));
-    return ours.every((line) => line.endsWith("deliver-notifications"));
-  });
+  const isWatcher = (line) => line.endsWith("deliver-notifications");
+  await until("no hook runs", async () => (await box.kitProcesses()).every(isWatcher));
 }
 
 /** Attaches a client whose terminal goes by that name. */

@@ -57,7 +57,7 @@ export class SandboxConversations extends SandboxTmux {
 
   /** Puts a conversation to sleep, and waits until its pane says so. */
   async sleep({ id, pane }: { id: string; pane: string }) {
-    await this.row({ id, state: "finished" });
+    await this.row({ id, state: "finished", pending: 0 });
     const output = await this.ok(["claude-tmux", "sleep", id]);
     await this.sees(pane, /asleep: press Enter\s*$/);
     return output;
@@ -121,6 +121,21 @@ export class SandboxConversations extends SandboxTmux {
       await this.tmux("send-keys", "-t", pane, "Enter");
       return false;
     }, 300);
+  }
+
+  /** The command lines of the installed scripts and hooks that are running, with the watchers of turns. */
+  async kitProcesses() {
+    const lines = (await this.ok(["ps", "-A", "-ww", "-o", "args="])).split("\n");
+    const folders = [this.path(".local/bin/"), this.path(".claude/hooks/")];
+    return lines.filter((line) => folders.some((folder) => line.includes(folder)));
+  }
+
+  /**
+   * Waits until nothing of the kit runs, so that a test can edit or compare records. Hooks outlive their turn, and
+   * for up to 3 s the turn's watcher would record a kill, so a test that kills Claude calls this first.
+   */
+  async quiet() {
+    await until("no hook or watcher runs", async () => !(await this.kitProcesses()).length, 200);
   }
 
   /** Signals a process of this sandbox, and waits until it has ended. */
