@@ -256,6 +256,7 @@ test("a closed conversation of another account is not resumed on the one that th
   await using box = await sandbox();
   const row = await box.converse("app");
   await box.exit(row);
+  await box.quiet();
   renameSync(box.path(".claude/projects"), `${box.mkdir(".claude-work")}/projects`);
   box.editRecord(row.id, () => ({ account: box.path(".claude-work") }));
   assert.match(await box.ok(["claude-launch", "app", "--dry-run", "--account", "default"]), /--session-id/);

@@ -71,6 +71,7 @@ test("shop/main never gets the overseer's messages, and shop/dev still answers t
   assert.deepEqual((await box.panes("#{session_name}")).sort(), ["claude-shop_dev", "claude-shop_main"]);
 
   // The first release recorded the folder's name, and anyone may call a tmux session "main".
+  await box.quiet();
   box.editRecord(main.id, () => ({ project: "main" }));
   box.editRecord(dev.id, () => ({ project: "dev" }));
   await box.tmux("rename-session", "-t", main.pane, "main");

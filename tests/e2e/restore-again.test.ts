@@ -82,6 +82,7 @@ test("a conversation that another restorer has just continued runs once", async 
 test("a Claude that is killed after eight idle days comes back", async () => {
   await using box = await sandbox();
   const { id, pid } = await box.converse("api");
+  await box.quiet();
   await box.kill(pid);
   box.editRecord(id, ({ seenAt }) => ({ seenAt: seenAt - 8 * DAY_MS, activeAt: seenAt - 8 * DAY_MS }));
   assert.match(await box.ok(["claude-restore"]), /restored/);

@@ -132,6 +132,7 @@ test("after a power cut, on its own tmux socket, a busy pane in its place is lef
   );
   const { id } = await box.row({ pid, address: null });
   await until("the prompt is answered", () => box.record(id)?.prompted);
+  await box.quiet();
   await box.kill(pid);
   await box.killServer("-L", "work");
   // It was idle for a month before the cut, and a process of this boot has its pid and start time.
@@ -172,6 +173,7 @@ test("a failure, a damaged record and a deleted transcript are reported, and hol
   await using box = await sandbox();
   const [good, bad, gone] = [await box.converse("good"), await box.converse("bad"), await box.converse("gone")];
   await until("the last is noted", () => box.record(gone.id).prompted);
+  await box.quiet();
   await box.killServer();
   box.editRecord(bad.id, () => ({ options: ["--withdrawn"] }));
   rmSync(box.transcriptPath(gone.id));

@@ -95,6 +95,7 @@ test("without tmux, the jobs fail loudly and change nothing", { skip: cannotHide
   const { id, pid } = await box.converse("app");
   await box.ok(["claude-keep", "add", "app"]);
   await box.ok(["claude-snapshot", "save"]);
+  await box.quiet();
   await box.kill(pid);
   fs.rmSync(box.path(".local/state/claude-tmux/path"));
   const stores = () => [

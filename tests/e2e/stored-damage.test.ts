@@ -9,6 +9,7 @@ const HOOK_LOG = ".claude-tmux/hook.log";
 async function loseAndRewrite(box, rewrite) {
   const { id } = await box.converse("app");
   await until("the turn is recorded", () => box.record(id).prompted);
+  await box.quiet();
   await box.killServer();
   await box.list();
   await until("its ending is decided", () => box.record(id).ended && !box.record(id).ended.unconfirmed);
