@@ -79,8 +79,7 @@ test("nothing in ~/.claude-tmux is followed, waited for or run", async () => {
   await using box = await sandbox();
   const { id } = await box.converse("app");
   const secret = box.write("private/secret.state", OLD_FILE);
-  await until("the Stop hook has begun", () => box.read(".claude-tmux/hook.log")?.includes("on-stop"));
-  await box.quiet();
+  await until("the hooks are done", () => box.read(".claude-tmux/hook.log")?.includes("on-stop"));
   fs.symlinkSync(secret, box.path(`${SESSIONS}/link.state`));
   await box.ok(["mkfifo", `${SESSIONS}/pipe.state`]);
   await box.ok(["ln", "-sf", secret, `${SESSIONS}/${id}.state`]);
