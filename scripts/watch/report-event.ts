@@ -1,7 +1,6 @@
 /** Notes a hook's event and writes the state file. It leaves any alert to a background task. */
 import { accountOf } from "../../lib/adapters/claude/claude.ts";
-import type { RegistryEntry } from "../../lib/adapters/claude/registry.ts";
-import type { TurnEvent, TurnEventKind } from "../../lib/adapters/claude/turn-events.ts";
+import type { TurnEvent } from "../../lib/adapters/claude/turn-events.ts";
 import { describeCall } from "../../lib/adapters/claude/turn.ts";
 import { noteAccounts } from "../../lib/adapters/store/accounts.ts";
 import { readRecord } from "../../lib/adapters/store/conversations.ts";
@@ -10,16 +9,15 @@ import { readProcesses } from "../../lib/basics/processes.ts";
 import { type ClaudeStatus, isAsleep } from "../../lib/rules/model.ts";
 import { endingAsAsked, endingFor } from "../../lib/rules/record-changes.ts";
 import { usesSleepAfter } from "../../lib/workflows/sleep/idle-timer.ts";
-import { type HookNote, type NotedTurn, removeNote, updateNote } from "./hook-notes.ts";
+import { type NotedTurn, removeNote, updateNote } from "./hook-notes.ts";
 import { canSeeTmux, type HookReport, registryEntryOf, rowOfReport } from "./hook-report.ts";
+import { changesToNote } from "./note-changes.ts";
 import type { RowStatus } from "./row.ts";
 import { startFollowUp } from "./start-follow-up.ts";
 import { readStateFile, removeStateFile, writeStateFiles } from "./state-files.ts";
 import { endTurn } from "./turn-end.ts";
 import { watchTurn } from "./turn-watcher.ts";
 
-/** The notification of a permission dialog comes at most this long after the dialog. */
-const MAX_NOTICE_LAG_MS = 10_000;
 const MAX_NOTICE_CHARS = 2000;
 
 /** How the hook that reports an event runs. */
@@ -64,7 +62,8 @@ async function reportStatus(event: TurnEvent, { isGuest, patienceMs }: HookSetti
   const { id, dir, pid, transcript, kind, status } = event;
   if (!status) return;
   const entry = registryEntryOf(id);
-  const noted = await updateNote(id, (note) => changesToNote(note, { kind, turn: turnOf(event, status), entry }));
+  const turn = turnOf(event, status);
+  const noted = await updateNote(id, (note) => changesToNote(note, { kind, turn, entry }, Date.now()));
   if (!noted?.turn) return;
   noteAccounts([accountOf()]);
 
@@ -91,23 +90,4 @@ async function reportStatus(event: TurnEvent, { isGuest, patienceMs }: HookSetti
 
 function turnOf({ pid, tool }: TurnEvent, status: ClaudeStatus): NotedTurn {
   return { status, at: hookStartedAt(), pid, why: tool && status === "waiting" ? describeCall(tool) : undefined };
-}
-
-/** What an event changes in the note; `undefined` if the note already has a later event. */
-function changesToNote(
-  { turn: previous, seenUpTo }: HookNote,
-  { kind, turn, entry }: { kind?: TurnEventKind; turn: NotedTurn; entry?: RegistryEntry },
-): HookNote | undefined {
-  // A time in the future was noted before the clock was set back.
-  if (previous && previous.at > turn.at && previous.at <= Date.now()) return undefined;
-  // The dialog's own event says what is being asked, and its notification does not.
-  const repeatsDialog = kind === "notice" && previous?.status === "waiting" &&
-    turn.at - previous.at < MAX_NOTICE_LAG_MS;
-  if (repeatsDialog) return { turn: previous };
-  // The old turns of a conversation that is resumed from the archive are no news.
-  if (kind === "start" && !previous) return { turn, seenUpTo: seenUpTo ?? turn.at };
-  if (kind !== "prompt") return { turn };
-  // A prompt that is queued behind a turn does not start the clock again.
-  const alreadyBusyAt = entry?.status === "busy" ? entry.activeAt : undefined;
-  return { turn, busyAt: Math.min(turn.at, alreadyBusyAt ?? turn.at) };
 }

@@ -71,32 +71,40 @@ test(
   },
 );
 
-test(
-  "with ~/.claude-tmux mounted, hooks inside report at once, and the host delivers their alert once",
-  { skip },
-  async () => {
-    await using box = await sandbox();
-    box.configure({ alerts: { command: 'echo "$1" >> ~/alerts' } });
-    box.write("inside/home/.claude/settings.json", box.read(".claude/settings.json"));
-    await startContainer(box, ".claude-tmux");
-    const pane = await claudeInside(box, "new-session");
-    await box.type(pane, "MOCK_BASH touch x");
-    await until(
-      "there is a breadcrumb",
-      () => box.run(["ls", ".claude-tmux/notifications"]).then(({ stdout }) => stdout),
-    );
-    assert.ok((await box.row({ project: "myapp", state: "waiting", why: "permission: Bash touch x" })).container);
-    box.write(".claude-tmux/notifications/junk.json", '{"id": "x", "at": {}}');
-    await Promise.all([1, 2, 3].map(() => box.ok(["claude-tmux", "deliver-notifications"])));
-    await until("the later hook has run", () => box.read(".claude-tmux/hook.log").includes(": Notification "));
-    await box.ok(["claude-tmux", "update"]);
-    assert.equal(
-      box.read("alerts"),
-      "Claude: myapp [D] is waiting: permission: Bash touch x\n",
-    );
-    assert.deepEqual(readdirSync(box.path(".claude-tmux/notifications")), []);
-  },
-);
+const FINDS_BREADCRUMB = "grep -qs waiting ~/.claude-tmux/notifications/*";
+const HOLD_HOOK = `until ${FINDS_BREADCRUMB}; do sleep 0.1; done;`;
+
+for (const [when, beforePromptHook] of [["", ""], [", though the prompt's hook is late", HOLD_HOOK]]) {
+  test(
+    `with ~/.claude-tmux mounted, hooks inside report at once, and the host delivers their alert once${when}`,
+    { skip },
+    async () => {
+      await using box = await sandbox();
+      box.configure({ alerts: { command: 'echo "$1" >> ~/alerts' } });
+      const settings = JSON.parse(box.read(".claude/settings.json"));
+      const [promptHook] = settings.hooks.UserPromptSubmit[0].hooks;
+      promptHook.command = `${beforePromptHook} ${promptHook.command}`;
+      box.write("inside/home/.claude/settings.json", settings);
+      await startContainer(box, ".claude-tmux");
+      const pane = await claudeInside(box, "new-session");
+      await box.type(pane, "MOCK_BASH touch x");
+      const logged = (event) => box.read(".claude-tmux/hook.log").split(`: ${event} `).length - 1;
+      await until("the wait has a breadcrumb", async () => (await box.run(["sh", "-c", FINDS_BREADCRUMB])).code === 0);
+      await until("the hooks of both prompts have run", () => logged("UserPromptSubmit") === 2);
+      assert.ok((await box.row({ project: "myapp", state: "waiting", why: "permission: Bash touch x" })).container);
+      box.write(".claude-tmux/notifications/junk.json", '{"id": "x", "at": {}}');
+      await Promise.all([1, 2, 3].map(() => box.ok(["claude-tmux", "deliver-notifications"])));
+      await until("the later hook has run", () => logged("Notification"));
+      await box.quiet();
+      await box.ok(["claude-tmux", "update"]);
+      assert.equal(
+        box.read("alerts"),
+        "Claude: myapp [D] is waiting: permission: Bash touch x\n",
+      );
+      assert.deepEqual(readdirSync(box.path(".claude-tmux/notifications")), []);
+    },
+  );
+}
 
 test("prefix + W scans the container of a docker pane, and then goes to the Claude that waits there", {
   skip,
