@@ -9,6 +9,7 @@ import { checkout } from "../support/checkout.ts";
 import { ROOT, runtimeCommand } from "../support/programs.ts";
 import { startRegistry } from "../support/registry.ts";
 import { sandbox, until } from "../support/sandbox.ts";
+import { untilBuilt } from "../support/sandbox/wait.ts";
 
 const sourceOf = (name) => join(ROOT, HOOKS.includes(name) ? "hooks" : "scripts", `${name}.ts`);
 
@@ -95,7 +96,7 @@ test("loaded as TPM loads it, a fresh clone binds its keys and, if asked to, ins
   );
   await box.shell("", "new-session");
   assert.match(await box.tmux("list-keys", "-T", "prefix", "C"), /switch/);
-  await until(
+  await untilBuilt(
     "it has installed itself",
     () => /^Installed$/m.test(box.read(".local/state/claude-tmux/plugin.log") ?? ""),
   );

@@ -1,9 +1,10 @@
-/** Waits for conditions, with one deadline for all tests. */
+/** Waits for conditions, with one deadline for all but a build. */
 import assert from "node:assert/strict";
 import { readProcesses } from "../../../lib/basics/processes.ts";
 import { waitFor } from "../../../lib/basics/wait.ts";
 
 const MAX_WAIT_MS = 30_000;
+const MAX_BUILD_MS = 150_000;
 const POLL_MS = 50;
 
 let describeState = () => Promise.resolve("");
@@ -14,10 +15,15 @@ export function describeFailedWaitsWith(describe: () => Promise<string>) {
 }
 
 /** Waits until the check gives something truthy, and returns that. */
-export async function until<T>(what: string, check: () => T | Promise<T>, everyMs = POLL_MS) {
-  const result = await waitFor(check, MAX_WAIT_MS, everyMs);
+export async function until<T>(what: string, check: () => T | Promise<T>, everyMs = POLL_MS, maxMs = MAX_WAIT_MS) {
+  const result = await waitFor(check, maxMs, everyMs);
   if (!result) assert.fail(`Gave up waiting until ${what}\n${await describeState()}`);
   return result as Exclude<NonNullable<T>, false>;
+}
+
+/** The same for a condition that follows a build of the whole kit, which a busy machine can draw out. */
+export function untilBuilt<T>(what: string, check: () => T | Promise<T>) {
+  return until(what, check, POLL_MS, MAX_BUILD_MS);
 }
 
 /** Waits until a screen matches the pattern, and returns that screen. */
