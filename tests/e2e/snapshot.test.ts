@@ -69,7 +69,6 @@ test("saves in one second all stay, an unchanged one is not repeated, and empty 
   await using box = await sandbox();
   const { id, pane } = await box.converse("app");
   await until("the turn is recorded", () => box.record(id).prompted);
-  await box.row({ id, title: "A mock title" });
   box.mkdir(".tmux/resurrect");
   for (const name of ["a", "b", "c"]) {
     await box.tmux("rename-session", "-t", pane, name);
