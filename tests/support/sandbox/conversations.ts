@@ -114,6 +114,8 @@ export class SandboxConversations extends SandboxTmux {
   /** Changes the effort, and waits until that is on disk. Older versions ask first. */
   async setEffort({ pane, id }: { pane: string; id: string }, level: string) {
     const isSet = () => this.transcript(id).includes(`Set effort level to ${level}`);
+    // A hook that is still running would record the old effort as the newer one.
+    await this.quiet();
     await this.type(pane, `/effort ${level}`);
     await until("it is set, or asks", async () => isSet() || /Yes, switch to/.test(await this.screen(pane)));
     await until("it is on disk", async () => {
