@@ -122,3 +122,16 @@ test("an accepted message is typed again if tmux dies before its Enter", async (
   await untilEmpty(box);
   assert.deepEqual([messagesIn(box, id), await fates(box)], [["once"], ["once delivered"]]);
 });
+
+test("a message that waits to be typed while its Claude starts is typed once Claude is up", async () => {
+  await using box = await sandbox();
+  await box.ok(["claude-launch", box.mkdir("../untrusted"), "--detach"]);
+  const { id, pane } = await box.row({ state: "waiting" });
+  const sending = send(box, pane, "once", "--as-user", "--key", "k");
+  await until("the message waits", async () => /its Claude is not up/.test(await send(box, "--pending")));
+  await box.tmux("send-keys", "-t", pane, "Down");
+  await box.sees(pane, /❯ Yes, I trust/);
+  await box.tmux("send-keys", "-t", pane, "Enter");
+  assert.match(await sending, /^delivered/);
+  assert.deepEqual(messagesIn(box, id), ["once"]);
+});

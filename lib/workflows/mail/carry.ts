@@ -65,7 +65,8 @@ function needsWatching(mail: Mail): boolean {
 
 /** The same Claude with its present conversation and status; `undefined` once it has gone. */
 export function asItIsNow(claude: Claude): Claude | undefined {
-  const entry = claude.formerId ? undefined : currentEntry(claude);
+  // A Claude that was still starting needs a whole look, which is what finds that it has registered.
+  const entry = claude.source === "registry" && !claude.formerId ? currentEntry(claude) : undefined;
   if (entry && !entry.parkedJobId) return { ...claude, ...entry, dir: claude.dir };
   const { claudes } = observe(claude.pane?.place.socket, { recent: true });
   return claudes.find(({ process }) => isSameProcess(process, claude.process));
