@@ -23,7 +23,7 @@ test(
     box.configure({ messagesPerHour: 10_000 });
     const app = await box.converse("app");
     const { below } = seeded(SEED);
-    const sleepMs = await timeOneSleep(box, app);
+    let sleepMs = await timeOneSleep(box, app);
     const sent = [];
     const send = async (afterMs, ...flags) => {
       const text = `message ${sent.length}.`;
@@ -37,7 +37,10 @@ test(
       const { pid } = await box.row({ id: app.id, state: "finished", pending: 0, outcome: "done" });
       const flags = below(4) === 0 ? ["--as-user"] : [];
       await Promise.all([box.run(["claude-tmux", "sleep", "app"]), send(sleepMs * (30 + below(70)) / 100, ...flags)]);
-      if (!box.registered().some((entry) => entry.pid === pid)) cycles++;
+      const hasSlept = !box.registered().some((entry) => entry.pid === pid);
+      if (hasSlept) cycles++;
+      // The machine's load changes, so the racers follow it: the sleep is to win two races in three.
+      sleepMs *= hasSlept ? 0.98 : 1.04;
     }
     await until("all have arrived", () => sent.every((text) => box.received(app.id).join().includes(text)));
     assert.deepEqual(sent.filter((text) => box.received(app.id).join().split(text).length !== 2), []);
