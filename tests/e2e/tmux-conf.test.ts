@@ -85,6 +85,25 @@ test("an option or an alias that leaves no pane is named, and the launch works o
   await box.launch("app");
 });
 
+test("exit-unattached is named even if a plugin's call of tmux keeps the server up a moment longer", async () => {
+  await using box = await sandbox();
+  box.mkdir("app");
+  const plugin = `run-shell "tmux run-shell 'sleep 0.5' >/dev/null 2>&1 & sleep 0.1"`;
+  box.write(".tmux.conf", `set -g exit-unattached on\n${plugin}\n`);
+  assert.match(await box.fails(["claude-launch", "app", "--detach"]), /because exit-unattached is on/);
+});
+
+test("exit-unattached does no harm while exit-empty is off, or a client is attached", async () => {
+  await using box = await sandbox();
+  box.write(".tmux.conf", "set -g exit-unattached on\nset -g exit-empty off\n");
+  await box.launch("app");
+  await box.terminal("tmux attach -t claude-app");
+  await until("it is attached", () => box.tmux("list-clients"));
+  await box.tmux("set-option", "-g", "exit-empty", "on");
+  await box.launch("api");
+  assert.equal(box.liveIds().length, 2);
+});
+
 test("doctor names destroy-unattached, which still ends the user's own sessions", async () => {
   await using box = await sandbox();
   box.write(".tmux.conf", "set -g destroy-unattached on\n");

@@ -7,6 +7,7 @@ import { tiledLayout } from "../../rules/layout.ts";
 import { type Pane, type Place, serverPid } from "../../rules/model.ts";
 import type { Destination, Move } from "../../rules/placement.ts";
 import { quoteTmuxConfig, quoteTmuxFormat } from "../../rules/quote.ts";
+import { PRINT_ENDING_OPTIONS, requireLasting } from "./ending-options.ts";
 import { newerOrOlder, SEPARATOR, tmux, TmuxError, tryTmux, unlessNoServer } from "./tmux.ts";
 import { MARKED_TURN, parseViewing, SEEN_TURN, WINDOW_MARK } from "./unseen-marks.ts";
 
@@ -17,8 +18,6 @@ const FIELDS = ("socket_path pid start_time session_name session_id window_index
 const PANE_FORMAT = FIELDS.map((field) => `#{${field}}${SEPARATOR}`).join("");
 /** With no client yet, tmux would give Claude 80 columns by 24. */
 const SESSION_SIZE = ["-x", "160", "-y", "48"];
-/** The options that end a session with no client. A session can be exempt from the second only. */
-const ENDING_OPTIONS = ["exit-unattached", "destroy-unattached"];
 
 function parsePanes(output: string): Pane[] {
   return output.split(`${SEPARATOR}\n`).slice(0, -1).map((line) => {
@@ -158,16 +157,12 @@ function makeLastingSession(
   makeDir(dirname(socket));
   const output = printedBy(socket, [
     newSession,
-    ["display-message", "-p", ENDING_OPTIONS.map((option) => `${option}=#{${option}}`).join(" ")],
+    ...PRINT_ENDING_OPTIONS,
     ["set-option", "-t", `=${name}:`, "destroy-unattached", "off"],
     ...isOwn ? [keepClientInTmux(name)] : [],
   ]);
   const pane = parsePanes(output)[0] ?? refuseUnprinted("new-session");
-  const settings = output.slice(output.lastIndexOf(SEPARATOR));
-  const option = ENDING_OPTIONS.find((option) => new RegExp(`${option}=(1|on|keep)`).test(settings));
-  if (option && tryTmux(pane.place, [["has-session", "-t", pane.place.sessionId]]) === undefined) {
-    throw new Error(`tmux ended the new session, because ${option} is on (in your tmux.conf: set -g ${option} off)`);
-  }
+  requireLasting(pane.place, output.slice(output.lastIndexOf(SEPARATOR)));
   return pane;
 }
 

@@ -11,6 +11,7 @@ import {
   run,
   searchPath,
 } from "../../basics/programs.ts";
+import { pauseBlocking } from "../../basics/wait.ts";
 import type { Place } from "../../rules/model.ts";
 import { quoteTmuxArgument } from "../../rules/quote.ts";
 import { LOGIN_VARIABLES, matcherFor } from "../../rules/variables.ts";
@@ -109,7 +110,7 @@ function switchToMatchingTmux(socket: string | undefined): boolean {
       const cure = "put the tmux that started it on the PATH";
       throw new NoAnswer("tmux", `The tmux server hangs up on ${findTmux()}, which may be another version (${cure})`);
     }
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+    pauseBlocking(50);
   }
   return false;
 }
