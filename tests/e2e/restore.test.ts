@@ -230,6 +230,8 @@ test("bypass mode does not return once refused, or once a dead pane has shown it
   }
   box.addSettings({ skipDangerousModePermissionPrompt: true });
   const off = await box.converse("off", "--", "--dangerously-skip-permissions");
+  // A listing stores nothing over a record that a hook has changed meanwhile.
+  await box.quiet();
   await box.tmux("send-keys", "-t", off.pane, "BTab");
   await box.sees(off.pane, /auto mode on/);
   await box.kill(off.pid);
