@@ -1,4 +1,5 @@
 /** What a hook leaves to a background task: it confirms the event, marks an unseen turn, and sends the alert. */
+import { hasReachedPrompt } from "../../lib/adapters/claude/utterance.ts";
 import { namedClaudes } from "../../lib/adapters/store/projects.ts";
 import { messageOf, redirectWarnings, warn } from "../../lib/basics/cli/errors.ts";
 import { type Config, readConfigOrDefaults } from "../../lib/basics/config.ts";
@@ -12,7 +13,7 @@ import { startSleepClock } from "../../lib/workflows/sleep/when-idle.ts";
 import { alertOfTurnEnd, alertOfWait } from "./alerts.ts";
 import { isConfirmed, isOvertaken } from "./confirm-event.ts";
 import { withAccountNames } from "./gather-rows.ts";
-import { canSeeTmux, type HookReport, isHookReport, rowOfReport } from "./hook-report.ts";
+import { canSeeTmux, type HookReport, isHookReport, rowOfReport, transcriptOfReport } from "./hook-report.ts";
 import { overview } from "./overview.ts";
 import { hasClaude, hasStopped } from "./row.ts";
 import { FOLLOW_UP_TASK } from "./start-follow-up.ts";
@@ -63,6 +64,12 @@ async function continueIfSet({ id }: HookReport, config: Config): Promise<void> 
 async function hasHappened(report: HookReport): Promise<boolean> {
   const maxLagMs = report.turn.status === "waiting" ? MAX_WAIT_LAG_MS : MAX_STOP_LAG_MS;
   if (!await isConfirmed(report, maxLagMs)) return false;
-  if (report.hasFailed) await waitFor(() => rowOfReport(report).error, MAX_ERROR_LAG_MS, POLL_MS);
+  if (report.hasFailed) await waitFor(() => showsOwnError(report), MAX_ERROR_LAG_MS, POLL_MS);
   return await isConfirmed(report, 0);
+}
+
+/** Until the transcript has this turn's prompt, an error at its end is that of the turn before. */
+function showsOwnError(report: HookReport): boolean {
+  const transcript = transcriptOfReport(report);
+  return !!transcript && hasReachedPrompt(transcript, report.promptId) && !!rowOfReport(report).error;
 }

@@ -23,6 +23,7 @@ export interface HookReport {
   pid?: number;
   transcript?: string;
   turn: NotedTurn;
+  promptId?: string;
   /** The text of Claude Code's notification. */
   notice?: string;
   /** The turn ended with an error. */
@@ -40,6 +41,7 @@ export const isHookReport = objectWith<HookReport>({
   pid: optional(isNumber),
   transcript: optional(isText),
   turn: isNotedTurn,
+  promptId: optional(isText),
   notice: optional(isText),
   hasFailed: isBoolean,
   isStart: optional(isBoolean),

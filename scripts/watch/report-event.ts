@@ -59,7 +59,7 @@ function statusAtEnd(id: string, cause: string | undefined, at: number): RowStat
 }
 
 async function reportStatus(event: TurnEvent, { isGuest, patienceMs }: HookSetting): Promise<void> {
-  const { id, dir, pid, transcript, kind, status } = event;
+  const { id, dir, pid, transcript, promptId, kind, status } = event;
   if (!status) return;
   const entry = registryEntryOf(id);
   const turn = turnOf(event, status);
@@ -70,7 +70,18 @@ async function reportStatus(event: TurnEvent, { isGuest, patienceMs }: HookSetti
   const notice = event.notice?.text?.slice(0, MAX_NOTICE_CHARS);
   const hasFailed = kind === "failure";
   const isStart = kind === "start";
-  const report: HookReport = { id, dir, pid, transcript, turn: noted.turn, notice, hasFailed, isStart, isGuest };
+  const report: HookReport = {
+    id,
+    dir,
+    pid,
+    transcript,
+    turn: noted.turn,
+    promptId,
+    notice,
+    hasFailed,
+    isStart,
+    isGuest,
+  };
   // Teammates and the daemon's spares fire hooks too, and a late hook must not speak for a Claude that has gone.
   const isConversation = event.attended || entry;
   const isAlive = !pid || readProcesses().get(pid);

@@ -133,6 +133,11 @@ export function endsWithReply(path: string, { reply = "", promptId }: HookEvent)
   const last = linesBackwards(path).find(({ entry }) => isMessage(entry))?.entry;
   if (last?.type !== "assistant" || !reply.trim().endsWith(textOf(last).trim())) return false;
   // The turn before may have ended with the same words.
+  return hasReachedPrompt(path, promptId);
+}
+
+/** Whether a transcript's last turn is that of a hook event's prompt, as far as both give an id. */
+export function hasReachedPrompt(path: string, promptId: string | undefined): boolean {
   const lastPromptId = linesBackwards(path).find(({ entry }) => entry.type === "user")?.entry.promptId;
   return !lastPromptId || !promptId || lastPromptId === promptId;
 }
