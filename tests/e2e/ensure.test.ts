@@ -82,9 +82,7 @@ test("a prompt is never typed into a dialog: it waits as an argument, or the nex
   assert.match(await box.fails([...command, "--timeout", "0.5"]), /trust dialog; nothing was typed/);
   const { pane } = await box.row({ state: "waiting" });
   const waiting = box.ok(command);
-  await box.tmux("send-keys", "-t", pane, "Down");
-  await box.sees(pane, /❯ Yes, I trust/);
-  await box.tmux("send-keys", "-t", pane, "Enter");
+  await box.trustFolder(pane);
   assert.match(await waiting, /prompt (delivered|queued)/);
   await until("the model has it once", () => box.api.count("my errand") === 1);
   assert.equal(box.api.count("my first task"), 1);

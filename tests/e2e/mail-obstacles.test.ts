@@ -129,9 +129,7 @@ test("a message that waits to be typed while its Claude starts is typed once Cla
   const { id, pane } = await box.row({ state: "waiting" });
   const sending = send(box, pane, "once", "--as-user", "--key", "k");
   await until("the message waits", async () => /its Claude is not up/.test(await send(box, "--pending")));
-  await box.tmux("send-keys", "-t", pane, "Down");
-  await box.sees(pane, /❯ Yes, I trust/);
-  await box.tmux("send-keys", "-t", pane, "Enter");
+  await box.trustFolder(pane);
   assert.match(await sending, /^delivered/);
   assert.deepEqual(messagesIn(box, id), ["once"]);
 });

@@ -71,6 +71,13 @@ export class SandboxConversations extends SandboxTmux {
     return await this.row({ id, pane, state: "finished" });
   }
 
+  /** Answers the trust dialog with yes. */
+  async trustFolder(pane: string) {
+    await this.tmux("send-keys", "-t", pane, "Down");
+    await this.sees(pane, /❯ Yes, I trust/);
+    await this.tmux("send-keys", "-t", pane, "Enter");
+  }
+
   /** Types text into a pane, with no Enter, and waits until the end of it shows. */
   async draft(pane: string, ...lines: string[]) {
     for (const [index, line] of lines.entries()) {
